@@ -1,0 +1,47 @@
+import type { Attempt } from "./adapter.ts";
+
+export const SEND_TIMEOUT_MS = 15_000;
+export const UPLOAD_TIMEOUT_MS = 120_000;
+export const PROBE_TIMEOUT_MS = 8_000;
+
+type Failure = Extract<Attempt, { kind: "unavailable" | "uncertain" }>;
+
+interface Cause {
+  name?: string;
+  code?: unknown;
+  type?: string;
+  syscall?: string;
+  message?: string;
+  /** Where grammY, `fetch` and a connection to several addresses each keep the error underneath. */
+  error?: unknown;
+  cause?: unknown;
+  errors?: unknown[];
+}
+
+/** Each is tried on one line of text that holds the names, codes and messages of an error and its causes. */
+const FAILURES: [RegExp, Failure["kind"], string][] = [
+  [/\bECONNREFUSED\b/, "unavailable", "connection refused"],
+  [/\b(ENOTFOUND|EAI_[A-Z]+)\b/, "unavailable", "the host name could not be looked up"],
+  [/\bconnect E[A-Z]+\b|UND_ERR_CONNECT_TIMEOUT/, "unavailable", "could not connect"],
+  [/\bCERT_|_CERT\b|_CERT_|UNABLE_TO_VERIFY/, "unavailable", "the server's certificate is not trusted"],
+  [/before secure TLS connection|WRONG_VERSION_NUMBER|wrong version number/, "unavailable", "the TLS handshake failed"],
+  [/\b(ECONNRESET|EPIPE|UND_ERR_SOCKET)\b/, "uncertain", "the connection dropped before an answer"],
+  [/AbortError|TimeoutError|ETIMEDOUT|timed out/, "uncertain", "no answer in time"],
+  [/invalid-json|SyntaxError/, "uncertain", "the answer could not be read"],
+];
+
+function describe(error: unknown, depth = 0): string {
+  if (typeof error !== "object" || error === null || depth > 4) return "";
+  const { name, code, type, syscall, message, error: inner, cause, errors }: Cause = error;
+  return [name, syscall, code, type, message, describe(inner ?? cause ?? errors?.[0], depth + 1)].join(" ");
+}
+
+/**
+ * What a request that got no usable answer came to. Only a failure to connect is certainly not sent.
+ * The reason is always one of our own phrases, because clients put the URL, and so the token, in theirs.
+ */
+export function networkFailure(error: unknown): Failure {
+  const description = describe(error);
+  const [, kind = "uncertain", reason = "the request failed"] = FAILURES.find(([sign]) => sign.test(description)) ?? [];
+  return { kind, reason };
+}
