@@ -1,0 +1,59 @@
+import { STATUS_CODES } from "node:http";
+import { discordPings, discordRefusal, discordText } from "./fake-discord-rules.ts";
+import type { FakeMessage, FakeRequest, Payload, Refusal, Reply } from "./fake-server.ts";
+
+export interface DiscordMessage extends FakeMessage {
+  /** An answer that only its asker sees. */
+  ephemeral: boolean;
+}
+
+const QUIET = 4096;
+export const EPHEMERAL = 64;
+
+export const ok = (body: unknown): Reply => ({ status: 200, body });
+
+export function refuse({ status, code = 0, description, retryAfter }: Refusal): Reply {
+  const message = description ?? `${status}: ${STATUS_CODES[status]}`;
+  if (retryAfter === undefined) return { status, body: { code, message } };
+  const headers = { "retry-after": `${Math.ceil(retryAfter)}`, "x-ratelimit-scope": "user" };
+  return { status, headers, body: { message, retry_after: retryAfter, global: false } };
+}
+
+function contentOf(body: Payload) {
+  const keys: Payload[] = (body.components ?? []).flatMap((row: Payload) => row.components);
+  const buttons = keys.map((key) => ({ label: key.label, command: key.custom_id }));
+  return { text: discordText(body.content?.trim() ?? ""), buttons, pings: discordPings(body), body };
+}
+
+/** Every accepted message, whether it came from the bot, a webhook or an interaction. */
+export function createMessageStore() {
+  const messages: DiscordMessage[] = [];
+  let lastId = 10n ** 18n;
+  const nextId = () => `${++lastId}`;
+  const accepted = ({ id, target }: DiscordMessage) => ok({ id, channel_id: target });
+
+  return {
+    messages,
+    nextId,
+    post(target: string, { body, file, at }: Pick<FakeRequest, "body" | "file" | "at">): Reply {
+      const refusal = discordRefusal(body, file);
+      if (refusal) return refuse(refusal);
+      const flags = { quiet: Boolean(body.flags & QUIET), ephemeral: Boolean(body.flags & EPHEMERAL) };
+      const message = { target, id: nextId(), ...contentOf(body), file, ...flags, edits: [], at };
+      messages.push(message);
+      return accepted(message);
+    },
+    /** A field that is left out keeps its value, except that mentions are parsed afresh. */
+    edit(target: string, id: string | undefined, { body, file }: Pick<FakeRequest, "body" | "file">): Reply {
+      const message = messages.findLast((one) => one.id === id && one.target === target);
+      if (!message) return refuse({ status: 404, code: 10008, description: "Unknown Message" });
+      const merged = { ...message.body, allowed_mentions: undefined, ...body };
+      const refusal = discordRefusal(merged, file ?? message.file);
+      if (refusal) return refuse(refusal);
+      message.edits.push(Object.assign(message, contentOf(merged), file && { file }).text);
+      return accepted(message);
+    },
+  };
+}
+
+export type MessageStore = ReturnType<typeof createMessageStore>;

@@ -1,0 +1,91 @@
+import type { Payload, Refusal } from "./fake-server.ts";
+
+const lengthOf = (text = "") => [...text].length;
+const fits = (text: unknown, most: number) => typeof text === "string" && text !== "" && lengthOf(text) <= most;
+
+export const invalid = (field: string): Refusal => ({
+  status: 400,
+  code: 50035,
+  description: `Invalid Form Body: ${field}`,
+});
+
+function buttonsFit(rows: Payload[]): boolean {
+  const buttons: Payload[] = rows.flatMap((row) => row.components);
+  return (
+    rows.length <= 5 &&
+    rows.every(({ type, components }) => type === 1 && components.length >= 1 && components.length <= 5) &&
+    buttons.every(
+      ({ type, style, label, custom_id }) => type === 2 && style && fits(label, 80) && fits(custom_id, 100),
+    ) &&
+    new Set(buttons.map(({ custom_id }) => custom_id)).size === buttons.length
+  );
+}
+
+export function discordRefusal(body: Payload, file?: { text: string }): Refusal | undefined {
+  if (!file && !body.content?.trim()) return { status: 400, code: 50006, description: "Cannot send an empty message" };
+  if (file && Buffer.byteLength(file.text) > 10 * 2 ** 20) {
+    return { status: 413, code: 40005, description: "Request entity too large" };
+  }
+  if (lengthOf(body.content) > 2000 || /\p{Surrogate}/u.test(body.content)) return invalid("content");
+  if (lengthOf(body.nonce) > 25) return invalid("nonce");
+  if (!buttonsFit(body.components ?? [])) return invalid("components");
+  const { parse = [], ...listed } = body.allowed_mentions ?? {};
+  return parse.some((kind: string) => listed[kind]?.length) ? invalid("allowed_mentions") : undefined;
+}
+
+/** Why Discord would refuse this message body, if it would. */
+export function discordProblem(body: Payload, file?: { text: string }): string | undefined {
+  return discordRefusal(body, file)?.description;
+}
+
+const named = ({ name, description }: Payload) => /^[-_\p{Ll}\p{N}]{1,32}$/u.test(name) && fits(description, 100);
+const distinct = (items: Payload[]) => new Set(items.map(({ name }) => name)).size === items.length;
+
+function optionsFit({ options = [] }: Payload): boolean {
+  const ordered = options.every(
+    ({ required }: Payload, index: number) => !required || !index || options[index - 1].required,
+  );
+  return options.length <= 25 && options.every(named) && distinct(options) && ordered;
+}
+
+export function commandsFit(commands: Payload[]): boolean {
+  return commands.length <= 100 && distinct(commands) && commands.every(named) && commands.every(optionsFit);
+}
+
+export function choicesFit(choices: Payload[]): boolean {
+  return choices.length <= 25 && choices.every(({ name, value }) => fits(name, 100) && fits(value, 100));
+}
+
+const MARKUP = new RegExp(
+  [
+    /\\(?<escaped>[^0-9A-Za-z\s])/,
+    /```(?:[\w+.#-]+\n)?\n*(?<block>[\s\S]+?)\n*```/,
+    /(?<ticks>``?)(?<code>[\s\S]*?[^`])\k<ticks>(?!`)/,
+    /\[(?<label>(?:\\.|[^\\\]])+)\]\(<?https?:[^\s)]+\)/,
+    /<(?<quiet>https?:\/\/[^\s>]+)>/,
+    /(?<url>https?:\/\/[^\s<]+[^<.,:;"')\]\s])/,
+    /(?<mark>\*\*|__|~~|\|\||\*(?=\S)|\b_)(?<inner>(?:\\[\s\S]|[^\\])+?)\k<mark>(?![*_])/,
+    /^(?:#{1,3}|-#|>|>>>) /,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gm",
+);
+
+/** What a reader sees of Discord's Markdown, by our reading of it. Zero-width characters show as nothing. */
+export function discordText(content: string): string {
+  const shown = content.replace(MARKUP, (...match) => {
+    const { escaped, block, code, label, quiet, url, inner = label } = match.at(-1);
+    return escaped ?? block ?? code ?? quiet ?? url ?? (inner ? discordText(inner) : "");
+  });
+  return shown.replace(/[\u200b\u2060]/g, "");
+}
+
+/** The mentions that notify someone. With no `allowed_mentions`, all of them do. */
+export function discordPings({ content = "", allowed_mentions: allowed }: Payload): string[] {
+  const mentions = [...`${content}`.matchAll(/<@(&?)!?(\d+)>|@everyone|@here/g)].filter(([, role, id]) => {
+    const kind = id ? (role ? "roles" : "users") : "everyone";
+    return !allowed || allowed.parse?.includes(kind) || allowed[kind]?.includes(id);
+  });
+  return mentions.map(([mention]) => mention);
+}

@@ -1,0 +1,190 @@
+import { DISCORD_APP, startGateway } from "./fake-discord-gateway.ts";
+import { commandData, createInteractionRules, type FakeInteraction } from "./fake-discord-interactions.ts";
+import { createMessageStore, type DiscordMessage, EPHEMERAL, ok, refuse } from "./fake-discord-messages.ts";
+import { commandsFit, discordPings, discordProblem, discordText, invalid } from "./fake-discord-rules.ts";
+import {
+  commandOf,
+  type FakeRequest,
+  messageWaiter,
+  type Payload,
+  type Refusal,
+  type Reply,
+  rateWindow,
+  startFakeServer,
+  until,
+} from "./fake-server.ts";
+
+export { DISCORD_APP, discordPings, discordProblem, discordText };
+
+export const DISCORD_TOKEN = "fake-discord-token-for-loopback-tests";
+/** Who speaks, and where, unless a test says otherwise. */
+export const DISCORD_USER = "424242424242424242";
+export const DISCORD_CHANNEL = "1122334455667788990";
+const GUILD = "800000000000000001";
+const WEBHOOK_TOKEN = "fake-webhook-token-for-loopback-tests";
+
+interface Speaker {
+  user?: string;
+  chat?: string;
+}
+
+const ROUTES = Object.entries({
+  createMessage: /^POST channels\/(?<channel>\d+)\/messages$/,
+  editMessage: /^PATCH channels\/(?<channel>\d+)\/messages\/(?<message>\d+)$/,
+  getChannel: /^GET channels\/(?<channel>\d+)$/,
+  typing: /^POST channels\/(?<channel>\d+)\/typing$/,
+  getApplication: /^GET applications\/@me$/,
+  getGatewayBot: /^GET gateway\/bot$/,
+  getGateway: /^GET gateway$/,
+  setCommands: /^PUT applications\/\d+\/commands$/,
+  callback: /^POST interactions\/(?<interaction>\d+)\/token-\k<interaction>\/callback$/,
+  followUp: /^\w+ webhooks\/\d+\/token-(?<interaction>\d+)(\/messages\/(@|%40)original)?$/,
+  executeWebhook: /^POST webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)$/,
+  editWebhookMessage: /^PATCH webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)\/messages\/(?<message>\d+)$/,
+  getWebhook: /^GET webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)$/,
+});
+
+function routeOf({ method, path }: FakeRequest): Record<string, string> {
+  const line = `${method} ${path.replace(/^\/api(\/v10)?\//, "")}`;
+  const [action = "", pattern] = ROUTES.find(([, one]) => one.test(line)) ?? [];
+  return { action, ...pattern?.exec(line)?.groups };
+}
+
+function identify(request: FakeRequest) {
+  const { action = "", channel } = routeOf(request);
+  if (request.body.payload_json) request.body = JSON.parse(request.body.payload_json);
+  const sends = action === "createMessage" || action === "executeWebhook";
+  return { action, target: request.query.get("thread_id") ?? channel, sends };
+}
+
+/** A strict REST API and gateway on one port. Every channel exists until `state` says otherwise. */
+export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOKEN } = {}) {
+  const store = createMessageStore();
+  const rules = createInteractionRules(store);
+  const interactions = new Map<string, FakeInteraction>();
+  const nonces = new Map<string, { reply: Reply; at: number }>();
+  const state = {
+    rateLimits,
+    nonceWindowMs: 120_000,
+    /** Channels that refuse every call, by id. */
+    broken: new Map<string, Refusal>(),
+    /** The slash commands that the bot last registered. */
+    commands: [] as Payload[],
+    /** Set when the application takes its interactions over HTTP. */
+    interactionsUrl: null as string | null,
+  };
+  const [perChannel, overall] = [rateWindow(5, 5000), rateWindow(50, 1000)];
+
+  function createMessage(request: FakeRequest, target: string): Reply {
+    const { nonce, enforce_nonce } = request.body;
+    const earlier = enforce_nonce && nonces.get(nonce);
+    if (earlier && request.at - earlier.at < state.nonceWindowMs) return earlier.reply;
+    const reply = store.post(target, request);
+    if (nonce && reply.status === 200) nonces.set(nonce, { reply, at: request.at });
+    return reply;
+  }
+
+  const actions: Record<string, (request: FakeRequest, target: string, messageId?: string) => Reply> = {
+    createMessage,
+    editMessage: (request, target, id) => store.edit(target, id, request),
+    editWebhookMessage: (request, target, id) => store.edit(target, id, request),
+    executeWebhook(request, target) {
+      if (request.body.components?.length) return refuse(invalid("components"));
+      const reply = store.post(target, request);
+      return reply.status === 200 && request.query.get("wait") !== "true" ? { status: 204 } : reply;
+    },
+    getChannel: (_, id) => ok({ id, type: 0, guild_id: GUILD, name: "general" }),
+    getWebhook: (_, id) => ok({ id, channel_id: id, name: "hook" }),
+    typing: () => ({ status: 204 }),
+    getApplication: () => ok({ id: DISCORD_APP, name: "ourbot", interactions_endpoint_url: state.interactionsUrl }),
+    getGateway: () => ok({ url: gateway.info().url }),
+    getGatewayBot: () => ok(gateway.info()),
+    setCommands({ body }) {
+      if (!Array.isArray(body) || !commandsFit(body)) return refuse(invalid("commands"));
+      state.commands = body;
+      return ok(body);
+    },
+  };
+
+  function handle(request: FakeRequest): Reply {
+    const { action = "", interaction: interactionId = "", secret, message } = routeOf(request);
+    const interaction = interactions.get(interactionId);
+    if (interaction) return (action === "callback" ? rules.callback : rules.webhook)(interaction, request);
+    if (secret && secret !== WEBHOOK_TOKEN)
+      return refuse({ status: 401, code: 50027, description: "Invalid Webhook Token" });
+    const open = secret || action === "getGateway";
+    if (!open && request.headers.authorization !== `Bot ${token}`) return refuse({ status: 401 });
+    const { target = "" } = request;
+    const broken = state.broken.get(target);
+    if (broken) return refuse(broken);
+    const waitMs = state.rateLimits && ((request.sends && perChannel(target)) || overall(""));
+    if (waitMs) return refuse({ status: 429, retryAfter: waitMs / 1000 });
+    return actions[action]?.(request, target, message) ?? refuse({ status: 404 });
+  }
+
+  const { server: http, ...server } = await startFakeServer({ identify, handle, refuse });
+  const gateway = startGateway(http, server.url.replace("http", "ws"), token);
+  const ready = () => until(() => gateway.connected() && state.commands.length > 0);
+
+  function interact(content: Payload, { user = DISCORD_USER, chat = DISCORD_CHANNEL }: Speaker): FakeInteraction {
+    const at = Date.now();
+    const id = `${((BigInt(at) - 1_420_070_400_000n) << 22n) + BigInt(interactions.size)}`;
+    const member = { user: { id: user, username: `user${user}` }, roles: [], permissions: "0" };
+    const place = { guild_id: GUILD, channel_id: chat, channel: { id: chat, type: 0 }, member };
+    const required = { application_id: DISCORD_APP, entitlements: [], authorizing_integration_owners: {} };
+    const interaction = {
+      id,
+      target: chat,
+      at,
+      event: { id, token: `token-${id}`, ...required, ...place, ...content },
+    };
+    interactions.set(id, interaction);
+    gateway.dispatch("INTERACTION_CREATE", interaction.event);
+    return interaction;
+  }
+
+  return {
+    ...server,
+    token,
+    /** Names no owner: add `DISCORD_OWNERS: DISCORD_USER`, or pair. */
+    env: { DISCORD_BOT_TOKEN: token, DISCORD_API_ROOT: `${server.url}/api` },
+    /** Answers to interactions are here too, marked `ephemeral`. */
+    messages: store.messages,
+    state,
+    gateway,
+    waitFor: messageWaiter(store.messages),
+    /** Resolves once the bot is on the gateway and has registered its commands. */
+    ready,
+    /** A webhook whose messages have this channel as their target. */
+    webhookUrl: (channel = DISCORD_CHANNEL) => `${server.url}/api/webhooks/${channel}/${WEBHOOK_TOKEN}`,
+    /** Uses a slash command, written as one line. */
+    async say(line: string, speaker: Speaker = {}) {
+      await ready();
+      const data = commandData(line, state.commands);
+      const missing = data.options.find(({ required, value }: Payload) => required && !value);
+      if (missing) throw new Error(`Discord would not send ${line} without its option ${missing.name}`);
+      return interact(
+        { type: 2, data: { ...data, options: data.options.filter(({ value }: Payload) => value) } },
+        speaker,
+      );
+    },
+    async press(message: DiscordMessage, label: string | RegExp, { user }: Pick<Speaker, "user"> = {}) {
+      const data = { component_type: 2, custom_id: commandOf(message, label) };
+      const pressed = { id: message.id, channel_id: message.target, flags: message.ephemeral ? EPHEMERAL : 0 };
+      await ready();
+      return interact({ type: 3, data, message: pressed }, { user, chat: message.target });
+    },
+    /** The choices offered for a half-typed line, such as `/runbook ba`. */
+    async autocomplete(line: string, speaker: Speaker = {}): Promise<string[]> {
+      await ready();
+      const data = commandData(line, state.commands);
+      const options = [{ ...data.options.find(({ completes }: Payload) => completes), focused: true }];
+      const interaction = interact({ type: 4, data: { ...data, options } }, speaker);
+      return until(() => interaction.choices);
+    },
+    /** Hands over again an interaction that `say` or `press` returned. */
+    repeat: ({ event }: FakeInteraction) => gateway.dispatch("INTERACTION_CREATE", event),
+  };
+}
+
+export type FakeDiscord = Awaited<ReturnType<typeof startFakeDiscord>>;
