@@ -1,0 +1,60 @@
+import { refusal } from "./refusal.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
+
+export const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+const MONTHS = "January February March April May June July August September October November December".split(" ");
+
+/** The shape of a time of day, to build larger patterns from. `parseTimeOfDay` judges the numbers. */
+export const TIME = String.raw`(?:noon|midday|midnight|\d{1,2}(?:[:.]\d\d(?::\d\d)?)?(?: ?[ap]\.?m\.?)?)`;
+const WHOLE_TIME = new RegExp(`^${TIME}$`, "i");
+
+/** 0 for Sunday to 6 for Saturday, from three letters or more; otherwise -1. */
+export function weekdayNumber(word: string): number {
+  return indexOfName(WEEKDAYS, word);
+}
+
+/** 1 to 12, from three letters or more; otherwise 0. */
+export function monthNumber(word: string): number {
+  return indexOfName(MONTHS, word) + 1;
+}
+
+function indexOfName(names: string[], word: string): number {
+  return word.length < 3 ? -1 : names.findIndex((name) => name.toLowerCase().startsWith(word.toLowerCase()));
+}
+
+export function shortWeekday(weekday: number): string {
+  return WEEKDAYS[weekday]?.slice(0, 3) ?? "";
+}
+
+export function shortMonth(month: number): string {
+  return MONTHS[month - 1]?.slice(0, 3) ?? "";
+}
+
+/** Milliseconds after midnight for "9am", "18:30", "7:05:30" or "noon". */
+export function parseTimeOfDay(typed: string): number {
+  if (/^(noon|midday)$/i.test(typed)) return 12 * HOUR_MS;
+  if (/^midnight$/i.test(typed)) return 0;
+  const [hour = 0, minute = 0, second = 0] = typed.match(/\d+/g)?.map(Number) ?? [];
+  const half = /[ap]/i.exec(typed)?.[0].toLowerCase();
+  if (!WHOLE_TIME.test(typed) || minute > 59 || second > 59 || (half ? hour < 1 || hour > 12 : hour > 23)) {
+    throw refusal(typed, "is not a time of day. Write it like 9:00, 18:30 or 9am; midnight is 0:00.");
+  }
+  if (/^([1-9]|1[0-2])$/.test(typed))
+    throw refusal(typed, `could be morning or evening. Write ${hour}am or ${hour}pm.`);
+  const hours = half ? (hour % 12) + (half === "p" ? 12 : 0) : hour;
+  return hours * HOUR_MS + minute * MINUTE_MS + second * SECOND_MS;
+}
+
+/** The wall time at which a date starts; undefined when the calendar has no such date. */
+export function startOfDate(year: number, month: number, day: number): number | undefined {
+  const date = new Date(Date.UTC(year, month - 1, day));
+  return date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 ? date.getTime() : undefined;
+}
+
+/** Reads "3 mar", "the 3rd of march" and "march 3", in lower case. */
+export function readDayOfYear(words: string): { month: number; day: number } | undefined {
+  const [, before, name = "", after] =
+    /^(?:the )?(?:(\d\d?)(?:st|nd|rd|th)? (?:of )?)?([a-z]+)(?: (\d\d?)(?:st|nd|rd|th)?)?$/.exec(words) ?? [];
+  const month = monthNumber(name);
+  return month > 0 && !before !== !after ? { month, day: Number(before ?? after) } : undefined;
+}

@@ -1,0 +1,86 @@
+import { parseTimeOfDay, startOfDate, TIME } from "./calendar-words.ts";
+import { readDuration } from "./duration.ts";
+import { parseCron } from "./parse-cron.ts";
+import { namesDays, readPhrase } from "./parse-phrase.ts";
+import { refusal } from "./refusal.ts";
+import type { Schedule } from "./schedule.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
+import { fromWall } from "./wall-clock.ts";
+
+const LONGEST_TEXT = 500;
+
+const NICKNAMES: Record<string, string> = {
+  "@hourly": "0 * * * *",
+  "@daily": "0 0 * * *",
+  "@midnight": "0 0 * * *",
+  "@weekly": "0 0 * * 0",
+  "@monthly": "0 0 1 * *",
+  "@yearly": "0 0 1 1 *",
+  "@annually": "0 0 1 1 *",
+};
+const DATE_AND_TIME = new RegExp(
+  String.raw`^(?:once )?(?:at |on )?(\d{4})-(\d\d?)-(\d\d?)(?:t|,? (?:at )?)(${TIME})(?:(?<=:\d\d:\d\d)(\.\d+))?` +
+    String.raw`(?: ?(z|utc|([+-])(0\d|1[0-4])(?::?([0-5]\d))?))?$`,
+  "i",
+);
+
+/** Reads cron, an interval, a phrase, `@reboot`, or a date and time. `zone` comes from `parseZone`. */
+export function parseSchedule(text: string, zone: string): Schedule {
+  if (text.length > LONGEST_TEXT) {
+    throw refusal(text, `is over ${LONGEST_TEXT} characters. Use ranges and steps, as in */15 9-17 * * 1-5.`);
+  }
+  const typed = text.trim().replace(/\s+/g, " ");
+  if (typed.startsWith("@")) return parseNickname(typed, zone);
+  if (/^[\d*?][\d*?,/-]* [\d*?][\d*?,/-]*( |$)|^\*/.test(typed)) {
+    return { kind: "cron", patterns: [parseCron(typed)], zone };
+  }
+  const at = readInstant(typed, zone);
+  if (at !== undefined) return { kind: "once", at, zone };
+  const schedule = readPhrase(typed, zone);
+  if (schedule) return schedule;
+  throw refusal(typed, whyNotSchedule(typed));
+}
+
+/** Reads "2027-03-01 09:00", in `zone` unless it ends in Z or an offset. Undefined when it is something else. */
+export function readInstant(typed: string, zone: string): number | undefined {
+  const match = DATE_AND_TIME.exec(typed);
+  if (!match) return undefined;
+  const [, year, month, day, time = "", fraction = 0, offset, sign, hours = 0, minutes = 0] = match;
+  const date = startOfDate(Number(year), Number(month), Number(day));
+  if (date === undefined) throw refusal(typed, "is not on the calendar. Write year-month-day, as in 2027-03-31 09:00.");
+  const wall = date + parseTimeOfDay(time) + Math.round(Number(fraction) * SECOND_MS);
+  if (offset === undefined) return fromWall(wall, zone);
+  const offsetMs = Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS;
+  return sign === "-" ? wall + offsetMs : wall - offsetMs;
+}
+
+function parseNickname(typed: string, zone: string): Schedule {
+  const name = typed.toLowerCase();
+  if (name === "@reboot") return { kind: "reboot" };
+  if (name.startsWith("@every ")) return parseSchedule(typed.slice(1), zone);
+  const pattern = NICKNAMES[name];
+  if (!pattern) throw refusal(typed, `is not one of ${Object.keys(NICKNAMES).join(", ")} or @reboot.`);
+  return { kind: "cron", patterns: [pattern], zone };
+}
+
+function whyNotSchedule(typed: string): string {
+  const lower = typed.toLowerCase();
+  if (namesDays(typed) || /^(once )?(at |on )?\d{4}-\d\d-\d\d$/.test(lower)) {
+    return `has no time of day. Add one, as in: ${typed} at 9:00`;
+  }
+  if (readDuration(typed) !== undefined) return `could mean once or again and again. To repeat, write: every ${typed}`;
+  if (new RegExp(`^(at )?${TIME}$`).test(lower)) return "has no day. Write it like: daily at 9:00, or 2027-03-01 09:00";
+  if (/^(weekly|every week)\b/.test(lower)) return "needs a weekday and a time. Write it like: weekly on mon at 9:00";
+  if (/^(monthly|every month)\b/.test(lower)) return "needs a day and a time. Write it like: monthly on 1 at 9:00";
+  if (/^(yearly|annually|every year)\b/.test(lower))
+    return "needs a date and a time. Write it like: yearly on 1 mar at 9:00";
+  if (/^every \d+$/.test(lower)) return `has no unit. Write ${lower}m or ${lower}h.`;
+  if (/^every \d.* (at|on|from|between) /.test(lower)) {
+    return "ties an interval to the clock. Write either every 2d, or days and times such as mon,thu at 9:00, or cron such as */15 9-17 * * 1-5.";
+  }
+  if (/^\d\d?[./]\d\d?[./]\d/.test(lower)) return "could be day-first or month-first. Write it like: 2027-03-01 09:00";
+  if (/ ([a-z]+\/[a-z_/]+|utc|gmt|[a-z]{1,2}[sde]t)$/.test(lower) && /\d/.test(lower)) {
+    return "ends in something that is not a time. A zone goes in its own key, as in timezone: Europe/Berlin";
+  }
+  return "is not a schedule. Write it like: every 90m, daily at 9:00, mon,thu at 18:00, 30 9 * * 1-5, or 2027-03-01 09:00";
+}
