@@ -1,0 +1,117 @@
+import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/model/adapter.ts";
+import { emphasise } from "../../src/model/layout/emphasis.ts";
+import { BARE_URL, showsAddress } from "../../src/model/layout/links.ts";
+import { pageRows } from "../../src/model/layout/page-rows.ts";
+import {
+  groupRows,
+  INVISIBLE,
+  isBlank,
+  type Row,
+  type Run,
+  restyleMatches,
+  textOf,
+  toRows,
+} from "../../src/model/layout/rows.ts";
+import { type Frame, splitRows } from "../../src/model/layout/split.ts";
+import type { Page } from "../../src/model/page.ts";
+
+interface Composed {
+  content: string;
+  allowed_mentions: { parse: "everyone"[]; users?: string[]; roles?: string[] };
+}
+
+const MAX_LENGTH = 2000;
+/** Escapes can double a note. */
+const NOTE_ESCAPE_ROOM = 20;
+const FENCE = "```";
+const EVERYONE = /@(?=everyone|here)/g;
+/** Emphasis, spoilers, code, links, `<@id>` and its kin, `:emoji:` (but not 12:30:45), and `@everyone`. */
+const INLINE_MARKUP = /[\\*_~|`[<]|:(?!\d\d:)(?=[\p{L}\p{N}_+-]+:)|@(?=everyone|here)/gu;
+/** Headings, quotes, small print and lists. */
+const LINE_MARKUP = /^(\s*)(?=[#>]|-[\s#])|^(\s*\d+)(?=\.\s)/;
+
+const frame: Frame = {
+  room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES - NOTE_ESCAPE_ROOM },
+  measure(row, opens) {
+    const line = row.kind === "code" && opens ? drawGroup([row]) : drawRow(row);
+    // `compose` may have to break up each @everyone.
+    return { length: line.length + 1 + (line.match(EVERYONE)?.length ?? 0) };
+  },
+};
+
+/** Parts in Discord's Markdown, escaped so that literal text is shown as it is. */
+export function render(page: Page): Part[] {
+  return splitRows(pageRows(page), frame).map((rows) => {
+    const text = groupRows(rows).map(drawGroup).join("\n");
+    // Discord trims white space from the start of a message.
+    return { text: /^\s/.test(text) ? INVISIBLE + text : text };
+  });
+}
+
+/** The part with its last lines: the note, and the mentions that are Discord's, which alone may ping. */
+export function compose({ part, note, mentions = [] }: Outgoing): Composed {
+  const tags = mentions.map((mention) => mention.replace(/^(?:<@!)?(\d{17,20})>?$/, "<@$1>"));
+  const pings = [...new Set(tags)]
+    .filter((tag) => /^(?:<@&?\d{1,20}>|@here|@everyone)$/.test(tag))
+    .slice(0, MAX_MENTIONS);
+  const ids = (pattern: RegExp) => pings.flatMap((tag) => pattern.exec(tag)?.[1] ?? []);
+  const [users, roles] = [ids(/<@(\d+)/), ids(/<@&(\d+)/)];
+  const pingsAll = pings.some((tag) => tag.startsWith("@"));
+
+  const body = part.file ? toRows("text", [{ text: part.text }]).map(drawRow) : [part.text];
+  const text = [...body, ...(note ? toRows("note", [{ text: note }]).map(drawRow) : [])].join("\n");
+  // One switch allows both @here and @everyone, anywhere in the message, and a backslash does not stop them.
+  const guarded = pingsAll ? text.replace(EVERYONE, `@${INVISIBLE}`) : text;
+  return {
+    content: pings.length > 0 ? `${guarded}\n${pings.join(" ")}` : guarded,
+    allowed_mentions: {
+      parse: pingsAll ? ["everyone"] : [],
+      ...(users.length > 0 && { users }),
+      ...(roles.length > 0 && { roles }),
+    },
+  };
+}
+
+function drawGroup(rows: [Row, ...Row[]]): string {
+  const [{ kind, language = "" }] = rows;
+  const lines = rows.map(drawRow).join("\n");
+  return kind === "code" ? `${FENCE}${language}\n${lines}\n${FENCE}` : lines;
+}
+
+function drawRow(row: Row): string {
+  // Nothing can be escaped inside code, so backticks that would close it are kept apart.
+  if (row.kind === "code") return textOf(row.runs).replace(/``(?=`)/g, `$&${INVISIBLE}`);
+  const line = row.runs.flatMap(isolateUrls).map(drawRun).reduce(joinMarkup, "").replace(LINE_MARKUP, "$1$2\\");
+  if (row.kind === "quote") return `> ${line}`;
+  return row.kind === "note" && !isBlank(row) ? `-# ${line}` : line;
+}
+
+/** A backslash would become part of an address, so each is drawn apart from the text around it. */
+function isolateUrls(run: Run): Run[] {
+  const { href, ...unlinked } = run;
+  if (!href) return run.code ? [run] : restyleMatches(run, BARE_URL, (url) => [{ text: url, href: url }]);
+  if (showsAddress(run.text, href)) return [{ text: href, href }];
+  // Discord shows escapes in a link's words, and refuses words that look like an address.
+  const canMask = run.text.trim() && !/[\\*_~|`[\]<@]|:\S/.test(run.text) && !/[()]/.test(href);
+  return canMask ? [run] : [...isolateUrls(unlinked), { text: " (" }, { text: href, href }, { text: ")" }];
+}
+
+function drawRun(run: Run): string {
+  const { text, href } = run;
+  if (href === text) return `<${href}>`;
+  if (href) return `[${emphasise(text, run)}](<${href}>)`;
+  if (run.code || run.command) return codeSpan(text);
+  const escaped = text.replace(INLINE_MARKUP, "\\$&");
+  // The end of a strike-through is found without regard to escapes.
+  return emphasise(run.strike ? escaped.replace(/~(?=\s*$)/, `~${INVISIBLE}`) : escaped, run);
+}
+
+function codeSpan(code: string): string {
+  if (!code.includes("`")) return `\`${code}\``;
+  return `\`\`${code.replace(/^(?=`)|(?<=`)(?=`|$)/g, INVISIBLE)}\`\``;
+}
+
+/** Keeps apart two pieces whose ends would be read together: `*a*` and `**b**`. */
+function joinMarkup(line: string, piece: string): string {
+  return /^[*~`]/.test(piece) && line.endsWith(piece.charAt(0)) ? line + INVISIBLE + piece : line + piece;
+}

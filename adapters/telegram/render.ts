@@ -1,0 +1,121 @@
+import type { MessageEntity } from "grammy/types";
+import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/model/adapter.ts";
+import type { JsonValue } from "../../src/model/json.ts";
+import { BARE_URL, safeHref } from "../../src/model/layout/links.ts";
+import { pageRows } from "../../src/model/layout/page-rows.ts";
+import { groupRows, INVISIBLE, type Row, type Run, restyleMatches } from "../../src/model/layout/rows.ts";
+import { type Frame, splitRows } from "../../src/model/layout/split.ts";
+import type { Page } from "../../src/model/page.ts";
+
+interface Formatted {
+  text: string;
+  entities: MessageEntity[];
+}
+
+const MAX_LENGTH = 4096;
+/** Past this many, Telegram drops formatting without a word, and with it the guard on `@name`. */
+const MAX_ENTITIES = 100;
+const NAME = /(?<![\p{L}\p{N}_])@(?=\w)/gu;
+/** What Telegram makes a mention or a command. A last `@` or `/` may become one with the next run. */
+const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;
+const URL_OR_TAPPABLE = new RegExp(`${BARE_URL.source}|${TAPPABLE.source}`, "gu");
+
+const frame: Frame = {
+  room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES, ranges: MAX_ENTITIES - MAX_MENTIONS - 1 },
+  measure(row, opens) {
+    const { text, entities } = drawRow(row, { text: "", entities: [] });
+    // Addresses count, as Telegram refuses a message with too many long ones. So does what `compose` may add.
+    const addresses = entities.reduce((sum, entity) => sum + ("url" in entity ? entity.url.length / 2 : 0), 0);
+    const names = text.match(NAME)?.length ?? 0;
+    const isBlock = row.kind === "code" || row.kind === "quote";
+    return { length: text.length + 1 + addresses + names, ranges: entities.length + Number(isBlock && opens) };
+  },
+};
+
+/** Formatting travels as entities, so the text needs no escaping and is shown as it is. */
+export function render(page: Page): Part[] {
+  return splitRows(pageRows(page), frame).map((rows) => {
+    const { text, entities } = drawRows(rows);
+    return { text, markup: entities as unknown as JsonValue };
+  });
+}
+
+/** The part with its last lines: the note, and the mentions that are Telegram's. */
+export function compose({ part, note, mentions = [] }: Outgoing): Formatted {
+  const message: Formatted = Array.isArray(part.markup)
+    ? { text: part.text, entities: [...(part.markup as unknown as MessageEntity[])] }
+    : { text: part.text.replace(NAME, `@${INVISIBLE}`), entities: [] };
+  if (note) {
+    message.text += "\n";
+    append(message, { text: note, italic: true });
+  }
+  const ours = mentions.filter((mention) => /^(?:@(?!here$|everyone$)\w{1,32}|\d{1,16})$/.test(mention));
+  for (const [index, mention] of ours.slice(0, MAX_MENTIONS).entries()) {
+    message.text += index === 0 ? "\n" : " ";
+    const range = { offset: message.text.length, length: mention.length };
+    const user = { id: Number(mention), is_bot: false, first_name: mention };
+    message.entities.push(user.id ? { type: "text_mention", ...range, user } : { type: "mention", ...range });
+    message.text += mention;
+  }
+  return message;
+}
+
+function drawRows(rows: Row[]): Formatted {
+  // Telegram trims white space from the start of a message.
+  const message: Formatted = { text: /^\s/.test(rows[0]?.runs[0]?.text ?? "") ? INVISIBLE : "", entities: [] };
+  for (const [index, group] of groupRows(rows).entries()) {
+    if (index > 0) message.text += "\n";
+    const offset = message.text.length;
+    for (const [line, row] of group.entries()) {
+      if (line > 0) message.text += "\n";
+      drawRow(row, message);
+    }
+    const range = { offset, length: message.text.length - offset };
+    const [{ kind, language }] = group;
+    if (range.length === 0) continue;
+    if (kind === "code") message.entities.push({ type: "pre", ...range, ...(language && { language }) });
+    if (kind === "quote") message.entities.push({ type: "blockquote", ...range });
+  }
+  message.entities.sort((a, b) => a.offset - b.offset || b.length - a.length);
+  return message;
+}
+
+function drawRow(row: Row, message: Formatted): Formatted {
+  for (const [index, run] of row.runs.entries()) {
+    const styled = row.kind === "note" ? { ...run, italic: true } : run;
+    const isInert = row.kind === "code" || run.code || run.href || run.command;
+    const pieces = isInert ? [styled] : defuse(styled, /^\w/.test(row.runs[index + 1]?.text ?? ""));
+    for (const piece of pieces) append(message, piece);
+  }
+  return message;
+}
+
+/** Telegram looks for no mention or command inside code or a link. */
+function defuse(run: Run, wordFollows: boolean): Run[] {
+  const asCode = (text: string) => [text.length > 1 || wordFollows ? { text, code: true } : { ...run, text }];
+  return restyleMatches(run, URL_OR_TAPPABLE, (text) => {
+    const guarded = restyleMatches({ ...run, text }, TAPPABLE, asCode);
+    if (!text.startsWith("http")) return asCode(text);
+    const href = guarded.some((piece) => piece.code) && safeHref(text);
+    return href ? [{ ...run, text, href }] : guarded;
+  });
+}
+
+function append(message: Formatted, run: Run): void {
+  // Telegram would turn a tab into one space.
+  const text = run.text.replaceAll("\t", "    ");
+  const range = { offset: message.text.length, length: text.length };
+  const { entities } = message;
+  message.text += text;
+  if (!text.trim()) return;
+  // Code takes no other style, and a link is worth more than its font.
+  if (run.code && !run.href) {
+    entities.push({ type: "code", ...range });
+    return;
+  }
+  if (run.href) entities.push({ type: "text_link", ...range, url: run.href });
+  if (run.command) entities.push({ type: "bot_command", ...range });
+  if (run.bold) entities.push({ type: "bold", ...range });
+  if (run.italic) entities.push({ type: "italic", ...range });
+  if (run.strike) entities.push({ type: "strikethrough", ...range });
+}

@@ -1,0 +1,26 @@
+import { pageRows } from "../../src/model/layout/page-rows.ts";
+import { rowToText } from "../../src/model/layout/plain-page.ts";
+import type { Row, Run } from "../../src/model/layout/rows.ts";
+import type { Page } from "../../src/model/page.ts";
+
+const SGR = { bold: 1, dim: 2, italic: 3, underline: 4, strike: 9, cyan: 36 };
+
+/** A page for a terminal, with no final line break. The only escape sequences in it are our own colours. */
+export function pageToTerminal(page: Page, { colour }: { colour: boolean }): string {
+  const draw = (row: Row) => rowToText(row, colour ? (run) => paint(run, row) : undefined);
+  return pageRows(page)
+    .map((row) => (row.kind === "code" && row.runs.length > 0 ? `  ${draw(row)}` : draw(row)))
+    .join("\n");
+}
+
+function paint(run: Run, { kind }: Row): string {
+  const codes = [
+    run.bold && SGR.bold,
+    kind === "note" && SGR.dim,
+    run.italic && SGR.italic,
+    run.href && SGR.underline,
+    run.strike && SGR.strike,
+    (run.code || run.command || kind === "code") && SGR.cyan,
+  ].filter(Boolean);
+  return codes.length > 0 ? `\x1b[${codes.join(";")}m${run.text}\x1b[0m` : run.text;
+}

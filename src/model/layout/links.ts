@@ -1,0 +1,19 @@
+const MAX_HREF_LENGTH = 1000;
+const PUBLIC_HOST = /^(?:[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?\.)+[a-z][a-z\d-]{1,62}$/;
+
+/** A web address in running text, less the punctuation that follows it. */
+export const BARE_URL = /https?:\/\/(?:[^\s<>()]|\([^\s<>()]*\))+(?<![.,:;!?"'\]])/g;
+
+/** The address in a form that every platform takes as a link. One that a platform refuses would fail its message. */
+export function safeHref(address: string): string | undefined {
+  if (address.length > MAX_HREF_LENGTH || !URL.canParse(address)) return undefined;
+  const { protocol, hostname, username, password, port, href } = new URL(address);
+  const isPublic = /^https?:$/.test(protocol) && PUBLIC_HOST.test(hostname) && port !== "0";
+  return isPublic && !username && !password && href.length <= MAX_HREF_LENGTH ? href : undefined;
+}
+
+/** Whether a link's words already are its address. */
+export function showsAddress(text: string, href: string): boolean {
+  const bare = (address: string) => address.replace(/^https?:\/\/|\/$/g, "");
+  return bare(text) === bare(href);
+}

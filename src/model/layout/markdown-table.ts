@@ -1,0 +1,46 @@
+import type { Tokens } from "marked";
+import { inlineRuns } from "./markdown-inline.ts";
+import { blankRow, type Row, type Run, textOf, toRows } from "./rows.ts";
+
+/** Monospaced characters across a narrow phone. */
+const PHONE_COLUMNS = 32;
+const COLUMN_GAP = "  ";
+const ONE_COLUMN_EACH = /^[ -~\u00a0-\u024f\u0391-\u045f–—€]*$/;
+
+/** A grid where it fits a phone, and otherwise a record for each line of the table. */
+export function tableRows(table: Tokens.Table): Row[] {
+  const [header = [], ...body] = [table.header, ...table.rows].map((cells) =>
+    cells.map((cell) => inlineRuns(cell.tokens)),
+  );
+  const grid = gridRows([header, ...body], table.align);
+  if (grid) return grid;
+  if (body.length === 0) return header.flatMap((cell) => toRows("text", cell));
+  const labels = header.map(textOf);
+  const filled = (column: number) => body.some((cells) => cells[column]?.length);
+  const alwaysShown = labels.map((_, column) => !filled(column));
+  return body.flatMap((cells, index) => [
+    ...(index > 0 ? [blankRow()] : []),
+    ...cells.flatMap((cell, column) => {
+      // A label with nothing under it is still shown once.
+      const shown = cell.length > 0 || (index === 0 && alwaysShown[column]);
+      return shown ? fieldRows(labels[column] ?? "", cell, column === 0) : [];
+    }),
+  ]);
+}
+
+function fieldRows(label: string, cell: Run[], leads: boolean): Row[] {
+  const runs = [{ text: label && `${label}: ` }, ...cell];
+  return toRows("text", leads ? runs.map((run) => ({ ...run, bold: true })) : runs);
+}
+
+function gridRows(lines: Run[][][], align: Tokens.Table["align"]): Row[] | undefined {
+  if (!lines.flat(2).every((run) => !run.href && !run.strike && ONE_COLUMN_EACH.test(run.text))) return undefined;
+  const texts = lines.map((cells) => cells.map(textOf));
+  const widths = align.map((_, column) => texts.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 1));
+  const rule = widths.map((width) => "-".repeat(width));
+  if (rule.join(COLUMN_GAP).length > PHONE_COLUMNS) return undefined;
+  const pad = (text: string, column: number) =>
+    align[column] === "right" ? text.padStart(widths[column] ?? 0) : text.padEnd(widths[column] ?? 0);
+  const drawn = texts.toSpliced(1, 0, rule).map((cells) => cells.map(pad).join(COLUMN_GAP).trimEnd());
+  return toRows("code", [{ text: drawn.join("\n") }]);
+}
