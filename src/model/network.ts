@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Attempt } from "./adapter.ts";
 
 export const SEND_TIMEOUT_MS = 15_000;
@@ -44,4 +45,25 @@ export function networkFailure(error: unknown): Failure {
   const description = describe(error);
   const [, kind = "uncertain", reason = "the request failed"] = FAILURES.find(([sign]) => sign.test(description)) ?? [];
   return { kind, reason };
+}
+
+/** How long a listener waits after `failures` failures in a row. */
+export function reconnectWaitMs(failures: number): number {
+  return Math.min(250 * 2 ** failures, 20_000);
+}
+
+/** Waits, but only until `signal` aborts. */
+export function pause(waitMs: number, signal: AbortSignal): Promise<void> {
+  return sleep(Math.max(0, waitMs), undefined, { signal }).catch(() => undefined);
+}
+
+/** What a probe that failed says of the platform. Any answer but a server fault shows that it is there. */
+export function outageOf(attempt: Attempt): string | undefined {
+  return attempt.kind === "unavailable" || attempt.kind === "uncertain" ? attempt.reason : undefined;
+}
+
+/** Why a call failed, for a log line or a finding. */
+export function reasonOf(attempt: Attempt): string {
+  if (attempt.kind === "moved") return `the chat has moved to ${attempt.target}`;
+  return "reason" in attempt ? attempt.reason : "too many requests";
 }

@@ -1,5 +1,6 @@
 import { DISCORD_APP, startGateway } from "./fake-discord-gateway.ts";
 import { commandData, createInteractionRules, type FakeInteraction } from "./fake-discord-interactions.ts";
+import { createRateLimits } from "./fake-discord-limits.ts";
 import { createMessageStore, type DiscordMessage, EPHEMERAL, ok, refuse } from "./fake-discord-messages.ts";
 import { commandsFit, discordPings, discordProblem, discordText, invalid } from "./fake-discord-rules.ts";
 import {
@@ -9,7 +10,6 @@ import {
   type Payload,
   type Refusal,
   type Reply,
-  rateWindow,
   startFakeServer,
   until,
 } from "./fake-server.ts";
@@ -73,7 +73,7 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     /** Set when the application takes its interactions over HTTP. */
     interactionsUrl: null as string | null,
   };
-  const [perChannel, overall] = [rateWindow(5, 5000), rateWindow(50, 1000)];
+  const limited = createRateLimits();
 
   function createMessage(request: FakeRequest, target: string): Reply {
     const { nonce, enforce_nonce } = request.body;
@@ -117,9 +117,8 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     const { target = "" } = request;
     const broken = state.broken.get(target);
     if (broken) return refuse(broken);
-    const waitMs = state.rateLimits && ((request.sends && perChannel(target)) || overall(""));
-    if (waitMs) return refuse({ status: 429, retryAfter: waitMs / 1000 });
-    return actions[action]?.(request, target, message) ?? refuse({ status: 404 });
+    const act = () => actions[action]?.(request, target, message) ?? refuse({ status: 404 });
+    return state.rateLimits ? limited(request, act) : act();
   }
 
   const { server: http, ...server } = await startFakeServer({ identify, handle, refuse });

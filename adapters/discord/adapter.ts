@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Adapter, RateLimit } from "../../src/model/adapter.ts";
+import type { Log } from "../../src/model/log.ts";
+import { outageOf, PROBE_TIMEOUT_MS } from "../../src/model/network.ts";
+import { type Client, createClient, inviteLink } from "./client.ts";
+import { destinationOf } from "./destination.ts";
+import { diagnose, fetchApplication } from "./diagnose.ts";
+import { failureOf } from "./failure.ts";
+import { stayConnected } from "./listen.ts";
+import { render } from "./render.ts";
+import { write } from "./send.ts";
+
+export interface DiscordOptions {
+  /** Without one, only webhooks work. */
+  token?: string;
+  apiRoot?: string;
+  log: Log;
+}
+
+/** How long `close` waits for the gateway to acknowledge a goodbye. */
+const GOODBYE_MS = 500;
+
+/** Discord announces each route's real limit in its answers, and a call that would pass it comes back `throttled`. */
+function limits(target: string): RateLimit[] {
+  const destination = destinationOf(target, true);
+  if (typeof destination === "string") return [];
+  return [
+    { key: `discord:${destination.id}`, burst: 5, everyMs: destination.webhook ? 2000 : 1000 },
+    { key: "discord", burst: 5, everyMs: 25 },
+  ];
+}
+
+function probe(client: Client, target: string): Promise<string | undefined> {
+  const destination = destinationOf(target, true);
+  const root = typeof destination === "string" ? undefined : destination.call.root;
+  return client.call("GET", "/gateway", { root, anonymous: true, timeoutMs: PROBE_TIMEOUT_MS }).then(
+    () => undefined,
+    (error) => outageOf(failureOf(error)),
+  );
+}
+
+/** Targets are the id of a channel or thread, or a webhook's URL. */
+export function createDiscordAdapter({ token, apiRoot, log }: DiscordOptions): Adapter {
+  const client = createClient(token, apiRoot);
+  const closing = new AbortController();
+  let listening: Promise<void> | undefined;
+
+  const sender: Adapter = {
+    render,
+    limits,
+    attaches: true,
+    send: (target, message) => write(client, target, message),
+    edit: (target, messageId, message) => write(client, target, message, messageId),
+    probe: (target) => probe(client, target),
+    diagnose: (channels) => diagnose(client, channels),
+    async close() {
+      closing.abort();
+      client.close();
+      await Promise.race([listening, sleep(GOODBYE_MS, undefined, { ref: false })]);
+    },
+  };
+  if (!token) return sender;
+  return {
+    ...sender,
+    listen(listener) {
+      listening = stayConnected(client, listener, log, closing.signal);
+    },
+    invite: () =>
+      fetchApplication(client).then(
+        ({ id }) => inviteLink(id),
+        () => undefined,
+      ),
+  };
+}

@@ -1,0 +1,98 @@
+import type {
+  APIInteraction,
+  InteractionResponseType,
+  RESTPostAPIInteractionCallbackWithResponseResult,
+} from "discord.js";
+import type { Attempt, Outgoing } from "../../src/model/adapter.ts";
+import { type Call, type Client, discord } from "./client.ts";
+import { failureOf } from "./failure.ts";
+import { payloadOf } from "./send.ts";
+
+const { InteractionResponseType: Response, InteractionType, MessageFlags } = discord;
+
+/** Gives the one first response that an interaction takes, and resolves to the id of its message. */
+export async function callBack(
+  client: Client,
+  { id, token }: APIInteraction,
+  type: InteractionResponseType,
+  { body: data, files }: Call = {},
+): Promise<string> {
+  const request = {
+    anonymous: true,
+    query: new URLSearchParams({ with_response: "true" }),
+    body: { type, data },
+    files,
+  };
+  const route = `/interactions/${id}/${token}/callback` as const;
+  const result = await client.call<Partial<RESTPostAPIInteractionCallbackWithResponseResult>>("POST", route, request);
+  return result.interaction?.response_message_id ?? id;
+}
+
+/** The answers to one command or press. They are private, and go out one at a time. */
+export function createAnswers(client: Client, interaction: APIInteraction) {
+  const pressed = interaction.type === InteractionType.MessageComponent;
+  const webhook = `/webhooks/${interaction.application_id}/${interaction.token}` as const;
+  const original = `${webhook}/messages/@original` as const;
+  let stage: "new" | "thinking" | "acknowledged" = "new";
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
+    const result = queue.then(step);
+    queue = result.catch(() => undefined);
+    return result;
+  }
+
+  async function defer(): Promise<void> {
+    if (stage !== "new") return;
+    stage = pressed ? "acknowledged" : "thinking";
+    const deferred = pressed
+      ? callBack(client, interaction, Response.DeferredMessageUpdate)
+      : callBack(client, interaction, Response.DeferredChannelMessageWithSource, {
+          body: { flags: MessageFlags.Ephemeral },
+        });
+    // It may have arrived all the same. If not, the answer that follows reports the failure.
+    await deferred.catch(() => {
+      stage = "acknowledged";
+    });
+  }
+
+  async function answer(message: Outgoing, replace: boolean): Promise<string> {
+    // Deferring keeps the pressed message as the original, so that a later answer can still rewrite it.
+    if (pressed && !replace) await defer();
+    const rewrites = replace || stage === "thinking";
+    const payload = { ...payloadOf(message, rewrites ? 0 : MessageFlags.Ephemeral), anonymous: true };
+    const id =
+      stage === "new"
+        ? await callBack(
+            client,
+            interaction,
+            replace ? Response.UpdateMessage : Response.ChannelMessageWithSource,
+            payload,
+          )
+        : (await client.call<{ id: string }>(rewrites ? "PATCH" : "POST", rewrites ? original : webhook, payload)).id;
+    stage = "acknowledged";
+    return id;
+  }
+
+  async function withdraw(): Promise<void> {
+    if (stage !== "thinking") return;
+    stage = "acknowledged";
+    await client.call("DELETE", original, { anonymous: true }).catch(() => undefined);
+  }
+
+  return {
+    /** Keeps the interaction alive, if nothing has answered it yet. */
+    defer: () => inTurn(defer),
+    /** Takes away a "thinking…" that no answer has replaced. */
+    withdraw: () => inTurn(withdraw),
+    async respond(message: Outgoing, { replace = false } = {}): Promise<Attempt> {
+      try {
+        return { kind: "accepted", messageId: await inTurn(() => answer(message, replace && pressed)) };
+      } catch (error) {
+        const failure = failureOf(error);
+        // An interaction's webhook ends with it, which is no fault of the channel's.
+        return failure.kind === "misconfigured" ? { kind: "rejected", reason: "the interaction has expired" } : failure;
+      }
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { createRequire } from "node:module";
+import type { REST, RESTOptions, RequestData, RequestMethod, RouteLike } from "discord.js";
+import { SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/model/network.ts";
+
+// `import` would first scan the package's source for its exports, which costs about 10 MB.
+export const discord: typeof import("discord.js") = createRequire(import.meta.url)("discord.js");
+
+export interface Call extends Pick<RequestData, "body" | "files" | "query"> {
+  /** The API root, where it is not the bot's own. */
+  root?: string;
+  /** For a route that is open to all, or holds a token of its own. */
+  anonymous?: boolean;
+  timeoutMs?: number;
+}
+
+/** Discord's REST API with exactly one request for each call. */
+export function createClient(token: string | undefined, apiRoot = "https://discord.com/api") {
+  const restOptions = {
+    api: apiRoot.replace(/\/+$/, ""),
+    retries: 0,
+    rejectOnRateLimit: () => true,
+    timeout: UPLOAD_TIMEOUT_MS,
+  } satisfies Partial<RESTOptions>;
+  const byRoot = new Map<string, REST>();
+  const inFlight = new Set<AbortController>();
+
+  async function call<Result>(method: `${RequestMethod}`, route: RouteLike, options: Call = {}): Promise<Result> {
+    const { root = restOptions.api, anonymous, timeoutMs, ...data } = options;
+    const rest = byRoot.get(root) ?? new discord.REST({ ...restOptions, api: root });
+    byRoot.set(root, rest);
+    // The library's own time-out stops at the headers; a signal also bounds a body that stalls.
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(), timeoutMs ?? (data.files ? UPLOAD_TIMEOUT_MS : SEND_TIMEOUT_MS));
+    inFlight.add(controller);
+    // Given the token to keep, the library would forget it after one 401.
+    const auth = { auth: false, headers: anonymous ? undefined : { Authorization: `Bot ${token}` } };
+    try {
+      const request = {
+        ...data,
+        ...auth,
+        method: method as RequestMethod,
+        fullRoute: route,
+        signal: controller.signal,
+      };
+      return (await rest.request(request)) as Result;
+    } finally {
+      clearTimeout(timer);
+      inFlight.delete(controller);
+    }
+  }
+
+  function close(): void {
+    for (const controller of inFlight) controller.abort();
+    for (const rest of byRoot.values()) {
+      rest.clearHashSweeper();
+      rest.clearHandlerSweeper();
+    }
+  }
+
+  return { token, restOptions, call, close };
+}
+
+export type Client = ReturnType<typeof createClient>;
+
+export function inviteLink(applicationId: string): string {
+  const { ViewChannel, SendMessages, SendMessagesInThreads, AttachFiles } = discord.PermissionFlagsBits;
+  const permissions = ViewChannel | SendMessages | SendMessagesInThreads | AttachFiles;
+  return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
+}

@@ -1,0 +1,71 @@
+import type { APIApplication } from "discord.js";
+import type { Finding } from "../../src/model/adapter.ts";
+import { outageOf, PROBE_TIMEOUT_MS, reasonOf } from "../../src/model/network.ts";
+import { type Client, inviteLink } from "./client.ts";
+import { destinationOf } from "./destination.ts";
+import { failureOf } from "./failure.ts";
+
+const QUICK = { timeoutMs: PROBE_TIMEOUT_MS };
+
+export function fetchApplication(client: Client): Promise<APIApplication> {
+  return client.call("GET", "/applications/@me", QUICK);
+}
+
+function problem(subject: string, error: unknown, fix: string): Finding {
+  const failure = failureOf(error);
+  const finding = { ok: false, subject, detail: reasonOf(failure) };
+  if (failure.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
+  return { ...finding, fix: outageOf(failure) ? "Check the network, and DISCORD_API_ROOT if it is set." : fix };
+}
+
+async function checkToken(client: Client): Promise<Finding> {
+  const subject = "Discord token";
+  try {
+    const { id, name, interactions_endpoint_url: endpoint } = await fetchApplication(client);
+    if (!endpoint) return { ok: true, subject, detail: `belongs to ${name}; invite it with ${inviteLink(id)}` };
+    const fix = "Clear the Interactions Endpoint URL in the Developer Portal, or use another application.";
+    return {
+      ok: false,
+      subject,
+      detail: `${name} sends its commands to a web address, so they cannot reach whileaway`,
+      fix,
+    };
+  } catch (error) {
+    return problem(
+      subject,
+      error,
+      "Reset the token under Bot in the Developer Portal, and put it in DISCORD_BOT_TOKEN.",
+    );
+  }
+}
+
+async function checkChannel(client: Client, name: string, target: string): Promise<Finding> {
+  const subject = `Channel ${name}`;
+  const destination = destinationOf(target, Boolean(client.token));
+  if (typeof destination === "string") {
+    return {
+      ok: false,
+      subject,
+      detail: destination,
+      fix: "Give a channel id and DISCORD_BOT_TOKEN, or a webhook URL.",
+    };
+  }
+  const { route, webhook, call } = destination;
+  try {
+    await client.call("GET", route, { ...call, ...QUICK });
+    // The nearest thing to posting that leaves no message.
+    if (!webhook) await client.call("POST", `${route}/typing`, QUICK);
+    return { ok: true, subject, detail: `Discord knows this ${webhook ? "webhook" : "channel"}` };
+  } catch (error) {
+    const fix = webhook
+      ? "Copy the URL again from the channel's settings, under Integrations."
+      : "Check the id, invite the bot, and give it View Channel, Send Messages and Attach Files there.";
+    return problem(subject, error, fix);
+  }
+}
+
+export async function diagnose(client: Client, channels: { name: string; target: string }[]): Promise<Finding[]> {
+  const findings = client.token ? [await checkToken(client)] : [];
+  for (const { name, target } of channels) findings.push(await checkChannel(client, name, target));
+  return findings;
+}

@@ -1,0 +1,84 @@
+import type { APIGatewayBotInfo, APIInteraction } from "discord.js";
+import type { Listener } from "../../src/model/adapter.ts";
+import type { Log } from "../../src/model/log.ts";
+import { outageOf, pause, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
+import { type Client, inviteLink } from "./client.ts";
+import { failureOf } from "./failure.ts";
+import { handleInteraction, slashCommandOf } from "./interactions.ts";
+import { type Ending, runSession } from "./session.ts";
+
+/** Discord resets the token of a bot that logs in 1,000 times in a day. This many are always left unused. */
+const SPARE_LOGINS = 20;
+const HOUR_MS = 3_600_000;
+
+/** From 5 s, which Discord asks for, to 2 minutes, at which a day holds 720 logins. */
+function loginGapMs(loginsThisHour: number): number {
+  return Math.min(2500 * 2 ** loginsThisHour, 120_000);
+}
+
+/** Resolves to why logging in must wait, if it must. Asking costs no login. */
+async function obstacle(client: Client): Promise<(Ending & { waitMs?: number }) | undefined> {
+  try {
+    const { session_start_limit: limit } = await client.call<APIGatewayBotInfo>("GET", "/gateway/bot");
+    if (limit.remaining > SPARE_LOGINS) return undefined;
+    return {
+      reason: "today's gateway logins are nearly used up; is the bot restarting in a loop?",
+      waitMs: limit.reset_after,
+    };
+  } catch (error) {
+    const failure = failureOf(error);
+    return { reason: reasonOf(failure), waitMs: failure.kind === "throttled" ? failure.waitMs : undefined };
+  }
+}
+
+/** Stays on the gateway until `signal` aborts. */
+export async function stayConnected(client: Client, listener: Listener, log: Log, signal: AbortSignal): Promise<void> {
+  let logins: number[] = [];
+  let failures = 0;
+  let reported: string | undefined;
+  let registering = false;
+
+  async function register(applicationId: string): Promise<void> {
+    const body = listener.commands.map(slashCommandOf);
+    for (let tries = 1; !signal.aborted; tries++) {
+      const failure = await client
+        .call("PUT", `/applications/${applicationId}/commands`, { body })
+        .then(() => undefined, failureOf);
+      if (!failure || signal.aborted) return;
+      if (tries === 1) log("warn", `Discord's slash commands were not registered: ${reasonOf(failure)}`);
+      if (failure.kind !== "throttled" && !outageOf(failure)) return;
+      await pause((failure.kind === "throttled" && failure.waitMs) || reconnectWaitMs(tries), signal);
+    }
+  }
+
+  const handlers = {
+    ready(applicationId: string) {
+      failures = 0;
+      reported = undefined;
+      listener.connection({ up: true, invite: () => inviteLink(applicationId) });
+      if (!registering) register(applicationId);
+      registering = true;
+    },
+    interaction(interaction: APIInteraction) {
+      handleInteraction(client, listener, interaction).catch((error) =>
+        log("error", `Skipped a Discord interaction: ${error}`),
+      );
+    },
+  };
+
+  async function logIn(): Promise<Ending & { waitMs: number }> {
+    const startedAt = performance.now();
+    logins = [...logins.filter((at) => at > startedAt - HOUR_MS), startedAt];
+    const ending = await runSession(client, handlers, signal);
+    return { ...ending, waitMs: startedAt + loginGapMs(logins.length) - performance.now() };
+  }
+
+  while (!signal.aborted) {
+    const { reason, final, waitMs = 0 } = (await obstacle(client)) ?? (await logIn());
+    if (signal.aborted) return;
+    if (reason !== reported) listener.connection({ up: false, reason });
+    reported = reason;
+    if (final) return;
+    await pause(Math.max(waitMs, reconnectWaitMs(++failures)), signal);
+  }
+}

@@ -1,0 +1,62 @@
+import type { Adapter, Outgoing, RateLimit } from "../../src/model/adapter.ts";
+import type { Log } from "../../src/model/log.ts";
+import { outageOf } from "../../src/model/network.ts";
+import { createClient, inviteLink } from "./client.ts";
+import { diagnose } from "./diagnose.ts";
+import { failureOf } from "./failure.ts";
+import { poll } from "./listen.ts";
+import { render } from "./render.ts";
+import { edit, parseTarget, send } from "./send.ts";
+
+export interface TelegramOptions {
+  token: string;
+  apiRoot?: string;
+  /** Another program polls this token, so commands and presses would go to it. */
+  sendOnly: boolean;
+  log: Log;
+}
+
+function limits(target: string): RateLimit[] {
+  const { chat } = parseTarget(target);
+  // One a second in a private chat, whose id is positive; elsewhere twenty a minute.
+  const everyMs = /^\d/.test(chat) ? 1000 : 3000;
+  return [
+    { key: `telegram:${chat}`, burst: 1, everyMs },
+    { key: "telegram", burst: 1, everyMs: 34 },
+  ];
+}
+
+/** Targets are `chat` or `chat/topic`. */
+export function createTelegramAdapter({ token, apiRoot, sendOnly, log }: TelegramOptions): Adapter {
+  const client = createClient(token, apiRoot);
+  const closing = new AbortController();
+  const usable = (message: Outgoing) => (sendOnly ? { ...message, buttons: undefined } : message);
+
+  const sender: Adapter = {
+    render,
+    limits,
+    attaches: true,
+    send: (target, message) => send(client, target, usable(message)),
+    edit: (target, messageId, message) => edit(client, target, messageId, usable(message)),
+    probe: () =>
+      client.probes.getMe().then(
+        () => undefined,
+        (error) => outageOf(failureOf(error)),
+      ),
+    diagnose: (channels, { polling }) => diagnose(client, channels, { polling, sendOnly }),
+    async close() {
+      closing.abort();
+      client.close();
+    },
+  };
+  if (sendOnly) return sender;
+  return {
+    ...sender,
+    listen: (listener) => void poll(client, listener, log, closing.signal),
+    invite: (code) =>
+      client.probes.getMe().then(
+        ({ username }) => inviteLink(username, code),
+        () => undefined,
+      ),
+  };
+}

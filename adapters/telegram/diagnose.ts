@@ -1,0 +1,67 @@
+import type { ChatFullInfo, ChatMember } from "grammy/types";
+import type { Finding } from "../../src/model/adapter.ts";
+import { outageOf, reasonOf } from "../../src/model/network.ts";
+import type { Client } from "./client.ts";
+import { failureOf, RIVALS, rivalOf } from "./failure.ts";
+import { parseTarget } from "./send.ts";
+
+/** Long enough for a rival to poll again after ours has cut its poll short. */
+const RIVAL_WAIT_SECONDS = 4;
+
+function problem(subject: string, error: unknown, fix: string): Finding {
+  const failure = failureOf(error);
+  const finding = { ok: false, subject, detail: reasonOf(failure) };
+  if (failure.kind === "moved") return { ...finding, fix: `Write the channel as telegram:${failure.target}.` };
+  if (failure.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
+  return { ...finding, fix: outageOf(failure) ? "Check the network, and TELEGRAM_API_ROOT if it is set." : fix };
+}
+
+function mayPost(chat: ChatFullInfo, member: ChatMember): boolean {
+  if (chat.type === "channel") return member.status === "administrator" && member.can_post_messages === true;
+  if (member.status === "restricted") return member.is_member && member.can_send_messages;
+  return member.status === "member" ? chat.permissions?.can_send_messages !== false : member.status === "administrator";
+}
+
+async function checkChat({ probes }: Client, botId: number, name: string, target: string): Promise<Finding> {
+  const subject = `Channel ${name}`;
+  try {
+    const chat = await probes.getChat(parseTarget(target).chat);
+    if (chat.type === "private" || mayPost(chat, await probes.getChatMember(chat.id, botId))) {
+      return { ok: true, subject, detail: `Telegram knows this ${chat.type === "private" ? "chat" : chat.type}` };
+    }
+    const fix = "Add the bot and let it send messages. In a channel, make it an administrator that may post.";
+    return { ok: false, subject, detail: "the bot has no right to post there", fix };
+  } catch (error) {
+    return problem(subject, error, "Start or unblock the bot, or add it to the group; then send /here NAME there.");
+  }
+}
+
+async function checkUpdates({ probes }: Client, polling: boolean): Promise<Finding> {
+  const subject = "Telegram commands";
+  try {
+    if ((await probes.getWebhookInfo()).url) return { ok: false, subject, ...RIVALS.webhook };
+    if (polling) return { ok: true, subject, detail: "no webhook is set; /status shows whether the bot's polls work" };
+    // With no offset, a poll confirms nothing.
+    await probes.getUpdates({ limit: 1, timeout: RIVAL_WAIT_SECONDS });
+    return { ok: true, subject, detail: "no webhook is set, and no other poller showed itself" };
+  } catch (error) {
+    const rival = rivalOf(error);
+    return rival ? { ok: false, subject, ...RIVALS[rival] } : problem(subject, error, "Run doctor again.");
+  }
+}
+
+export async function diagnose(
+  client: Client,
+  channels: { name: string; target: string }[],
+  { polling, sendOnly }: { polling: boolean; sendOnly: boolean },
+): Promise<Finding[]> {
+  const subject = "Telegram token";
+  try {
+    const bot = await client.probes.getMe();
+    const findings: Finding[] = [{ ok: true, subject, detail: `belongs to @${bot.username}` }];
+    for (const { name, target } of channels) findings.push(await checkChat(client, bot.id, name, target));
+    return sendOnly ? findings : [...findings, await checkUpdates(client, polling)];
+  } catch (error) {
+    return [problem(subject, error, "Copy the token from @BotFather into TELEGRAM_BOT_TOKEN.")];
+  }
+}

@@ -1,0 +1,42 @@
+import type { Attempt } from "../../src/model/adapter.ts";
+import { networkFailure } from "../../src/model/network.ts";
+import { oneLine } from "../../src/model/text.ts";
+import { grammy } from "./client.ts";
+
+/** Telegram answers these with a 400, although the fault is the chat's and not the message's. */
+const BROKEN_CHAT =
+  /chat not found|thread not found|TOPIC_(CLOSED|DELETED)|rights to send (text|a message)|need administrator rights|CHAT_(WRITE_FORBIDDEN|RESTRICTED)|PEER_ID_INVALID/;
+const BAD_MARKUP = /entit(y|ies)|\bURL\b/i;
+const TOKEN = /\d+(:|%3A)[\w-]{20,}/g;
+
+/** Never pass the error itself on: grammY keeps the token in it. */
+export function failureOf(error: unknown): Attempt {
+  if (!(error instanceof grammy.GrammyError)) return networkFailure(error);
+  const { error_code: status, description = "", parameters } = error;
+  if (status === 429)
+    return { kind: "throttled", waitMs: parameters.retry_after ? parameters.retry_after * 1000 : undefined };
+  if (parameters.migrate_to_chat_id) return { kind: "moved", target: `${parameters.migrate_to_chat_id}` };
+  // A token of the wrong shape gets a 404.
+  if (status === 401 || status === 404) return { kind: "misconfigured", reason: "Telegram refused the bot token" };
+  if (!(status >= 400 && status < 500)) return { kind: "uncertain", reason: `Telegram answered ${status ?? "oddly"}` };
+  const reason = oneLine(description.replace(/^(Bad Request|Forbidden|Conflict): /, "").replace(TOKEN, "[token]"), 200);
+  if (status === 403 || BROKEN_CHAT.test(reason)) return { kind: "misconfigured", reason };
+  return BAD_MARKUP.test(reason) ? { kind: "rejected", reason, markup: true } : { kind: "rejected", reason };
+}
+
+/** What else takes this bot's updates, when that is why a poll failed. */
+export function rivalOf(error: unknown): "webhook" | "poller" | undefined {
+  if (!(error instanceof grammy.GrammyError) || error.error_code !== 409) return undefined;
+  return /webhook/i.test(error.description) ? "webhook" : "poller";
+}
+
+export const RIVALS = {
+  webhook: {
+    detail: "a webhook is set for this bot, so commands cannot reach whileaway",
+    fix: "Set TELEGRAM_SEND_ONLY=true to share the bot, or use another bot. If nothing needs the webhook, call deleteWebhook.",
+  },
+  poller: {
+    detail: "another program polls with this bot token",
+    fix: "Stop the other program, use another bot, or set TELEGRAM_SEND_ONLY=true to share this one.",
+  },
+};

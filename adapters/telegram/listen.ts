@@ -1,0 +1,68 @@
+import type { Update, UserFromGetMe } from "grammy/types";
+import type { Listener } from "../../src/model/adapter.ts";
+import type { Log } from "../../src/model/log.ts";
+import { pause, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
+import { oneLine } from "../../src/model/text.ts";
+import { type Client, inviteLink, POLL_SECONDS } from "./client.ts";
+import { failureOf, RIVALS, rivalOf } from "./failure.ts";
+import { createInbox } from "./inbox.ts";
+import { acceptUpdate } from "./incoming.ts";
+
+/** The least time between polls that bring nothing new. */
+const IDLE_POLL_MS = 1000;
+
+/** Long-polls until `signal` aborts. grammY's own loop would delete a webhook, and give up on a 401 or 409. */
+export async function poll(client: Client, listener: Listener, log: Log, signal: AbortSignal): Promise<void> {
+  const inbox = createInbox(signal);
+  let bot: UserFromGetMe | undefined;
+  /** "up", or the reason that was last reported. */
+  let reported: string | undefined;
+  let failures = 0;
+  /** A poll that does not wait shows at once whether the connection works. */
+  let timeout = 0;
+
+  function announce({ username }: UserFromGetMe): void {
+    reported = "up";
+    listener.connection({ up: true, invite: (code) => inviteLink(username, code) });
+    const menu = listener.commands.map(({ name, summary }) => ({ command: name, description: oneLine(summary, 256) }));
+    client.api.setMyCommands(menu).catch((error) => {
+      if (!signal.aborted) log("warn", `Telegram's command menu was not set: ${reasonOf(failureOf(error))}`);
+    });
+  }
+
+  async function handle(update: Update, me: UserFromGetMe): Promise<void> {
+    try {
+      const incoming = acceptUpdate(client, update, me);
+      if (incoming) await listener.receive(incoming);
+    } catch (error) {
+      log("error", `Skipped Telegram update ${update.update_id}: ${error}`);
+    }
+  }
+
+  async function pollOnce(): Promise<void> {
+    const startedAt = performance.now();
+    const [updates, me] = await Promise.all([
+      client.polls.getUpdates({ offset: inbox.offset(), timeout, allowed_updates: ["message", "callback_query"] }),
+      bot ?? client.api.getMe(),
+    ]);
+    bot = me;
+    if (reported !== "up") announce(me);
+    const fresh = await inbox.take(updates, (update) => handle(update, me));
+    if (timeout > 0) failures = 0;
+    if (timeout > 0 && !fresh) await pause(startedAt + IDLE_POLL_MS - performance.now(), signal);
+    timeout = POLL_SECONDS;
+  }
+
+  async function backOff(error: unknown): Promise<void> {
+    if (signal.aborted) return;
+    const [rival, failure] = [rivalOf(error), failureOf(error)];
+    const reason = rival ? `${RIVALS[rival].detail}. ${RIVALS[rival].fix}` : reasonOf(failure);
+    if (reason !== reported) listener.connection({ up: false, reason });
+    reported = reason;
+    // Against another poller a poll that does not wait always wins, and so proves nothing.
+    timeout = rival === "poller" ? POLL_SECONDS : 0;
+    await pause(Math.max(reconnectWaitMs(++failures), (failure.kind === "throttled" && failure.waitMs) || 0), signal);
+  }
+
+  while (!signal.aborted) await pollOnce().catch(backOff);
+}
