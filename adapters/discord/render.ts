@@ -6,6 +6,7 @@ import {
   groupRows,
   INVISIBLE,
   isBlank,
+  keepIndent,
   type Row,
   type Run,
   restyleMatches,
@@ -41,11 +42,9 @@ const frame: Frame = {
 
 /** Parts in Discord's Markdown, escaped so that literal text is shown as it is. */
 export function render(page: Page): Part[] {
-  return splitRows(pageRows(page), frame).map((rows) => {
-    const text = groupRows(rows).map(drawGroup).join("\n");
-    // Discord trims white space from the start of a message.
-    return { text: /^\s/.test(text) ? INVISIBLE + text : text };
-  });
+  return splitRows(pageRows(page), frame).map((rows) => ({
+    text: keepIndent(groupRows(rows).map(drawGroup).join("\n")),
+  }));
 }
 
 /** The part with its last lines: the note, and the mentions that are Discord's, which alone may ping. */

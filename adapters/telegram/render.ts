@@ -15,7 +15,9 @@ interface Formatted {
 const MAX_LENGTH = 4096;
 /** Past this many, Telegram drops formatting without a word, and with it the guard on `@name`. */
 const MAX_ENTITIES = 100;
-const NAME = /(?<![\p{L}\p{N}_])@(?=\w)/gu;
+/** Telegram refuses a message whose links add up to about 9,500 characters. */
+const ADDRESS_WEIGHT = 0.5;
+const NAME = /(?<![\p{L}\p{N}_])@(?=\w|$)/gu;
 /** What Telegram makes a mention or a command. A last `@` or `/` may become one with the next run. */
 const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;
 const URL_OR_TAPPABLE = new RegExp(`${BARE_URL.source}|${TAPPABLE.source}`, "gu");
@@ -24,8 +26,11 @@ const frame: Frame = {
   room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES, ranges: MAX_ENTITIES - MAX_MENTIONS - 1 },
   measure(row, opens) {
     const { text, entities } = drawRow(row, { text: "", entities: [] });
-    // Addresses count, as Telegram refuses a message with too many long ones. So does what `compose` may add.
-    const addresses = entities.reduce((sum, entity) => sum + ("url" in entity ? entity.url.length / 2 : 0), 0);
+    const addresses = entities.reduce(
+      (sum, entity) => sum + ("url" in entity ? entity.url.length * ADDRESS_WEIGHT : 0),
+      0,
+    );
+    // Each takes one more unit if the part is ever resent as plain text.
     const names = text.match(NAME)?.length ?? 0;
     const isBlock = row.kind === "code" || row.kind === "quote";
     return { length: text.length + 1 + addresses + names, ranges: entities.length + Number(isBlock && opens) };
@@ -44,7 +49,7 @@ export function render(page: Page): Part[] {
 export function compose({ part, note, mentions = [] }: Outgoing): Formatted {
   const message: Formatted = Array.isArray(part.markup)
     ? { text: part.text, entities: [...(part.markup as unknown as MessageEntity[])] }
-    : { text: part.text.replace(NAME, `@${INVISIBLE}`), entities: [] };
+    : { text: breakNames(part.text), entities: [] };
   if (note) {
     message.text += "\n";
     append(message, { text: note, italic: true });
@@ -90,7 +95,7 @@ function drawRow(row: Row, message: Formatted): Formatted {
   return message;
 }
 
-/** Telegram looks for no mention or command inside code or a link. */
+/** Telegram looks for no mention or command inside code. An address that holds one stays whole, as a link. */
 function defuse(run: Run, wordFollows: boolean): Run[] {
   const asCode = (text: string) => [text.length > 1 || wordFollows ? { text, code: true } : { ...run, text }];
   return restyleMatches(run, URL_OR_TAPPABLE, (text) => {
@@ -101,9 +106,14 @@ function defuse(run: Run, wordFollows: boolean): Run[] {
   });
 }
 
+/** The guard where there can be no code: in a link, and in plain text. */
+function breakNames(text: string): string {
+  return text.replace(NAME, `@${INVISIBLE}`);
+}
+
 function append(message: Formatted, run: Run): void {
   // Telegram would turn a tab into one space.
-  const text = run.text.replaceAll("\t", "    ");
+  const text = (run.href ? breakNames(run.text) : run.text).replaceAll("\t", "    ");
   const range = { offset: message.text.length, length: text.length };
   const { entities } = message;
   message.text += text;

@@ -1,20 +1,13 @@
-import { createRequire } from "node:module";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { inlineRuns } from "./markdown-inline.ts";
 import { tableRows } from "./markdown-table.ts";
+import { markdownTokens } from "./markdown-tokens.ts";
 import { blankRow, isBlank, printable, type Row, toRows, withoutOuterBlanks } from "./rows.ts";
-
-const require = createRequire(import.meta.url);
 
 /** Markdown as rows, or nothing when it is better shown as it was written. */
 export function markdownRows(markdown: string): Row[] | undefined {
-  const { lexer }: typeof import("marked") = require("marked");
-  try {
-    const rows = blocksRows(lexer(printable(markdown)), true);
-    return rows.length > 0 ? rows : undefined;
-  } catch {
-    return undefined;
-  }
+  const rows = blocksRows(markdownTokens(printable(markdown)) ?? [], true);
+  return rows.length > 0 ? rows : undefined;
 }
 
 function blocksRows(tokens: Token[], spaced: boolean): Row[] {

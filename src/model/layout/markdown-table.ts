@@ -4,6 +4,7 @@ import { blankRow, type Row, type Run, textOf, toRows } from "./rows.ts";
 
 /** Monospaced characters across a narrow phone. */
 const PHONE_COLUMNS = 32;
+const MAX_LABEL_LENGTH = 40;
 const COLUMN_GAP = "  ";
 const ONE_COLUMN_EACH = /^[ -~\u00a0-\u024f\u0391-\u045f–—€]*$/;
 
@@ -14,18 +15,20 @@ export function tableRows(table: Tokens.Table): Row[] {
   );
   const grid = gridRows([header, ...body], table.align);
   if (grid) return grid;
-  if (body.length === 0) return header.flatMap((cell) => toRows("text", cell));
   const labels = header.map(textOf);
-  const filled = (column: number) => body.some((cells) => cells[column]?.length);
-  const alwaysShown = labels.map((_, column) => !filled(column));
+  const isRepeatable = body.length > 0 && labels.every((label) => label.length <= MAX_LABEL_LENGTH);
+  if (!isRepeatable) return [header, ...body].flatMap((cells) => toRows("text", joinCells(cells)));
   return body.flatMap((cells, index) => [
     ...(index > 0 ? [blankRow()] : []),
-    ...cells.flatMap((cell, column) => {
-      // A label with nothing under it is still shown once.
-      const shown = cell.length > 0 || (index === 0 && alwaysShown[column]);
-      return shown ? fieldRows(labels[column] ?? "", cell, column === 0) : [];
-    }),
+    ...cells.flatMap((cell, column) =>
+      // The first record shows every label, even over an empty cell.
+      cell.length > 0 || index === 0 ? fieldRows(labels[column] ?? "", cell, column === 0) : [],
+    ),
   ]);
+}
+
+function joinCells(cells: Run[][]): Run[] {
+  return cells.flatMap((cell, column) => (column > 0 ? [{ text: " · " }, ...cell] : cell));
 }
 
 function fieldRows(label: string, cell: Run[], leads: boolean): Row[] {

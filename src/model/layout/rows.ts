@@ -36,6 +36,11 @@ export function printable(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, "").replace(/\r\n?/g, "\n").replace(UNPRINTABLE, "\ufffd");
 }
 
+/** Platforms trim white space from the start of a message. */
+export function keepIndent(text: string): string {
+  return /^\s/.test(text) ? INVISIBLE + text : text;
+}
+
 /** A row for each line of the runs. */
 export function toRows(kind: Row["kind"], runs: Run[]): Row[] {
   let row: Row = { kind, runs: [] };

@@ -1,0 +1,71 @@
+import type { Adapter, Attempt, Finding, Outgoing } from "../../src/model/adapter.ts";
+import type { JsonValue } from "../../src/model/json.ts";
+import { networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/model/network.ts";
+import { type Answer, attemptOf } from "./answer.ts";
+import { render } from "./render.ts";
+
+const PRIORITIES = { high: 4, normal: 3, quiet: 2 };
+const NO_SUCH_PRIORITY = 6;
+const INVALID_PRIORITY = 40007;
+
+/** Pushes to the topics of one ntfy server. */
+export function createNtfyAdapter({ url, token }: { url: string; token?: string }): Adapter {
+  const root = url.replace(/\/*$/, "/");
+
+  async function call(path: string, timeoutMs: number, body?: JsonValue): Promise<Answer> {
+    const response = await fetch(root + path, {
+      signal: AbortSignal.timeout(timeoutMs),
+      // Following one would turn the POST into a GET, whose 200 would look like a delivery.
+      redirect: "manual",
+      ...(body && {
+        method: "POST",
+        headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+        body: JSON.stringify(body),
+      }),
+    });
+    // A proxy's page is not JSON, and then the status says all there is to know.
+    const fields = await response.json().catch(() => undefined);
+    const { id, code }: Partial<Answer> = fields ?? {};
+    return { id, code, status: response.status, retryAfter: response.headers.get("retry-after") };
+  }
+
+  /** ntfy checks the right to publish before it reads the priority, so a wrong one tests that and posts nothing. */
+  async function checkTopic({ name, target }: { name: string; target: string }): Promise<Finding> {
+    const subject = `ntfy channel ${name}`;
+    const attempt = await call("", PROBE_TIMEOUT_MS, { topic: target, priority: NO_SUCH_PRIORITY }).then(
+      (answer) => (answer.code === INVALID_PRIORITY ? undefined : attemptOf(answer)),
+      networkFailure,
+    );
+    if (!attempt) return { ok: true, subject, detail: "the server lets us publish" };
+    if (attempt.kind === "throttled") {
+      return { ok: false, subject, detail: "the server's rate limit is reached", fix: "Try again in a few minutes." };
+    }
+    const detail = "reason" in attempt ? attempt.reason : "the server does not answer as ntfy does";
+    return { ok: false, subject, detail, fix: "Check NTFY_URL, NTFY_TOKEN and the channel's topic." };
+  }
+
+  return {
+    render,
+    send: (topic, message): Promise<Attempt> =>
+      call("", SEND_TIMEOUT_MS, publication(topic, message)).then(attemptOf, networkFailure),
+    // A server allows each client 60 requests at once and then one in 5 s, over all topics. Probes need a few.
+    limits: () => [{ key: "ntfy", burst: 50, everyMs: 5000 }],
+    probe: () =>
+      call("v1/health", PROBE_TIMEOUT_MS).then(
+        ({ status }) => (status >= 500 ? `ntfy answered ${status}` : undefined),
+        (error) => networkFailure(error).reason,
+      ),
+    diagnose: (channels) => Promise.all(channels.map(checkTopic)),
+  };
+}
+
+function publication(topic: string, { part, note, priority = "normal", nonce }: Outgoing): JsonValue {
+  return {
+    topic,
+    message: note ? `${part.text}\n${note}` : part.text,
+    priority: PRIORITIES[priority],
+    ...(part.title && { title: part.title }),
+    // The apps replace a notification with a later one of the same sequence, which hides a repeat.
+    ...(nonce && { sequence_id: nonce.replace(/[^\w-]/g, "-") }),
+  };
+}

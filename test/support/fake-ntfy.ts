@@ -1,0 +1,95 @@
+import { STATUS_CODES } from "node:http";
+import {
+  type FakeMessage,
+  type FakeRequest,
+  messageWaiter,
+  type Payload,
+  type Refusal,
+  type Reply,
+  startFakeServer,
+} from "./fake-server.ts";
+
+export interface FakeNotification extends FakeMessage {
+  title?: string;
+  priority: number;
+  sequenceId?: string;
+}
+
+const NAME = /^[-\w]{1,64}$/;
+const BURST = 60;
+const REFILL_MS = 5000;
+
+function refuse({ status, code = status * 100 + 1, description = STATUS_CODES[status], retryAfter }: Refusal): Reply {
+  // ntfy itself never says how long to wait; a proxy in front of it may.
+  const headers = retryAfter === undefined ? undefined : { "retry-after": `${retryAfter}` };
+  return { status, headers, body: { code, http: status, error: description } };
+}
+
+function refusalOf(body: Payload): Refusal | undefined {
+  const bad = (code: number, description: string) => ({ status: 400, code, description });
+  const { topic = "", message = "", title = "", priority = 3, sequence_id = "none" } = body;
+  if (Buffer.byteLength(JSON.stringify(body)) >= 8192) return { status: 413, code: 41303, description: "too large" };
+  if (typeof priority !== "number") return bad(40024, "request body must be valid JSON");
+  if (!NAME.test(topic)) return bad(40009, "topic invalid");
+  if (!NAME.test(sequence_id)) return bad(40049, "sequence ID invalid");
+  if (![1, 2, 3, 4, 5].includes(priority)) return bad(40007, "invalid priority parameter");
+  if (Buffer.byteLength(title) > 1024) return bad(40057, "title too long");
+  return Buffer.byteLength(message) > 4095 ? bad(40014, "attachments not allowed") : undefined;
+}
+
+/** Why ntfy would refuse this JSON publication, if it would. */
+export function ntfyProblem(body: Payload): string | undefined {
+  return refusalOf(body)?.description;
+}
+
+function identify({ method, path, body }: FakeRequest) {
+  const sends = method === "POST" && path === "/";
+  return { action: sends ? "publish" : path.slice(path.lastIndexOf("/") + 1), target: body.topic, sends };
+}
+
+/** A strict ntfy server with attachments off. With a `token`, publishing needs it. */
+export async function startFakeNtfy({ rateLimits = false, token = "" } = {}) {
+  const messages: FakeNotification[] = [];
+  const state = {
+    rateLimits,
+    /** Topics that refuse every message. */
+    broken: new Map<string, Refusal>(),
+  };
+  let fullAt = 0;
+
+  function isThrottled(now: number): boolean {
+    if (fullAt - now > (BURST - 1) * REFILL_MS) return true;
+    fullAt = Math.max(fullAt, now) + REFILL_MS;
+    return false;
+  }
+
+  function accessRefusal({ headers: { authorization }, target = "", at }: FakeRequest): Refusal | undefined {
+    if (state.rateLimits && isThrottled(at)) return { status: 429 };
+    if (token && authorization !== `Bearer ${token}`) return { status: authorization ? 401 : 403 };
+    return state.broken.get(target);
+  }
+
+  function publish(request: FakeRequest): Reply {
+    const { body, at } = request;
+    const refusal = accessRefusal(request) ?? refusalOf(body);
+    if (refusal) return refuse(refusal);
+    const { topic, title, priority = 3, sequence_id: sequenceId } = body;
+    const id = `${messages.length + 1}`.padStart(12, "m");
+    const message = body.message?.trim() || "triggered";
+    // A notification shows its title as the first line.
+    const shown = { text: title ? `${title}\n${message}` : message, title, priority, quiet: priority < 3 };
+    messages.push({ target: topic, id, ...shown, sequenceId, buttons: [], pings: [], edits: [], at, body });
+    return { status: 200, body: { id, time: Math.floor(at / 1000), event: "message", topic, title, message } };
+  }
+
+  function handle(request: FakeRequest): Reply {
+    if (request.sends) return publish(request);
+    return request.path === "/v1/health" ? { status: 200, body: { healthy: true } } : refuse({ status: 404 });
+  }
+
+  const { server: _, ...server } = await startFakeServer({ identify, handle, refuse });
+  const env = { NTFY_URL: server.url, ...(token && { NTFY_TOKEN: token }) };
+  return { ...server, token, env, messages, state, waitFor: messageWaiter(messages) };
+}
+
+export type FakeNtfy = Awaited<ReturnType<typeof startFakeNtfy>>;
