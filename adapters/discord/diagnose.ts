@@ -1,6 +1,6 @@
 import type { APIApplication } from "discord.js";
 import type { Finding } from "../../src/model/adapter.ts";
-import { outageOf, PROBE_TIMEOUT_MS, reasonOf } from "../../src/model/network.ts";
+import { failedCheck, PROBE_TIMEOUT_MS } from "../../src/model/network.ts";
 import { type Client, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
 import { failureOf } from "./failure.ts";
@@ -9,13 +9,6 @@ const QUICK = { timeoutMs: PROBE_TIMEOUT_MS };
 
 export function fetchApplication(client: Client): Promise<APIApplication> {
   return client.call("GET", "/applications/@me", QUICK);
-}
-
-function problem(subject: string, error: unknown, fix: string): Finding {
-  const failure = failureOf(error);
-  const finding = { ok: false, subject, detail: reasonOf(failure) };
-  if (failure.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
-  return { ...finding, fix: outageOf(failure) ? "Check the network, and DISCORD_API_ROOT if it is set." : fix };
 }
 
 async function checkToken(client: Client): Promise<Finding> {
@@ -31,9 +24,9 @@ async function checkToken(client: Client): Promise<Finding> {
       fix,
     };
   } catch (error) {
-    return problem(
+    return failedCheck(
       subject,
-      error,
+      failureOf(error),
       "Reset the token under Bot in the Developer Portal, and put it in DISCORD_BOT_TOKEN.",
     );
   }
@@ -60,7 +53,7 @@ async function checkChannel(client: Client, name: string, target: string): Promi
     const fix = webhook
       ? "Copy the URL again from the channel's settings, under Integrations."
       : "Check the id, invite the bot, and give it View Channel, Send Messages and Attach Files there.";
-    return problem(subject, error, fix);
+    return failedCheck(subject, failureOf(error), fix);
   }
 }
 

@@ -18,12 +18,9 @@ export interface TelegramOptions {
 
 function limits(target: string): RateLimit[] {
   const { chat } = parseTarget(target);
-  // One a second in a private chat, whose id is positive; elsewhere twenty a minute.
-  const everyMs = /^\d/.test(chat) ? 1000 : 3000;
-  return [
-    { key: `telegram:${chat}`, burst: 1, everyMs },
-    { key: "telegram", burst: 1, everyMs: 34 },
-  ];
+  // Only a private chat has a positive id. A group takes twenty a minute: four at once, then sixteen.
+  const group = /^\d/.test(chat) ? [] : [{ key: `telegram:group:${chat}`, burst: 4, everyMs: 3750 }];
+  return [{ key: `telegram:${chat}`, burst: 1, everyMs: 1000 }, ...group, { key: "telegram", burst: 1, everyMs: 34 }];
 }
 
 /** Targets are `chat` or `chat/topic`. */

@@ -1,20 +1,12 @@
 import type { ChatFullInfo, ChatMember } from "grammy/types";
 import type { Finding } from "../../src/model/adapter.ts";
-import { outageOf, reasonOf } from "../../src/model/network.ts";
+import { failedCheck } from "../../src/model/network.ts";
 import type { Client } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { parseTarget } from "./send.ts";
 
 /** Long enough for a rival to poll again after ours has cut its poll short. */
 const RIVAL_WAIT_SECONDS = 4;
-
-function problem(subject: string, error: unknown, fix: string): Finding {
-  const failure = failureOf(error);
-  const finding = { ok: false, subject, detail: reasonOf(failure) };
-  if (failure.kind === "moved") return { ...finding, fix: `Write the channel as telegram:${failure.target}.` };
-  if (failure.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
-  return { ...finding, fix: outageOf(failure) ? "Check the network, and TELEGRAM_API_ROOT if it is set." : fix };
-}
 
 function mayPost(chat: ChatFullInfo, member: ChatMember): boolean {
   if (chat.type === "channel") return member.status === "administrator" && member.can_post_messages === true;
@@ -32,7 +24,11 @@ async function checkChat({ probes }: Client, botId: number, name: string, target
     const fix = "Add the bot and let it send messages. In a channel, make it an administrator that may post.";
     return { ok: false, subject, detail: "the bot has no right to post there", fix };
   } catch (error) {
-    return problem(subject, error, "Start or unblock the bot, or add it to the group; then send /here NAME there.");
+    return failedCheck(
+      subject,
+      failureOf(error),
+      "Start or unblock the bot, or add it to the group; then send /here NAME there.",
+    );
   }
 }
 
@@ -46,7 +42,9 @@ async function checkUpdates({ probes }: Client, polling: boolean): Promise<Findi
     return { ok: true, subject, detail: "no webhook is set, and no other poller showed itself" };
   } catch (error) {
     const rival = rivalOf(error);
-    return rival ? { ok: false, subject, ...RIVALS[rival] } : problem(subject, error, "Run doctor again.");
+    return rival
+      ? { ok: false, subject, ...RIVALS[rival] }
+      : failedCheck(subject, failureOf(error), "Run doctor again.");
   }
 }
 
@@ -62,6 +60,6 @@ export async function diagnose(
     for (const { name, target } of channels) findings.push(await checkChat(client, bot.id, name, target));
     return sendOnly ? findings : [...findings, await checkUpdates(client, polling)];
   } catch (error) {
-    return [problem(subject, error, "Copy the token from @BotFather into TELEGRAM_BOT_TOKEN.")];
+    return [failedCheck(subject, failureOf(error), "Copy the token from @BotFather into TELEGRAM_BOT_TOKEN.")];
   }
 }

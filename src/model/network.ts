@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Attempt } from "./adapter.ts";
+import type { Attempt, Finding } from "./adapter.ts";
+import { backoffMs } from "./backoff.ts";
 
 export const SEND_TIMEOUT_MS = 15_000;
 export const UPLOAD_TIMEOUT_MS = 120_000;
@@ -21,6 +22,8 @@ interface Cause {
 
 /** Each is tried on one line of text that holds the names, codes and messages of an error and its causes. */
 const FAILURES: [RegExp, Failure["kind"], string][] = [
+  // First, because its message quotes the answer, which may name any error.
+  [/invalid-json|SyntaxError/, "uncertain", "the answer could not be read"],
   [/\bECONNREFUSED\b/, "unavailable", "connection refused"],
   [/\b(ENOTFOUND|EAI_[A-Z]+)\b/, "unavailable", "the host name could not be looked up"],
   [/\bconnect E[A-Z]+\b|UND_ERR_CONNECT_TIMEOUT/, "unavailable", "could not connect"],
@@ -28,7 +31,6 @@ const FAILURES: [RegExp, Failure["kind"], string][] = [
   [/before secure TLS connection|WRONG_VERSION_NUMBER|wrong version number/, "unavailable", "the TLS handshake failed"],
   [/\b(ECONNRESET|EPIPE|UND_ERR_SOCKET)\b/, "uncertain", "the connection dropped before an answer"],
   [/AbortError|TimeoutError|ETIMEDOUT|timed out/, "uncertain", "no answer in time"],
-  [/invalid-json|SyntaxError/, "uncertain", "the answer could not be read"],
 ];
 
 function describe(error: unknown, depth = 0): string {
@@ -49,7 +51,7 @@ export function networkFailure(error: unknown): Failure {
 
 /** How long a listener waits after `failures` failures in a row. */
 export function reconnectWaitMs(failures: number): number {
-  return Math.min(250 * 2 ** failures, 20_000);
+  return backoffMs(failures, 500, 20_000);
 }
 
 /** Waits, but only until `signal` aborts. */
@@ -66,4 +68,12 @@ export function outageOf(attempt: Attempt): string | undefined {
 export function reasonOf(attempt: Attempt): string {
   if (attempt.kind === "moved") return `the chat has moved to ${attempt.target}`;
   return "reason" in attempt ? attempt.reason : "too many requests";
+}
+
+/** A call of `doctor`'s that failed. `fix` is the advice for when the platform itself said no. */
+export function failedCheck(subject: string, attempt: Attempt, fix: string): Finding {
+  const finding = { ok: false, subject, detail: reasonOf(attempt) };
+  if (attempt.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
+  if (attempt.kind === "moved") return { ...finding, fix: `Change the channel's id to ${attempt.target}.` };
+  return { ...finding, fix: outageOf(attempt) ? "Check the network, and the API root if you have set one." : fix };
 }

@@ -8,6 +8,7 @@ interface Entity {
 }
 
 const VERBATIM = ["code", "pre"];
+const INERT = [...VERBATIM, "text_link"];
 const QUOTES = ["blockquote", "expandable_blockquote"];
 const STYLES = ["bold", "italic", "underline", "strikethrough", "spoiler", "text_link", "text_mention", "date_time"];
 const DETECTED = ["mention", "hashtag", "cashtag", "bot_command", "url", "email", "phone_number"];
@@ -71,11 +72,11 @@ export function telegramText(text: string): string {
     .replace(/^[ \n]+|[ \n]+$/g, "");
 }
 
-/** The `@name`s outside code, and the ids of linked users. */
+/** The `@name`s outside code and links, and the ids of linked users. */
 export function telegramPings(text: string, entities: (Entity & Payload)[] = []): string[] {
-  const inCode = (index: number) =>
-    entities.some((entity) => VERBATIM.includes(entity.type) && entity.offset <= index && index < endOf(entity));
-  const names = [...text.matchAll(/(?<![\p{L}\p{N}_])@\w{3,32}\b/gu)].filter(({ index }) => !inCode(index));
+  const isInert = (index: number) =>
+    entities.some((entity) => INERT.includes(entity.type) && entity.offset <= index && index < endOf(entity));
+  const names = [...text.matchAll(/(?<![\p{L}\p{N}_])@\w{3,32}\b/gu)].filter(({ index }) => !isInert(index));
   const ids = entities.flatMap(({ url = "", user }) => user?.id ?? /^tg:\/\/user\?id=(\d+)/.exec(url)?.[1] ?? []);
   return [...names.map(([name]) => name), ...ids.map(String)];
 }

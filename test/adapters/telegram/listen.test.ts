@@ -1,0 +1,151 @@
+import { expect, onTestFinished, test } from "vitest";
+import { createTelegramAdapter } from "../../../adapters/telegram/adapter.ts";
+import { until } from "../../support/fake-server.ts";
+import { startFakeTelegram, TELEGRAM_USER } from "../../support/fake-telegram.ts";
+import { plain, recordingListener } from "../recording-listener.ts";
+
+const withButton = { ...plain("alert"), buttons: [[{ label: "Ack", command: "ack backup" }]] };
+
+async function start() {
+  const fake = await startFakeTelegram();
+  onTestFinished(() => fake.close());
+  const polls = () => fake.requests.filter(({ action }) => action === "getUpdates");
+  function listen(act) {
+    const adapter = createTelegramAdapter({ token: fake.token, apiRoot: fake.url, sendOnly: false, log() {} });
+    const recording = recordingListener(act);
+    onTestFinished(() => adapter.close());
+    adapter.listen(recording.listener);
+    return { adapter, ...recording };
+  }
+  return { fake, polls, listen };
+}
+
+test("coming up gives the pairing link and sets the menu", async () => {
+  const { fake, listen } = await start();
+  const { states, adapter } = listen();
+  await until(() => fake.state.commands.length);
+  expect(states[0].invite("AB12")).toBe("https://t.me/ourbot?start=AB12");
+  expect(await adapter.invite("AB12")).toBe("https://t.me/ourbot?start=AB12");
+  expect(fake.state.commands[0]).toEqual({ command: "jobs", description: "List the jobs" });
+});
+
+test("a command is answered in its topic", async () => {
+  const { fake, listen } = await start();
+  const { received } = listen((incoming) => incoming.respond(plain("paused")));
+  fake.say("/pause@OurBot backup 2d", { chat: "-100/7", sentAt: 5000 });
+  expect(await fake.waitFor("paused")).toMatchObject({ target: "-100/7" });
+  expect(received).toMatchObject([{ text: "/pause backup 2d", userId: TELEGRAM_USER, shared: true, sentAt: 5000 }]);
+});
+
+test("in a group only what is meant for the bot counts", async () => {
+  const { fake, listen } = await start();
+  const { adapter, received } = listen();
+  await adapter.send("-100", plain("Which host?"));
+  for (const text of ["/jobs@other", "lunch?", "@ourbot2 hi", "@ourbot, status?"]) fake.say(text, { chat: -100 });
+  fake.say("nas", { chat: -100, replyTo: fake.messages[0] });
+  fake.say("hello");
+  await until(() => received.length >= 3);
+  expect(received).toMatchObject([
+    { text: "status?", replyTo: undefined },
+    { text: "nas", replyTo: fake.messages[0].id },
+    { text: "hello", shared: false },
+  ]);
+});
+
+test("forwarded commands, stickers and broken updates are confirmed and skipped", async () => {
+  const { fake, listen } = await start();
+  const message = { message_id: 1, date: 1, from: { id: 1 }, chat: { id: 1, type: "private" } };
+  fake.push({ message: { ...message, text: "/jobs", forward_origin: { type: "user" } } });
+  fake.push({ message: { ...message, sticker: {} } });
+  fake.push({ message: { text: "no chat" } });
+  const { received } = listen();
+  await until(() => fake.unconfirmed.length === 0);
+  expect(received).toEqual([]);
+});
+
+test("a press is answered even when nothing responds", async () => {
+  const { fake, listen } = await start();
+  const { adapter, received } = listen();
+  await adapter.send("42", withButton);
+  fake.press(fake.messages[0], "Ack", { user: 7 });
+  await until(() => fake.state.unanswered.size === 0);
+  expect(received).toMatchObject([{ text: "/ack backup", userId: "7", target: "42", pressedOn: fake.messages[0].id }]);
+});
+
+test("a press can rewrite its message, or else gets a new one", async () => {
+  const { fake, listen } = await start();
+  const { adapter } = listen((incoming) => incoming.respond(plain("done"), { replace: true }));
+  await adapter.send("42", withButton);
+  await adapter.send("42", { ...withButton, part: { text: "log", file: { name: "a.txt", text: "x" } } });
+  for (const message of fake.messages) fake.press(message, "Ack");
+  await until(() => fake.messages.length === 3);
+  expect(fake.messages).toMatchObject([{ edits: ["done"], buttons: [] }, { edits: [] }, { text: "done" }]);
+});
+
+test("a slow update stays unconfirmed and holds up no other, and none is handled twice", async () => {
+  const { fake, polls, listen } = await start();
+  let finished = false;
+  const { received } = listen(({ text }) => text === "/slow" && until(() => finished));
+  fake.say("/slow");
+  await until(() => received.length);
+  fake.say("/jobs");
+  await until(() => received.length === 2);
+  const seen = polls().length;
+  await until(() => polls().length > seen);
+  expect(fake.unconfirmed).toHaveLength(2);
+  finished = true;
+  await until(() => fake.unconfirmed.length === 0);
+  expect(received.map(({ text }) => text)).toEqual(["/slow", "/jobs"]);
+});
+
+test("an update cut off by a stop comes again with the same id", async () => {
+  const { fake, listen } = await start();
+  const first = listen(() => new Promise(() => {}));
+  fake.say("/jobs");
+  await until(() => first.received.length);
+  await first.adapter.close();
+  const { received } = listen();
+  expect((await until(() => received[0])).id).toBe(first.received[0].id);
+});
+
+test("an outage is reported once, and listening resumes after it", async () => {
+  const { fake, listen } = await start();
+  await fake.down();
+  const { states, received } = listen();
+  await until(() => states.length);
+  await fake.up();
+  fake.say("/jobs");
+  await until(() => received.length);
+  expect(states).toMatchObject([{ up: false, reason: "connection refused" }, { up: true }]);
+});
+
+test.each([
+  [{ status: 401 }, "bot token"],
+  [{ status: 409, description: "terminated by other getUpdates request" }, "another program"],
+  [{ status: 502, html: true }, "could not be read"],
+])("a poll refused with %o is reported and retried", async (fault, reason) => {
+  const { fake, listen } = await start();
+  fake.fail(fault, 2, "getUpdates");
+  fake.say("/jobs");
+  const { states, received } = listen();
+  await until(() => received.length);
+  expect(states).toMatchObject([{ up: false, reason: expect.stringContaining(reason) }, { up: true }]);
+});
+
+test("somebody's webhook is reported and left alone", async () => {
+  const { fake, polls, listen } = await start();
+  fake.state.webhookUrl = "https://example.com/hook";
+  const { states } = listen();
+  await until(() => polls().length === 2);
+  expect(states).toEqual([{ up: false, reason: expect.stringContaining("TELEGRAM_SEND_ONLY") }]);
+  expect(fake.requests.map(({ action }) => action)).not.toContain("deleteWebhook");
+});
+
+test("a server that answers empty polls at once causes no hot loop", async () => {
+  const { fake, polls, listen } = await start();
+  const startedAt = Date.now();
+  fake.inject(({ body }) => void Object.assign(body, { timeout: 0 }));
+  listen();
+  await until(() => polls().length >= 3);
+  expect(polls().length).toBeLessThan(4 + (Date.now() - startedAt) / 1000);
+});
