@@ -1,0 +1,57 @@
+import { type Channel, channelAt, TERMINAL } from "../model/catalog.ts";
+import { UserError } from "../model/errors.ts";
+import { refuse, suggest } from "./problems.ts";
+import { parseId } from "./values.ts";
+
+const FORMS = new Map([
+  [
+    "telegram",
+    {
+      target: /^(-?[1-9]\d*|@\w+)(\/[1-9]\d*)?$/,
+      fix: "Write telegram:<chat id> or telegram:@channel, with /<topic id> for a topic. Or send /here NAME in that chat.",
+    },
+  ],
+  [
+    "discord",
+    {
+      target: /^(\d+|https?:\/\/[^\s/]+(\/[^\s/]+)*?\/webhooks\/\d+\/[\w.-]+\/?(\?\S*)?)$/,
+      fix: "Write discord:<channel id> or discord:<webhook URL>. Or send /here NAME in that channel.",
+    },
+  ],
+  [
+    "ntfy",
+    {
+      target: /^[\w-]{1,64}$/,
+      fix: 'Write ntfy:<topic>, of up to 64 letters, digits, "-" or "_". Your own server goes in NTFY_URL.',
+    },
+  ],
+  ["terminal", { target: /^$/, fix: 'Write just "terminal".' }],
+]);
+
+/** Reads `platform:target`. No error quotes the target, which can be a secret. */
+export function parseChannel(name: string, address: string, extraPlatforms: readonly string[]): Channel {
+  // Keys that are numbers lose their order, and the first channel is the default.
+  if (/^\d+$/.test(parseId(name))) throw new UserError("A channel's name needs a letter.");
+  const [start = "", ...rest] = address.split(":");
+  const target = rest.join(":").trim();
+  if (extraPlatforms.includes(start)) return channelAt(start, target, name);
+  const platform = start.trim().toLowerCase();
+  const form = FORMS.get(platform);
+  if (!form) {
+    const platforms = suggest(platform, [...FORMS.keys(), ...extraPlatforms]);
+    throw new UserError(`An address starts with its platform, as in telegram:123456789. ${platforms}`);
+  }
+  if (!form.target.test(target)) throw new UserError(`This address is not one that ${platform} has. ${form.fix}`);
+  return channelAt(platform, target, name);
+}
+
+/** Refuses a name in `to` that is no channel's. `me` may be yet to be paired, and the terminal is always there. */
+export function checkRecipients(to: readonly string[], names: ReadonlySet<string>): void {
+  for (const [index, name] of to.entries()) {
+    if (names.has(name) || name === "me" || name === TERMINAL.name) continue;
+    if (name.includes(":")) refuse(["to", index], 'Give this address a name under "channels", and use the name here.');
+    if (name.includes(",")) refuse(["to", index], `Put several names in brackets: [${name}].`);
+    const fix = names.size > 0 ? suggest(name, [...names]) : 'Add it under "channels".';
+    refuse(["to", index], `There is no channel "${name}". ${fix}`);
+  }
+}

@@ -1,0 +1,105 @@
+import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import type { SyncAdapter } from "lowdb";
+import type writeFileAtomic from "write-file-atomic";
+import { z } from "zod";
+import { messageOf, UserError } from "../model/errors.ts";
+import { section, text } from "./fields.ts";
+import { ensureStore, homePaths } from "./home.ts";
+import { validate } from "./problems.ts";
+import { readTextFile } from "./text-file.ts";
+
+const VERSION = 1;
+const MAX_CHAT_MIB = 64;
+
+interface ChatJobBase {
+  id: string;
+  name: string;
+  createdAt: number;
+  timezone: string;
+  schedule: string;
+  /** A channel's name, or a `platform:target` address. */
+  to: string;
+}
+
+/** A job made in chat. It has no key that can hold a command, and its text is never expanded. */
+export type ChatJob = ChatJobBase &
+  ({ message: string } | { watch: { url: string; select?: string } } | { prompt: string; sites?: string[] });
+
+const words = text.max(16_000);
+
+export const chatJobSchema = section({
+  id: text,
+  name: words,
+  createdAt: z.number(),
+  timezone: text,
+  schedule: text,
+  to: text,
+  message: words.optional(),
+  watch: section({ url: words, select: words.optional() }).optional(),
+  prompt: words.optional(),
+  sites: z.array(text).optional(),
+});
+
+const chatSchema = section({
+  version: z.literal(VERSION),
+  timezone: text.optional(),
+  owners: z.record(text, z.array(text)),
+  channels: z.array(section({ name: text, address: text })),
+  jobs: z.array(chatJobSchema),
+});
+
+export type ChatData = z.output<typeof chatSchema>;
+
+export const NO_CHAT_DATA: ChatData = { version: VERSION, owners: {}, channels: [], jobs: [] };
+
+export function damaged(home: string, error: unknown): UserError {
+  return new UserError(
+    `${homePaths(home).chat} is damaged (${messageOf(error).split("\n")[0]}) and was left as it is. ` +
+      "Restore it from a backup, or move it away to start without the pairings and the jobs made in chat.",
+  );
+}
+
+/** lowdb's own file adapter never syncs, so a power cut could lose a confirmed reminder. */
+export function chatFile(home: string): SyncAdapter<ChatData> {
+  return { read: () => read(home), write: (data) => write(home, data) };
+}
+
+function read(home: string): ChatData | null {
+  const { chat } = homePaths(home);
+  const source = readTextFile(chat, MAX_CHAT_MIB);
+  if (source === undefined) return null;
+  try {
+    const value = JSON.parse(source);
+    if (!(value?.version > VERSION)) return validate(chatSchema, value);
+  } catch (error) {
+    throw damaged(home, source.trim() ? error : "it is empty");
+  }
+  throw new UserError(`${chat} was written by a newer whileaway, and was left as it is. Upgrade whileaway.`);
+}
+
+function write(home: string, data: ChatData): void {
+  const { chat, store } = homePaths(home);
+  const source = `${JSON.stringify(data, null, 2)}\n`;
+  // Required here, since most starts and every reading command never write.
+  const atomic: typeof writeFileAtomic = createRequire(import.meta.url)("write-file-atomic");
+  try {
+    if (Buffer.byteLength(source) > MAX_CHAT_MIB * 2 ** 20) throw new Error(`it would pass ${MAX_CHAT_MIB} MiB`);
+    ensureStore(home);
+    // The library takes a short write, as on a full disk, for a whole one; writeFileSync does not.
+    atomic.sync(chat, "", { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, source) });
+    syncFolder(store);
+  } catch (error) {
+    throw new UserError(`${chat} could not be saved: ${messageOf(error)}.`);
+  }
+}
+
+/** Makes the rename itself durable. */
+function syncFolder(path: string): void {
+  const folder = openSync(path, "r");
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}

@@ -1,0 +1,242 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Catalog, type Channel, TERMINAL } from "../model/catalog.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import type { Environment } from "../model/execution.ts";
+import type { Job } from "../model/job.ts";
+import type { Mask } from "../model/secrets.ts";
+import { hostZone } from "../model/time/zone.ts";
+import { checkRecipients } from "./channels.ts";
+import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
+import { type BotEnvironment, loadEnvironment } from "./environment.ts";
+import { homePaths } from "./home.ts";
+import type { JobDefinition } from "./job-schema.ts";
+import { type JobsFile, MAX_FILE_MIB, parseJobsFile, readSettings } from "./jobs-file.ts";
+import { libraryJob } from "./library-job.ts";
+import { at } from "./problems.ts";
+import { collectSecrets } from "./secret-values.ts";
+import { readTextFile } from "./text-file.ts";
+import { warningsOf } from "./warnings.ts";
+import { watchFile } from "./watch-file.ts";
+
+export type { JobDefinition };
+
+export interface ConfigurationOptions {
+  home: string;
+  /** Stands for the real environment. */
+  env?: Environment;
+  now(): number;
+  /** The platforms that an embedding program adds. */
+  platforms?: string[];
+  /** Top-level keys that win over those of `jobs.yaml`. Channels are added to the file's. */
+  overrides?: {
+    timezone?: string;
+    quietHours?: string;
+    concurrency?: number;
+    keep?: number;
+    channels?: Record<string, string>;
+  };
+}
+
+/** Reads a home folder, and writes nothing to it. Throws a UserError when a file is bad. */
+export function openConfiguration(options: ConfigurationOptions): Configuration {
+  return new Configuration(options);
+}
+
+export type { Configuration };
+
+/** Joins `.env`, `jobs.yaml`, what chat has added and an embedding program's jobs into one catalog. */
+class Configuration {
+  readonly home: string;
+  readonly environment: BotEnvironment;
+  readonly chat: ChatStore;
+  /** Always the same function, over the secrets known at each call. */
+  readonly mask: Mask;
+
+  readonly #options: ConfigurationOptions;
+  readonly #secrets: ReturnType<typeof collectSecrets>;
+  readonly #chatState: () => ChatState;
+  readonly #listeners = new Set<() => void>();
+  /** Like `#fileJobs`, by lower-case id. */
+  readonly #library = new Map<string, { definition: JobDefinition; job: Job }>();
+  #fileJobs = new Map<string, Job>();
+  #file: JobsFile = { channels: [], jobs: [] };
+  #source = "";
+  #catalog?: Catalog;
+  #announcement?: NodeJS.Immediate;
+
+  constructor(options: ConfigurationOptions) {
+    this.#options = options;
+    this.home = homePaths(options.home).home;
+    this.environment = loadEnvironment(this.home, options.env);
+    this.#secrets = collectSecrets(this.environment.secrets, this.environment.values);
+    this.mask = this.#secrets.mask;
+    const { store, state } = openChatStore({
+      home: this.home,
+      platforms: options.platforms ?? [],
+      ownerOf: (id) => this.#ownerOf(id),
+      hasChannel: (name) => this.#file.channels.some((channel) => channel.name === name),
+      changed: (before) => {
+        if (before.timezone !== state().timezone && !this.#file.timezone) this.#load(this.#source);
+        this.#announce();
+      },
+    });
+    this.chat = store;
+    this.#chatState = state;
+    this.#load(this.#readSource() ?? "");
+  }
+
+  /** The same object until something changes. A job that has not changed is the same object in the next one. */
+  get catalog(): Catalog {
+    this.#catalog ??= this.#buildCatalog();
+    return this.#catalog;
+  }
+
+  get warnings(): string[] {
+    return warningsOf(this.catalog, this.environment, this.#options.now());
+  }
+
+  addJob(definition: JobDefinition): void {
+    const job = libraryJob(definition, this.#zone());
+    const owner = this.#ownerOf(job.id);
+    if (owner) throw new UserError(`The id "${job.id}" is taken by ${owner}.`);
+    at([job.id], () => checkRecipients(job.to, new Set(this.#channels().map(({ name }) => name))));
+    this.#secrets.addJob(job);
+    this.#library.set(job.id.toLowerCase(), { definition: { ...definition }, job });
+    this.#announceSoon();
+  }
+
+  /** Says whether `addJob` had added such a job. */
+  removeJob(id: string): boolean {
+    const removed = this.#library.delete(id.toLowerCase());
+    if (removed) this.#announceSoon();
+    return removed;
+  }
+
+  /** Called at once after a reload or a change from chat, and once after a burst of `addJob` and `removeJob`. */
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Reloads `jobs.yaml` on each save. A bad one keeps the last good jobs, and is told once. */
+  watch({ onError }: { onError(message: string): void }): () => void {
+    const path = homePaths(this.home).jobs;
+    const told = new Set<string>();
+    const tell = (message: string) => {
+      // A problem that has only moved to another line is the same problem.
+      const problem = message.replace(/:\d+: /g, ": ");
+      if (told.size < told.add(problem).size) onError(message);
+    };
+    const reload = () => {
+      const before = this.#source;
+      try {
+        const source = this.#readSource();
+        if (!source?.trim() && this.#source.trim()) {
+          throw new UserError(
+            `${path} is ${source === undefined ? "gone" : "empty"}. To have no jobs, write "jobs:" in it.`,
+          );
+        }
+        if (source && source !== this.#source) this.#load(source);
+        told.clear();
+      } catch (error) {
+        tell(messageOf(error));
+      }
+      if (this.#source !== before) this.#announce();
+    };
+    return watchFile(path, reload, (error) =>
+      tell(`${path} cannot be watched (${messageOf(error)}). Restart after an edit.`),
+    );
+  }
+
+  #readSource(): string | undefined {
+    return readTextFile(homePaths(this.home).jobs, MAX_FILE_MIB);
+  }
+
+  #load(source: string): void {
+    this.#secrets.addNamedIn(source);
+    const file = this.#parse(source);
+    const same = (job: Job, old?: Job) => (old && isDeepStrictEqual(job, old) ? old : job);
+    const old = this.#fileJobs;
+    this.#fileJobs = new Map(file.jobs.map((job) => [job.id.toLowerCase(), same(job, old.get(job.id.toLowerCase()))]));
+    this.#file = { ...file, jobs: [] };
+    this.#source = source;
+    this.#catalog = undefined;
+    // The default zone may have changed.
+    for (const entry of this.#library.values()) entry.job = same(libraryJob(entry.definition, this.#zone()), entry.job);
+    for (const job of file.jobs) this.#secrets.addJob(job);
+    for (const channel of this.#channels()) this.#secrets.addChannel(channel);
+  }
+
+  #parse(source: string): JobsFile {
+    const { platforms = [], overrides = {} } = this.#options;
+    const chat = this.#chatState();
+    try {
+      return parseJobsFile(homePaths(this.home).jobs, source, {
+        env: this.environment.values,
+        platforms,
+        overrides: readSettings(overrides, platforms),
+        pairedNames: chat.channels.map(({ name }) => name),
+        fallbackZone: () => chat.timezone ?? hostZone(),
+        ownerOf: (id) => this.#ownerOutsideFile(id),
+      });
+    } catch (error) {
+      throw error instanceof UserError ? new UserError(this.mask(error.message)) : error;
+    }
+  }
+
+  #ownerOf(id: string): string | undefined {
+    return this.#fileJobs.has(id.toLowerCase()) ? "a job in jobs.yaml" : this.#ownerOutsideFile(id);
+  }
+
+  #ownerOutsideFile(id: string): string | undefined {
+    if (this.#chatState().jobs.has(id.toLowerCase())) return "a job made in chat";
+    return this.#library.has(id.toLowerCase()) ? "a job that the program added" : undefined;
+  }
+
+  /** For a job that states none. Chat never moves a job off a zone that was written down. */
+  #zone(): string {
+    return this.#file.timezone ?? this.#chatState().timezone ?? hostZone();
+  }
+
+  #channels(): Channel[] {
+    const stated = new Set(this.#file.channels.map(({ name }) => name));
+    return [...this.#file.channels, ...this.#chatState().channels.filter(({ name }) => !stated.has(name))];
+  }
+
+  #buildCatalog(): Catalog {
+    const chat = this.#chatState();
+    const { quietHours, concurrency = 8, keep = 200 } = this.#file;
+    const jobs = [
+      ...this.#fileJobs.values(),
+      ...chat.jobs.values(),
+      ...[...this.#library.values()].map(({ job }) => job),
+    ];
+    const channels = this.#channels();
+    const owners = { ...chat.owners };
+    for (const [platform, ids] of Object.entries(this.environment.owners)) {
+      owners[platform] = [...new Set([...ids, ...(owners[platform] ?? [])])];
+    }
+    return {
+      timezone: chat.timezone ?? this.#zone(),
+      quietHours,
+      concurrency,
+      keep,
+      jobs: new Map(jobs.map((job) => [job.id, job])),
+      channels: channels.length > 0 ? channels : [TERMINAL],
+      owners,
+    };
+  }
+
+  #announce(): void {
+    clearImmediate(this.#announcement);
+    this.#announcement = undefined;
+    this.#catalog = undefined;
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Listeners read the whole catalog, so telling them of each job in a burst would be quadratic. */
+  #announceSoon(): void {
+    this.#catalog = undefined;
+    this.#announcement ??= setImmediate(() => this.#announce());
+  }
+}

@@ -1,0 +1,59 @@
+import { parse } from "dotenv";
+import { UserError } from "../model/errors.ts";
+import { readTextFile } from "./text-file.ts";
+
+const MAX_ENV_MIB = 1;
+
+export interface EnvFile {
+  entries: Map<string, { value: string; line: number }>;
+  warnings: string[];
+}
+
+const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)/;
+
+/** Reads `.env` as dotenv does, but refuses what dotenv would skip or cut short. No message quotes a value. */
+export function readEnvFile(path: string): EnvFile {
+  const file: EnvFile = { entries: new Map(), warnings: [] };
+  const lines = (readTextFile(path, MAX_ENV_MIB) ?? "").split("\n").entries();
+  for (const [index, text] of lines) {
+    if (/^\s*(#|$)/.test(text)) continue;
+    const place = `${path}:${index + 1}`;
+    const [start, name] = ASSIGNMENT.exec(text) ?? [];
+    if (!start || !name) throw new UserError(`${place}: This line is not NAME=value. Start it with # to leave it out.`);
+    const written = wholeValue(text.slice(start.length), lines, `${place}: ${name}`);
+    const value = parse(`VALUE=${written}`, { fast: true }).VALUE ?? "";
+    const earlier = file.entries.get(name);
+    if (earlier?.value && earlier.value !== value) {
+      file.warnings.push(`${place}: ${name} replaces the value on line ${earlier.line}. Remove one of the two.`);
+    }
+    if (/\$\{\w+\}/.test(value) && !written.startsWith("'")) {
+      file.warnings.push(`${place}: ${name} is taken as written, because .env expands nothing. Write the value out.`);
+    }
+    file.entries.set(name, { value, line: index + 1 });
+  }
+  return file;
+}
+
+/** What follows the `=`. A quoted value takes further lines until its quote closes. */
+function wholeValue(rest: string, lines: Iterator<[number, string]>, subject: string): string {
+  const refusal = (cause: string) => new UserError(`${subject}: ${cause}`);
+  const quote = /^\s*(["'`])/.exec(rest)?.[1];
+  if (!quote) {
+    if (/^\s*[“”‘’„]/.test(rest)) throw refusal("The value is in curly quotes. Use straight ones, or none.");
+    if (/^(?:[^#]*[^#\s])?#/.test(rest)) throw refusal("The value would be cut at its #. Put it in single quotes.");
+    return rest;
+  }
+  const closing = new RegExp(`(?<!\\\\)${quote}|${quote}\\s*$`);
+  let value = quote;
+  let text = rest.trimStart().slice(1);
+  while (!closing.test(text)) {
+    const next = lines.next();
+    if (next.done) throw refusal(`The value's opening ${quote} is never closed. Add one at its end.`);
+    value += `${text}\n`;
+    text = next.value[1];
+  }
+  if (/^\s*(#|$)/.test(text.slice(text.search(closing) + 1))) return value + text;
+  throw refusal(
+    `Text follows the closing ${quote}. Put the whole value in one pair of quotes that it does not contain.`,
+  );
+}

@@ -1,0 +1,34 @@
+import type { Environment } from "../model/execution.ts";
+import { type Path, refuse } from "./problems.ts";
+
+/** Nothing that the schema accepts lies deeper. */
+const DEEPEST_KEY = 6;
+
+/**
+ * Replaces each `${NAME}` in the strings whose dotted path is `wanted`; `$${` stands for a literal `${`.
+ * What holds no name is returned as the same object.
+ */
+export function expand(value: unknown, env: Environment, wanted: (path: string) => boolean, path: Path = []): unknown {
+  if (typeof value === "string")
+    return value.includes("${") && wanted(path.join(".")) ? expandText(value, env, path) : value;
+  if (typeof value !== "object" || value === null || path.length > DEEPEST_KEY) return value;
+  const isList = Array.isArray(value);
+  let copy: object | undefined;
+  for (const [key, item] of Object.entries(value)) {
+    const expanded = expand(item, env, wanted, [...path, isList ? Number(key) : key]);
+    if (expanded !== item) copy = Object.assign(copy ?? (isList ? [...value] : { ...value }), { [key]: expanded });
+  }
+  return copy ?? value;
+}
+
+function expandText(text: string, env: Environment, path: Path): string {
+  return text.replace(/\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g, (found, name: string | undefined) => {
+    if (found === "$${") return "${";
+    if (!name) refuse(path, "Only the form ${NAME} is expanded. For a literal ${, write $${.");
+    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    return (
+      value ??
+      refuse(path, `\${${name}} is not set. Add it to .env and restart, or write $\${${name}} for that text itself.`)
+    );
+  });
+}

@@ -1,0 +1,133 @@
+import { z } from "zod";
+import type { Channel, Settings } from "../model/catalog.ts";
+import { UserError } from "../model/errors.ts";
+import type { Environment } from "../model/execution.ts";
+import type { Job } from "../model/job.ts";
+import { plural } from "../model/text.ts";
+import { parseQuietHours } from "../model/time/quiet-hours.ts";
+import { parseZone } from "../model/time/zone.ts";
+import { buildJob } from "./build-job.ts";
+import { checkRecipients, parseChannel } from "./channels.ts";
+import { expand } from "./expand.ts";
+import { count, key, section, text } from "./fields.ts";
+import { jobSchema } from "./job-schema.ts";
+import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
+import { defined, taskOf } from "./task.ts";
+import { isMapping, parseYaml } from "./yaml-file.ts";
+
+export const MAX_FILE_MIB = 8;
+const MAX_JOBS = 20_000;
+const MAX_PROBLEMS = 10;
+
+/** The shell expands a command, and the others are only ever shown. */
+const NEVER_EXPANDED = /^(name|description|recovery|command|input|input\.command)$/;
+/** The text of a task, which pages show as it was written. */
+const SHOWN_AS_WRITTEN =
+  /^(input\.)?(message|prompt|model|shell|cwd|env\..*|watch|(watch\.)?(url|select|json|(headers|match|ignore)(\..*)?))$/;
+
+export const settingsSchema = section({
+  timezone: key(text, "The zone of schedules, such as Europe/Berlin. Default: the host's."),
+  quietHours: key(text, "When results wait, such as 22:30-07:00."),
+  concurrency: key(count(1, 10_000), "How many jobs may run at once. Default: 8."),
+  keep: key(count(1), "How many runs of each job are kept. Default: 200."),
+  channels: key(
+    z.record(z.string(), text).nullable(),
+    "Names for addresses: telegram:<chat id>, discord:<channel id or webhook URL>, ntfy:<topic> or terminal.",
+  ),
+  jobs: key(z.record(z.string(), z.unknown()).nullable(), "The jobs, each under its id."),
+});
+
+export type StatedSettings = Partial<Settings> & { channels: Channel[] };
+
+export interface JobsFile extends StatedSettings {
+  jobs: Job[];
+}
+
+/** What lies outside the file and bears on it. */
+export interface Surroundings {
+  env: Environment;
+  platforms: readonly string[];
+  /** An embedding program's settings, which win over the file's. */
+  overrides: StatedSettings;
+  pairedNames: string[];
+  /** For jobs, when no zone is stated. */
+  fallbackZone(): string;
+  /** Says where an id is in use outside the file. */
+  ownerOf(id: string): string | undefined;
+}
+
+/** Checks the top-level keys, of the file or of an embedding program. */
+export function readSettings(value: unknown, platforms: readonly string[]): StatedSettings {
+  const { timezone, quietHours, concurrency, keep, channels } = validate(settingsSchema, value);
+  return defined({
+    timezone: timezone && at(["timezone"], () => parseZone(timezone)),
+    quietHours: quietHours ? at(["quietHours"], () => parseQuietHours(quietHours)) : undefined,
+    concurrency,
+    keep,
+    channels: Object.entries(channels ?? {}).map(([name, address]) =>
+      at(["channels", name], () => parseChannel(name, address, platforms)),
+    ),
+  });
+}
+
+/** Throws a UserError with a `file:line: key: cause and fix` line for each of the first problems. */
+export function parseJobsFile(file: string, source: string, around: Surroundings): JobsFile {
+  const yaml = parseYaml(file, source);
+  try {
+    return readTopLevel(yaml.value ?? {}, around);
+  } catch (error) {
+    const problems = problemsOf(error);
+    const lines = problems
+      .slice(0, MAX_PROBLEMS)
+      .map((one) => `${file}:${yaml.lineOf(one.path)}: ${describeProblem(one)}`);
+    if (problems.length > MAX_PROBLEMS) lines.push("There are more problems after these.");
+    throw new UserError(lines.join("\n"));
+  }
+}
+
+function readTopLevel(value: unknown, around: Surroundings): JobsFile {
+  if (!isMapping(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
+  // Keys that start with x- are the user's own, and a place for anchors.
+  const { jobs, ...rest } = Object.fromEntries(Object.entries(value).filter(([name]) => !name.startsWith("x-")));
+  const stated = readSettings(
+    expand(rest, around.env, () => true),
+    around.platforms,
+  );
+  const overridden = new Set(around.overrides.channels.map(({ name }) => name));
+  const channels = [...stated.channels.filter(({ name }) => !overridden.has(name)), ...around.overrides.channels];
+  const settings = { ...stated, ...around.overrides, channels };
+  return { ...settings, jobs: at(["jobs"], () => readJobs(jobs ?? {}, settings, around)) };
+}
+
+function readJobs(value: unknown, settings: StatedSettings, around: Surroundings): Job[] {
+  if (!isMapping(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
+  const entries = Object.entries(value);
+  if (entries.length > MAX_JOBS)
+    refuse([], `There are ${plural(entries.length, "job")}; the limit is ${plural(MAX_JOBS, "job")}.`);
+  const names = new Set([...settings.channels.map(({ name }) => name), ...around.pairedNames]);
+  const timezone = settings.timezone ?? around.fallbackZone();
+  const jobs = new Map<string, Job>();
+  const problems: Problem[] = [];
+  for (const [id, written] of entries) {
+    try {
+      const twin = jobs.get(id.toLowerCase());
+      const owner = twin ? `"${twin.id}", as case does not count` : around.ownerOf(id);
+      if (owner) refuse([], `This id is taken by ${owner}. Choose another.`);
+      const job = readJob(id, written, timezone, around.env);
+      checkRecipients(job.to, names);
+      jobs.set(id.toLowerCase(), job);
+    } catch (error) {
+      if (problems.push(...problemsOf(error, [id])) > MAX_PROBLEMS) break;
+    }
+  }
+  if (problems.length > 0) throw new Problems(problems);
+  return [...jobs.values()];
+}
+
+function readJob(id: string, value: unknown, timezone: string, env: Environment): Job {
+  const expanded = expand(value, env, (path) => !NEVER_EXPANDED.test(path));
+  const keys = validate(jobSchema, expanded);
+  if (expanded === value) return buildJob(keys, { id, origin: "file", timezone });
+  const shown = expand(value, env, (path) => !NEVER_EXPANDED.test(path) && !SHOWN_AS_WRITTEN.test(path));
+  return buildJob(keys, { id, origin: "file", timezone, written: taskOf(validate(jobSchema, shown)) });
+}

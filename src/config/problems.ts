@@ -1,0 +1,137 @@
+import type { z } from "zod";
+import { UserError } from "../model/errors.ts";
+import { nearest } from "../model/nearest.ts";
+import { oneLine } from "../model/text.ts";
+
+export type Path = readonly PropertyKey[];
+
+export interface Problem {
+  path: Path;
+  message: string;
+}
+
+/** Faults in a definition, each with the keys that lead to it, from which a file's reader finds the line. */
+export class Problems extends UserError {
+  readonly list: Problem[];
+
+  constructor(list: Problem[]) {
+    super(list.map(describeProblem).join("\n"));
+    this.list = list;
+  }
+}
+
+export function describeProblem({ path, message }: Problem): string {
+  const keys = path.filter((key) => typeof key === "string").join(".");
+  return keys ? `${oneLine(keys, 120)}: ${message}` : message;
+}
+
+export function refuse(path: Path, message: string): never {
+  throw new Problems([{ path, message }]);
+}
+
+/** What `error` says is wrong, placed under `path`. A fault of ours is thrown on. */
+export function problemsOf(error: unknown, path: Path = []): Problem[] {
+  if (error instanceof Problems) return error.list.map((one) => ({ ...one, path: [...path, ...one.path] }));
+  if (error instanceof UserError) return [{ path, message: error.message }];
+  throw error;
+}
+
+/** Runs `read`, placing whatever it refuses under `path`. */
+export function at<T>(path: Path, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Problems(problemsOf(error, path));
+  }
+}
+
+/** "Did you mean…?" where a candidate is near, or else a list of them. */
+export function suggest(typed: string, candidates: readonly string[]): string {
+  const [near] = nearest(typed, candidates);
+  return near ? `Did you mean "${near}"?` : `Choose from: ${candidates.slice(0, 40).join(", ")}.`;
+}
+
+export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const issues = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
+  throw new Problems(issues.flatMap((issue) => explain(issue, [])));
+}
+
+const EXPECTED: Record<string, string | undefined> = {
+  string: "text. Put it in quotes if it starts with [ or {, or holds a colon",
+  boolean: "true or false",
+  number: "a number, with no unit or commas",
+  int: "a whole number",
+  array: "a list, as in [a, b]",
+  object: 'keys, each as "key: value" on an indented line of its own',
+  record: '"name: value" pairs, each on an indented line of its own, with no dash before it',
+};
+
+function explain(issue: z.core.$ZodIssue, parent: Path): Problem[] {
+  const path = [...parent, ...issue.path];
+  if (issue.code === "unrecognized_keys") {
+    // `section` lists its keys in the message.
+    const known = issue.message.split(",");
+    return issue.keys.slice(0, 20).map((key) => ({ path: [...path, key], message: unknownKey(key, known) }));
+  }
+  if (issue.code === "invalid_union" && issue.input !== null) {
+    const meant = issue.errors.find(
+      (form) => !form.some((one) => one.code === "invalid_type" && one.path.length === 0),
+    );
+    return (meant ?? issue.errors[0] ?? []).flatMap((one) => explain(one, path));
+  }
+  return [{ path, message: causeOf(issue) }];
+}
+
+function causeOf(issue: z.core.$ZodIssue): string {
+  if (issue.input === null)
+    return "It has no value. Give it one (what belongs to it is indented further), or remove it.";
+  if (issue.input === undefined) return "This key is missing.";
+  switch (issue.code) {
+    case "invalid_type":
+      return `Expected ${EXPECTED[issue.expected] ?? issue.expected}.`;
+    case "invalid_value":
+      return `Choose from: ${issue.values.join(", ")}.`;
+    case "too_small":
+      return issue.origin === "string" || issue.origin === "array"
+        ? "It is empty."
+        : `The least allowed is ${issue.minimum}.`;
+    case "too_big":
+      return `The most allowed is ${issue.maximum}${issue.origin === "string" ? " characters" : ""}.`;
+    case "invalid_key":
+      return issue.issues[0]?.message ?? issue.message;
+    default:
+      return issue.message;
+  }
+}
+
+/** Words from other schedulers, and our keys for them. */
+const SYNONYMS = new Map(
+  Object.entries({
+    schedule: ["cron", "every", "interval", "when", "at"],
+    command: ["run", "cmd", "script", "exec"],
+    message: ["text"],
+    to: ["channel", "channels"],
+    timezone: ["tz", "zone"],
+    select: ["selector", "css"],
+    env: ["environment"],
+    watch: ["url"],
+  }).flatMap(([key, words]) => words.map((word) => [word, key])),
+);
+
+/** Keys that are often indented wrongly, and where they belong. */
+const PLACES: [RegExp, string][] = [
+  [/^(select|json|feed|match|ignore|above|below|headers|allowEmpty)$/, 'under "watch"'],
+  [/^(sites|login|browser|interact)$/, 'under "allow"'],
+  [/^grace$/, 'under "expect"'],
+  [/^(schedule|command|message|watch|prompt|to|timeout)$/, "to a job, one step in from its id"],
+  [/^(jobs|quietHours|concurrency|keep)$/, "at the top level"],
+];
+
+function unknownKey(key: string, known: string[]): string {
+  const synonym = SYNONYMS.get(key);
+  if (synonym && known.includes(synonym)) return `Unknown key. Did you mean "${synonym}"?`;
+  const place = PLACES.find(([keys]) => keys.test(key))?.[1];
+  return place ? `This key belongs ${place}. Check its indentation.` : `Unknown key. ${suggest(key, known)}`;
+}

@@ -1,0 +1,45 @@
+import type { Channel } from "../model/catalog.ts";
+import type { Environment } from "../model/execution.ts";
+import type { Job } from "../model/job.ts";
+import { createMask, isSecretName, type Mask } from "../model/secrets.ts";
+
+/** Gathers the values to mask. None is ever forgotten, since the run of a removed job may still print it. */
+export function collectSecrets(initial: readonly string[], env: Environment) {
+  const values = new Set(initial);
+  let current: Mask | undefined;
+
+  function add(value: string | undefined): void {
+    if (!value || values.has(value)) return;
+    values.add(value);
+    current = undefined;
+  }
+
+  function addTask(written: Job["written"] | undefined): void {
+    if (written?.kind === "prompt") addTask(written.input);
+    const named = written?.kind === "command" ? written.env : written?.kind === "watch" ? written.headers : undefined;
+    for (const [name, value] of Object.entries(named ?? {}))
+      if (isSecretName(name) && !value.includes("${")) add(value);
+  }
+
+  const mask: Mask = (text) => {
+    current ??= createMask([...values]);
+    return current(text);
+  };
+
+  return {
+    mask,
+    /** Takes `$NAME` too, which the shell expands in a command. */
+    addNamedIn(source: string): void {
+      for (const [, name = ""] of source.matchAll(/\$\{?([A-Za-z_]\w*)/g)) if (isSecretName(name)) add(env[name]);
+    },
+    addJob({ allow, written }: Job): void {
+      for (const login of allow.login) add(env[login.env]);
+      addTask(written);
+    },
+    addChannel({ target }: Channel): void {
+      if (!target.includes("://")) return;
+      add(target);
+      add(/\/webhooks\/\d+\/([\w.-]+)/.exec(target)?.[1]);
+    },
+  };
+}

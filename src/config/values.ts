@@ -1,0 +1,60 @@
+import { MAX_MENTIONS } from "../model/adapter.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import { MAX_ID_LENGTH } from "../model/job.ts";
+
+// Parsers of single values. A value that can hold a secret is never quoted.
+
+export const ID_PATTERN = new RegExp(`^[A-Za-z0-9][\\w.-]{0,${MAX_ID_LENGTH - 1}}$`);
+
+/** A job's id, or the name of a channel or worker. */
+export function parseId(text: string): string {
+  if (ID_PATTERN.test(text)) return text;
+  const words = text
+    .normalize("NFD")
+    .replace(/\p{M}/gu, "")
+    .match(/[A-Za-z0-9]+/g);
+  const example = words?.join("-").slice(0, MAX_ID_LENGTH).toLowerCase() ?? "my-name";
+  throw new UserError(
+    `Use up to ${MAX_ID_LENGTH} letters (a-z), digits, "-", "_" or ".", starting with a letter or digit, as in "${example}".`,
+  );
+}
+
+export function flagOf(text: string): boolean | undefined {
+  if (/^(true|yes|on|1)$/i.test(text)) return true;
+  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
+}
+
+export function parseFlag(text: string): boolean {
+  const flag = flagOf(text);
+  if (flag === undefined) throw new UserError("Write true or false.");
+  return flag;
+}
+
+export function parseUrl(text: string, schemes = ["https", "http"]): string {
+  const starts = schemes.map((scheme) => `${scheme}://`);
+  const url = text.trim();
+  if (URL.canParse(url) && starts.some((start) => url.toLowerCase().startsWith(start))) return url;
+  throw new UserError(`Write a whole URL, starting with ${starts.join(" or ")}.`);
+}
+
+/** `host`, `host:port` or `*.host`, with the host spelled as a parsed URL spells it. */
+export function parseSite(text: string): string {
+  const [, wildcard = "", host, port = ""] =
+    /^(?:https?:\/\/)?(\*\.)?(\[[\da-f:.]+\]|[^\s/:@?#*,\\]+)(:\d+)?\/?$/i.exec(text) ?? [];
+  if (host && URL.canParse(`http://${host}${port}`)) return wildcard + new URL(`http://${host}`).hostname + port;
+  throw new UserError("Write one host, with no path: example.com, example.com:8443 or *.example.com.");
+}
+
+export function checkPattern(text: string): void {
+  try {
+    new RegExp(text);
+  } catch (error) {
+    throw new UserError(`${messageOf(error)}. To match a sign such as ( [ * + ? itself, put \\ before it.`);
+  }
+}
+
+export function parseMentions(names: string[]): string[] {
+  if (names.length > MAX_MENTIONS) throw new UserError(`Name at most ${MAX_MENTIONS}.`);
+  if (names.every((name) => /^(@\w{1,32}|\d{1,20}|<@&?\d{1,20}>)$/.test(name))) return names;
+  throw new UserError('Write true for the owners, or a list of user ids, "@name", "<@user id>" or "<@&role id>".');
+}

@@ -1,0 +1,77 @@
+import { type Catalog, type Channel, channelsOf, findChannel } from "../model/catalog.ts";
+import type { Job } from "../model/job.ts";
+import { plural } from "../model/text.ts";
+import { comingSlots } from "../model/time/slots.ts";
+import { MINUTE_MS } from "../model/time/units.ts";
+import { localDay } from "../model/time/zone.ts";
+import type { BotEnvironment } from "./environment.ts";
+
+const MOST_RUNS_CHECKED = 10_000;
+
+/** What loads, yet will not work as its owner is likely to expect. */
+export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: number): string[] {
+  const jobs = [...catalog.jobs.values()].filter((job) => job.enabled);
+  return [
+    ...environment.warnings,
+    ...catalog.channels.flatMap((channel) => missingToken(channel, environment) ?? []),
+    ...missingChannels(catalog, jobs),
+    ...jobs.flatMap((job) =>
+      [
+        pastTime(job, now),
+        overBudget(job, now),
+        missingModel(job, environment),
+        missingQueue(job, environment),
+        unenforced(job),
+      ]
+        .filter((warning) => warning !== undefined)
+        .map((warning) => `Job "${job.id}" ${warning}`),
+    ),
+  ];
+}
+
+function missingToken({ name, platform, target }: Channel, { telegram, discord }: BotEnvironment) {
+  const missing =
+    platform === "telegram" ? !telegram : platform === "discord" && !discord.token && !target.includes("://");
+  return missing
+    ? `Channel "${name}" needs ${platform.toUpperCase()}_BOT_TOKEN in .env. Its results wait until then.`
+    : undefined;
+}
+
+function missingChannels(catalog: Catalog, jobs: Job[]): string[] {
+  const names = [...new Set(jobs.flatMap((job) => job.to))].filter((name) => !findChannel(catalog, name));
+  const fallback = channelsOf(catalog, { to: [] })[0]?.name;
+  return names.map((name) => {
+    const fix = name === "me" ? "Pair a chat with `whileaway pair`" : 'Add it under "channels"';
+    return `There is no channel "${name}" yet, so a job with no other posts to "${fallback}". ${fix}.`;
+  });
+}
+
+function pastTime({ schedule, origin }: Job, now: number) {
+  if (origin === "chat" || schedule?.kind !== "once" || schedule.at >= now - MINUTE_MS) return undefined;
+  return "is set for a time that has passed. Unless the bot knew of it by then, it will not run.";
+}
+
+function overBudget({ schedule, timezone, budget: { runs } }: Job, now: number) {
+  if (!schedule || runs === undefined || runs > MOST_RUNS_CHECKED) return undefined;
+  // Enough slots to get past the rest of today and through a whole day.
+  const days = comingSlots(schedule, now, 2 * runs + 2).map((slot) => localDay(slot, timezone));
+  if (!days.some((day, index) => day === days[index + runs])) return undefined;
+  return `is due more often than its budget of ${plural(runs, "run")} a day. Raise budget.runs, or run it less often.`;
+}
+
+function missingModel({ task, worker }: Job, { model }: BotEnvironment) {
+  if (task.kind !== "prompt" || worker) return undefined;
+  if (!model) return "is a prompt and needs MODEL_BASE_URL in .env.";
+  return task.model || model.name ? undefined : 'names no model. Give it "model", or set MODEL_NAME in .env.';
+}
+
+function missingQueue({ worker }: Job, { queueUrl }: BotEnvironment) {
+  return worker && !queueUrl ? "runs on a worker and needs WHILEAWAY_QUEUE_URL in .env." : undefined;
+}
+
+function unenforced({ task, allow }: Job) {
+  const limited = !allow.read || allow.sites.length > 0 || allow.login.length > 0;
+  return task.kind === "command" && limited
+    ? 'is a command, which is not sandboxed: "allow" does nothing for it.'
+    : undefined;
+}
