@@ -12,6 +12,7 @@ export const BOT_CREDENTIALS: readonly string[] = [
 export type Mask = (text: string) => string;
 
 const MASKED = "[masked]";
+/** Hiding anything shorter wherever it stands would riddle ordinary text. */
 const SHORTEST_SECRET = 6;
 
 const SECRET_WORD =
@@ -53,20 +54,20 @@ const WEBHOOK =
 /** A key that was cut short has no last line, so the body is told by its look. */
 const PRIVATE_KEY =
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z\d ]{0,40}-----|(?:(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{16,}){0,500})/g;
-const URL_PASSWORD = /(:\/\/[^\s:/?#"<>[]{0,200}:)[^\s/?#"<>]{1,500}(?=@)/g;
+const URL_PASSWORD = /(:\/\/[^\s:/?#"<>]{0,200}:)[^\s/?#"<>]{1,500}(?=@)/g;
 const AUTHORIZATION =
   /(authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:bearer|basic|bot|token) |\bbearer (?=[\w.~+/-]{20}))[\w.~+/=-]+/gi;
 
-const LABEL = "(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private)[_ -]?key|_pass|_pwd)";
-const VALUE = String.raw`\\"(?<escaped>[^"\\\n]{1,1000})\\"|"(?<double>(?:[^"\\\n]|\\.){1,1000})"|'(?<single>[^'\n]{1,1000})'|["']?(?<bare>[^\s"'&]+)`;
-const LABELLED = new RegExp(
-  String.raw`(?<label>${LABEL}(?:\\?["'])?[ \t]{0,20}(?:=>|[:=])[ \t]{0,20}|--(?:password|token|api-key) (?!-))(?:${VALUE})`,
-  "gi",
-);
+const LABEL = String.raw`(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private)[_ -]?key|_pass|_pwd)(?:\\?["'])?[ \t]{0,20}(?:=>|[:=])[ \t]{0,20}|--(?:password|token|api-key) (?!-)`;
+const QUOTED = String.raw`\\"([^"\\\n]{1,1000})\\"|"((?:[^"\\\n]|\\.){1,1000})"|'([^'\n]{1,1000})'`;
+/** Runs to a space, a quote or the next `&name=`, less closing punctuation. */
+const BARE = String.raw`["']?([^\s"']+?)(?=[.,;)}]{0,3}(?:[\s"']|$)|[&,;]\w{1,40}[=:])`;
+/** The last group looks ahead for a sentence that goes on. */
+const LABELLED = new RegExp(String.raw`(${LABEL})(?:${QUOTED}|${BARE}(?=( [a-z]{1,20}\b(?![:=]))?))`, "gi");
 
 /** Values that say there is no secret, or stand in for one. */
 const PLACEHOLDER =
-  /^(?:true|false|null|none|nil|undefined|yes|no|enabled|disabled|default|\*+|\$\{\w+\}|\$[A-Z_]+|<[\w -]+>)$/i;
+  /^(?:true|false|null|none|nil|undefined|yes|no|enabled|disabled|default|\*+|\$\{\w+\}?|\$[A-Z_]+|<[\w -]+>)$/i;
 /** What follows "password:" in a sentence more often than a password does. */
 const VERDICT =
   /^(?:ok|set|unset|empty|missing|required|invalid|valid|incorrect|wrong|expired|expires|changed|updated|reset|accepted|rejected|failed|error|unchanged)$/i;
@@ -87,7 +88,9 @@ export function createMask(secretValues: Iterable<string>): Mask {
 
 function knownValues(values: Iterable<string>): RegExp | undefined {
   const spellings = Array.from(values, (value) => value.trim())
-    .filter((value) => value.length >= SHORTEST_SECRET && !PLACEHOLDER.test(value))
+    .filter(
+      (value) => value.length >= SHORTEST_SECRET && !PLACEHOLDER.test(value) && !/^(password|secret)$/i.test(value),
+    )
     .flatMap(spellingsOf);
   if (spellings.length === 0) return undefined;
   // The mark matches itself, so that a secret that is part of it cannot grow it. The longest spelling wins.
@@ -116,9 +119,17 @@ function maskShapes(text: string): string {
     .replace(LABELLED, maskLabelled);
 }
 
-function maskLabelled(match: string, label: string, ...rest: (string | undefined)[]): string {
-  const [escaped, double, single, bare] = rest;
+function maskLabelled(match: string, label: string, ...groups: (string | undefined)[]): string {
+  const [escaped, double, single, bare, nextWord] = groups;
   const value = escaped ?? double ?? single ?? bare ?? "";
-  if (value.startsWith(MASKED) || PLACEHOLDER.test(value) || VERDICT.test(value)) return match;
+  if (PLACEHOLDER.test(value) || (bare && isProse(label, bare, nextWord))) return match;
   return label + match.slice(label.length).replace(value, MASKED);
+}
+
+/** As in "password: must be longer", "token: expired" or "Unexpected token: }". */
+function isProse(label: string, value: string, nextWord: string | undefined): boolean {
+  if (VERDICT.test(value) || /^[{}[\]()<>]$/.test(value)) return true;
+  if (label.includes("=")) return false;
+  if (nextWord && /^[a-z]{1,12}$/i.test(value)) return true;
+  return !/pass|pwd/i.test(label) && value.length < SHORTEST_SECRET;
 }

@@ -53,8 +53,8 @@ function daysAndTimes(crons: Cron[]): string | undefined {
   const days = first && describeDays(first.dates);
   if (!days) return undefined;
   if (crons.length === 1 && timesPerDay(first) > MOST_LISTED_TIMES) {
-    const isUneven = first.hours.length === 24 && timesPerDay(first) <= 24 * MOST_LISTED_TIMES;
-    if (!isUneven || days !== "daily" || first.seconds.join() !== "0") return undefined;
+    const isHourly = first.hours.length === 24 && timesPerDay(first) <= 24 * MOST_LISTED_TIMES;
+    if (!isHourly || days !== "daily" || first.seconds.join() !== "0") return undefined;
     return `hourly at ${inWords(first.minutes.map((minute) => formatTimeOfDay(minute * MINUTE_MS).slice(2)))}`;
   }
   const times = crons.flatMap((cron) => Array.from({ length: timesPerDay(cron) }, (_, i) => timeOfDay(cron, i)));

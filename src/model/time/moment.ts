@@ -27,14 +27,18 @@ const DAY = `(?<day>.+?)(?: (?<part>${Object.keys(PARTS_OF_DAY).join("|")}))?`;
 const SHAPES = [`${DAY},? ${CLOCK}`, `${CLOCK},? ${DAY}`, CLOCK, DAY].map((shape) => new RegExp(`^${shape}$`));
 
 export function readMoment(words: string): Moment | undefined {
-  const spelled = words.replace(/\bhalf an hour$/, "30m").replace(/^in an? /, "in 1 ");
+  const spelled = words
+    .replace(/\bhalf an hour$/, "30m")
+    .replace(/^in an? /, "in 1 ")
+    .replace(/\btonight\b/, "today night")
+    .replace(/\bthis (?=morning|afternoon|evening)/, "today ");
   const waitMs = readDuration(spelled.replace(/^(in|after) /, ""));
   if (waitMs !== undefined) return (now) => now + waitMs;
-  if (/^\d{4}-/.test(words) && readInstant(words, "UTC") !== undefined && !/ \d+$/.test(words)) {
+  if (/^\d{4}-/.test(words) && !/ \d+$/.test(words) && readInstant(words, "UTC") !== undefined) {
     return (now, zone) => readInstant(words, zone) ?? now;
   }
   for (const shape of SHAPES) {
-    const { day, part, time } = shape.exec(spelled.replace(/\btonight\b/, "today night"))?.groups ?? {};
+    const { day, part, time } = shape.exec(spelled)?.groups ?? {};
     const days = day === undefined ? time && todayOrTomorrow : readDays(day.replace(/^(on|by) /, ""));
     if (days) return (now, zone) => firstAhead(days, timeMs(time, part, day), words, now, zone);
   }
@@ -67,10 +71,10 @@ function firstAhead(days: Days, sinceMidnightMs: number, words: string, now: num
 const todayOrTomorrow: Days = (today) => [today, today + DAY_MS];
 
 function readDays(words: string): Days | undefined {
-  if (words === "today" || words === "this") return (today) => [today];
+  if (words === "today") return (today) => [today];
   if (/^(tomm?orr?ow|tmrw?)$/.test(words)) return (today) => [today + DAY_MS];
   if (/^(the )?day after tomorrow$/.test(words)) return (today) => [today + 2 * DAY_MS];
-  return readDaysAhead(words) ?? readWeekday(words) ?? readDate(words);
+  return readDaysAhead(words) ?? readWeekday(words) ?? readDayOfMonth(words) ?? readDate(words);
 }
 
 function readDaysAhead(words: string): Days | undefined {
@@ -94,11 +98,20 @@ function readWeekday(words: string): Days | undefined {
   };
 }
 
+function readDayOfMonth(words: string): Days | undefined {
+  const day = /^the (\d\d?)(?:st|nd|rd|th)$/.exec(words)?.[1];
+  if (day === undefined) return undefined;
+  return (today) =>
+    Array.from({ length: 63 }, (_, ahead) => today + ahead * DAY_MS).filter(
+      (date) => new Date(date).getUTCDate() === Number(day),
+    );
+}
+
 function readDate(words: string): Days | undefined {
   const iso = /^(\d{4})-(\d\d?)-(\d\d?)$/.exec(words);
   if (iso) return () => [startOfDate(Number(iso[1]), Number(iso[2]), Number(iso[3]))];
   const [, dayAndMonth = "", year] = /^(.*?)(?:,? (20\d\d))?$/.exec(words) ?? [];
-  const date = readDayOfYear(dayAndMonth);
+  const date = readDayOfYear(dayAndMonth.replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, ""));
   if (!date) return undefined;
   return (today) => {
     // Today's date means today, even when the time has passed. 29 February can be four years off.

@@ -8,6 +8,9 @@ import { refusal } from "./refusal.ts";
 const LONGEST_WHEN = 120;
 const EXAMPLES = "Write it like: /remind in 20m tea, /remind tomorrow 9am call mum, or /remind daily at 13:00 pills";
 
+/** Alone, these begin "sun cream" more often than they name a day. */
+const ALSO_A_WORD = /^(sun|sat|wed|the \w+)$/;
+const IS_SHORT_WAIT = /^(in )?([\d.]+|an?|half an) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b/;
 const HAS_CLOCK = /\d[:.]\d\d|\d ?[ap]\.?m\b|\bat \d|noon\b|midday|midnight/;
 /** A text that starts or ends so holds a piece of the time, and the rest alone would be misread. */
 const STARTS_WITH_TIME =
@@ -40,8 +43,9 @@ export function parseReminder(
 
 /** The longest run of words that says when: at the start, else at the end, or with the day and the time apart. */
 function findWhen(typed: string): Split | undefined {
-  const lead = leadingSplits(typed).find(({ when }) => saysWhen(when) && !/^(sun|sat|wed)$/.test(when));
+  const lead = leadingSplits(typed).find(({ when }) => saysWhen(when) && !ALSO_A_WORD.test(when));
   if (!lead) return trailingSplits(typed).find(({ when }) => saysWhen(when));
+  if (IS_SHORT_WAIT.test(lead.when)) return lead;
   if (STARTS_WITH_TIME.test(lead.text)) {
     throw refusal(typed, `has more about the time after "${lead.when}" than can be read. ${EXAMPLES}`);
   }

@@ -14,11 +14,13 @@ const RENAMED: Record<string, string> = {
   "Atlantic/Faeroe": "Atlantic/Faroe",
   "Europe/Kiev": "Europe/Kyiv",
 };
+const LONGEST_NAME = 100;
 const ADVICE = "Name a region and city, such as Europe/Berlin or America/New_York, or write UTC.";
 
 /** The IANA name of a zone typed in any case. */
 export function parseZone(text: string): string {
   const typed = text.trim();
+  if (typed.length > LONGEST_NAME) throw refusal(typed, `is too long for a time zone. ${ADVICE}`);
   if (/^((etc\/)?(utc|gmt)|z)$/i.test(typed)) return "UTC";
   if (/^(utc|gmt)? ?[+−-]\d/i.test(typed)) {
     throw refusal(typed, `is an offset, which does not follow daylight saving. ${ADVICE}`);
