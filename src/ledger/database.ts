@@ -1,0 +1,71 @@
+import { existsSync, linkSync, rmSync, statSync } from "node:fs";
+import Sqlite, { type Database } from "better-sqlite3";
+import { MIGRATIONS } from "./migrations.ts";
+import { damaged, explain, LedgerError } from "./sql.ts";
+
+export const IN_MEMORY = ":memory:";
+
+/** Opens the ledger for writing, creating or upgrading it first. */
+export function openDatabase(path: string, busyTimeoutMs: number): Database {
+  if (path === IN_MEMORY) return migrate(new Sqlite(path));
+  try {
+    if (!existsSync(path)) create(path);
+    const database = openExisting(path, { timeout: busyTimeoutMs });
+    database.pragma("synchronous = FULL");
+    database.pragma("cache_size = -2000");
+    database.pragma("journal_size_limit = 8388608");
+    return migrate(database);
+  } catch (error) {
+    throw explain(error, path);
+  }
+}
+
+/** Opens the ledger so that nothing can change it. A home that has none reads as empty. */
+export function openDatabaseReadOnly(path: string): Database {
+  if (!existsSync(path)) return migrate(new Sqlite(IN_MEMORY));
+  try {
+    const database = openExisting(path, { readonly: true });
+    if (versionOf(database) === MIGRATIONS.length) return database;
+    throw new LedgerError(`${path} is from an older whileaway. Run "whileaway start" once to upgrade it.`);
+  } catch (error) {
+    throw explain(error, path);
+  }
+}
+
+/** Built aside and linked into place, so that a ledger with no tables can only be a damaged one. */
+function create(path: string): void {
+  const draft = `${path}.${process.pid}.new`;
+  try {
+    const database = migrate(new Sqlite(draft));
+    database.pragma("journal_mode = WAL");
+    database.close();
+    linkSync(draft, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+function openExisting(path: string, options: Sqlite.Options): Database {
+  // SQLite would take an empty file for a new database, and discard the log beside it.
+  if (statSync(path).size === 0) throw damaged(path, "the file is empty");
+  const database = new Sqlite(path, { ...options, fileMustExist: true });
+  const version = versionOf(database);
+  if (version === 0) throw damaged(path, "it holds no ledger");
+  if (version > MIGRATIONS.length) throw new LedgerError(`${path} is from a newer whileaway. Upgrade whileaway.`);
+  return database;
+}
+
+function versionOf(database: Database): number {
+  return database.pragma("user_version", { simple: true }) as number;
+}
+
+function migrate(database: Database): Database {
+  const upgrade = database.transaction(() => {
+    for (const migration of MIGRATIONS.slice(versionOf(database))) database.exec(migration);
+    database.pragma(`user_version = ${MIGRATIONS.length}`);
+  });
+  if (versionOf(database) < MIGRATIONS.length) upgrade.immediate();
+  return database;
+}

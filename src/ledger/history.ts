@@ -1,0 +1,63 @@
+import { FAILURES } from "../model/result.ts";
+import { DAY_MS, FOREVER, HOUR_MS } from "../model/time/units.ts";
+import type { Sql } from "./sql.ts";
+import { SINCE_SEEN } from "./tallies.ts";
+
+/** How long a removed job's history, old notices and the hourly tallies stay. */
+export const RETENTION_MS = 30 * DAY_MS;
+
+const newest = (status: string) =>
+  `coalesce((SELECT max(id) FROM runs WHERE jobId = @jobId AND status = '${status}'), 0)`;
+
+const PRUNE = `DELETE FROM runs INDEXED BY runs_prunable
+  WHERE jobId = @jobId AND undelivered = 0 AND finishedAt IS NOT NULL
+    AND id <= (SELECT id FROM runs WHERE jobId = @jobId ORDER BY id DESC LIMIT 1 OFFSET @keep)
+    AND id NOT IN (${newest("ok")}, max(${FAILURES.map(newest).join(", ")}))
+    AND id NOT IN (SELECT runId FROM questions WHERE jobId = @jobId)`;
+
+const LONG_REMOVED = "jobId IN (SELECT jobId FROM plans WHERE removedAt < @before)";
+
+const SWEEPS = [
+  `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
+  `DELETE FROM memories WHERE ${LONG_REMOVED}`,
+  `DELETE FROM usage WHERE ${LONG_REMOVED}`,
+  `DELETE FROM tallies WHERE hour != ${SINCE_SEEN} AND hour < @before / ${HOUR_MS} - 1`,
+  "DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)",
+  `DELETE FROM deliveries WHERE runId IS NULL AND settledAt < @before
+     AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incidentId AND closedAt IS NULL)`,
+  `DELETE FROM incidents WHERE closedAt < @before
+     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE incidentId = incidents.id)`,
+  "DELETE FROM definitions WHERE fingerprint NOT IN (SELECT definition FROM runs)",
+  "DELETE FROM holds WHERE until <= @now",
+  "DELETE FROM keys WHERE expiresAt <= @now",
+];
+
+const REWINDS = [
+  "UPDATE lanes SET nextTryAt = @now + nextTryAt - triedAt, triedAt = @now, since = min(since, @now) WHERE triedAt > @now",
+  `UPDATE holds SET until = iif(until = ${FOREVER}, until, @now + until - since), since = @now WHERE since > @now`,
+  `UPDATE deliveries SET createdAt = min(createdAt, @now), nextTryAt = min(nextTryAt, @now + ${HOUR_MS})
+     WHERE settledAt IS NULL AND (createdAt > @now OR nextTryAt > @now + ${HOUR_MS})`,
+  `UPDATE deliveries SET editedAt = @now, editDueAt = min(editDueAt, @now) WHERE editedAt > @now
+     AND incidentId IN (SELECT id FROM incidents WHERE closedAt IS NULL)`,
+  "UPDATE incidents SET toldAt = @now WHERE closedAt IS NULL AND toldAt > @now",
+  `UPDATE incidents SET failure = json_set(failure, '$.at', @now)
+     WHERE closedAt IS NULL AND json_valid(failure) AND failure ->> 'at' > @now`,
+  "UPDATE questions SET toldAt = @now WHERE toldAt > @now",
+];
+
+/** Changes that time itself brings. */
+export function historyOf(sql: Sql) {
+  return {
+    /** Keeps a job's newest runs, its last success and failure, its open question, and all that is undelivered. */
+    prune: (jobId: string, keep: number) => void sql.run(PRUNE, { jobId, keep }),
+
+    sweep(now: number): void {
+      for (const sweep of SWEEPS) sql.run(sweep, { now, before: now - RETENTION_MS });
+    },
+
+    /** After the clock was set back, no wait may last longer than it was meant to. */
+    rewind(now: number): void {
+      for (const rewind of REWINDS) sql.run(rewind, { now });
+    },
+  };
+}

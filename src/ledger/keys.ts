@@ -1,0 +1,20 @@
+import { FOREVER } from "../model/time/units.ts";
+import type { Sql } from "./sql.ts";
+
+/** Names this ledger among others that share a Redis. */
+export const LEDGER_ID = "ledger-id";
+/** When the owner last acted or talked. */
+export const SEEN_AT = "seen-at";
+/** The target of a chat whose id changed. */
+export const movedKey = (address: string) => `moved:${address}`;
+
+/** Small facts, most of which expire: what was already acted on, pairing codes, questions to confirm. */
+export function keyTable(sql: Sql) {
+  return {
+    get: (key: string, now: number) =>
+      sql.get<{ value: string }>("SELECT value FROM keys WHERE key = ? AND expiresAt > ?", key, now)?.value,
+    set: (key: string, value: string, expiresAt = FOREVER) =>
+      void sql.run("REPLACE INTO keys VALUES (?, ?, ?)", key, value, expiresAt),
+    remove: (key: string) => void sql.run("DELETE FROM keys WHERE key = ?", key),
+  };
+}

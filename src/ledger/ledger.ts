@@ -1,0 +1,62 @@
+import { IN_MEMORY, openDatabase } from "./database.ts";
+import { deliveryTable } from "./deliveries.ts";
+import { historyOf } from "./history.ts";
+import { holdTable } from "./holds.ts";
+import { incidentTable } from "./incidents.ts";
+import { keyTable } from "./keys.ts";
+import { laneTable } from "./lanes.ts";
+import { memoryTable } from "./memories.ts";
+import { planTable } from "./plans.ts";
+import { questionTable } from "./questions.ts";
+import { queueOf } from "./queue.ts";
+import { runTable } from "./runs.ts";
+import { createSql, explain } from "./sql.ts";
+import { tallyTable } from "./tallies.ts";
+
+export type Ledger = ReturnType<typeof openLedger>;
+
+/** The only truth. Every change goes through `write`. Waiting for a lock blocks the process, so the bot waits briefly. */
+export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
+  const database = openDatabase(path, busyTimeoutMs);
+  const sql = createSql(database);
+  const transaction = database.transaction((change: () => unknown) => change());
+  const listeners = new Set<() => void>();
+  return {
+    /** For the read-only view. */
+    sql,
+    plans: planTable(sql),
+    runs: runTable(sql),
+    memories: memoryTable(sql),
+    tallies: tallyTable(sql),
+    incidents: incidentTable(sql),
+    questions: questionTable(sql),
+    deliveries: deliveryTable(sql),
+    queue: queueOf(sql),
+    lanes: laneTable(sql),
+    holds: holdTable(sql),
+    keys: keyTable(sql),
+    history: historyOf(sql),
+
+    /** One durable transaction, which may be nested in another. */
+    write<T>(change: () => T): T {
+      try {
+        const value = transaction.immediate(change) as T;
+        if (!database.inTransaction) for (const listener of listeners) listener();
+        return value;
+      } catch (error) {
+        throw explain(error, path);
+      }
+    },
+
+    /** Hears of this process's writes. Returns a function that stops listening. */
+    onWrite(listener: () => void): () => void {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+
+    /** Changes whenever another process writes. */
+    foreignVersion: () => sql.get<{ data_version: number }>("PRAGMA data_version")?.data_version,
+
+    close: () => void database.close(),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Memory } from "../model/result.ts";
+import type { Sql } from "./sql.ts";
+
+export function memoryTable(sql: Sql) {
+  return {
+    of(jobId: string): Memory {
+      const rows = sql.all<{ name: string; value: string }>("SELECT name, value FROM memories WHERE jobId = ?", jobId);
+      return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
+    },
+
+    save(jobId: string, memory: Memory): void {
+      for (const [name, value] of Object.entries(memory)) {
+        if (value === undefined) continue;
+        sql.run(
+          `INSERT INTO memories VALUES (?, ?, ?)
+           ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`,
+          jobId,
+          name,
+          JSON.stringify(value),
+        );
+      }
+    },
+  };
+}

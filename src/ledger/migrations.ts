@@ -1,0 +1,163 @@
+/** Each entry takes the ledger one version up. A released entry is never edited: add the next. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE plans (
+    jobId TEXT PRIMARY KEY,
+    scheduleKey TEXT NOT NULL,
+    nextSlot INTEGER,
+    graceMs INTEGER NOT NULL,
+    plannedAt INTEGER NOT NULL,
+    pausedUntil INTEGER NOT NULL,
+    spent TEXT NOT NULL,
+    unbroken INTEGER NOT NULL,
+    removedAt INTEGER,
+    dueAt INTEGER AS (max(nextSlot + graceMs, pausedUntil))
+  ) WITHOUT ROWID;
+  CREATE INDEX plans_due ON plans (dueAt) WHERE dueAt IS NOT NULL;
+
+  CREATE TABLE definitions (fingerprint TEXT PRIMARY KEY, card TEXT NOT NULL);
+
+  CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    jobId TEXT NOT NULL,
+    name TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    status TEXT NOT NULL,
+    trigger TEXT NOT NULL,
+    slot INTEGER NOT NULL,
+    lastSlot INTEGER NOT NULL,
+    slots INTEGER NOT NULL,
+    missedBecause TEXT,
+    needsPlace INTEGER NOT NULL DEFAULT 0,
+    process TEXT,
+    processGroup TEXT,
+    stopRequested INTEGER NOT NULL DEFAULT 0,
+    undelivered INTEGER NOT NULL DEFAULT 0,
+    askedFrom TEXT,
+    startedAt INTEGER,
+    finishedAt INTEGER,
+    silent INTEGER NOT NULL DEFAULT 0,
+    format TEXT NOT NULL DEFAULT 'text',
+    evidence TEXT NOT NULL DEFAULT '{}',
+    input TEXT,
+    title TEXT,
+    text TEXT NOT NULL DEFAULT ''
+  );
+  CREATE INDEX runs_of_job ON runs (jobId, id);
+  CREATE INDEX runs_by_status ON runs (jobId, status, id);
+  CREATE INDEX runs_prunable ON runs (jobId, id) WHERE undelivered = 0 AND finishedAt IS NOT NULL;
+  CREATE UNIQUE INDEX runs_one_active ON runs (jobId) WHERE finishedAt IS NULL;
+  CREATE INDEX runs_active ON runs (status, needsPlace, id) WHERE finishedAt IS NULL;
+
+  CREATE TABLE memories (jobId TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (jobId, name));
+
+  CREATE TABLE usage (
+    jobId TEXT PRIMARY KEY,
+    day TEXT NOT NULL,
+    runs INTEGER NOT NULL,
+    tokens INTEGER NOT NULL,
+    durationMs INTEGER NOT NULL
+  ) WITHOUT ROWID;
+
+  CREATE TABLE tallies (
+    hour INTEGER NOT NULL,
+    jobId TEXT NOT NULL,
+    ran INTEGER NOT NULL,
+    quiet INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    missed INTEGER NOT NULL,
+    PRIMARY KEY (hour, jobId)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE incidents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    jobId TEXT NOT NULL,
+    name TEXT NOT NULL,
+    openedAt INTEGER NOT NULL,
+    closedAt INTEGER,
+    failureStreak INTEGER NOT NULL,
+    toldAt INTEGER,
+    unstable INTEGER NOT NULL,
+    passing INTEGER NOT NULL,
+    acknowledgedBy TEXT,
+    ranAgainBy TEXT,
+    failure TEXT NOT NULL
+  );
+  CREATE UNIQUE INDEX incidents_open ON incidents (jobId) WHERE closedAt IS NULL;
+  CREATE INDEX incidents_of_job ON incidents (jobId, openedAt);
+
+  CREATE TABLE questions (jobId TEXT PRIMARY KEY, runId INTEGER NOT NULL, toldAt INTEGER NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    runId INTEGER,
+    jobId TEXT,
+    incidentId INTEGER,
+    channel TEXT NOT NULL,
+    address TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'waiting',
+    holdable INTEGER NOT NULL,
+    urgent INTEGER NOT NULL,
+    createdAt INTEGER NOT NULL,
+    settledAt INTEGER,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    doubts INTEGER NOT NULL DEFAULT 0,
+    reason TEXT,
+    nextTryAt INTEGER NOT NULL DEFAULT 0,
+    carrierId INTEGER,
+    alone INTEGER NOT NULL DEFAULT 0,
+    nextPart INTEGER NOT NULL DEFAULT 0,
+    messageId TEXT,
+    editedAt INTEGER,
+    editDueAt INTEGER,
+    page TEXT,
+    message TEXT
+  );
+  CREATE INDEX deliveries_of_run ON deliveries (runId) WHERE runId IS NOT NULL;
+  CREATE INDEX deliveries_of_incident ON deliveries (incidentId) WHERE incidentId IS NOT NULL;
+  CREATE INDEX deliveries_carried ON deliveries (carrierId) WHERE carrierId IS NOT NULL;
+  CREATE INDEX deliveries_by_message ON deliveries (address, messageId) WHERE messageId IS NOT NULL;
+  CREATE INDEX deliveries_unsettled ON deliveries (id) WHERE settledAt IS NULL;
+  CREATE INDEX deliveries_queue ON deliveries (address, holdable, id) WHERE state = 'waiting' AND carrierId IS NULL;
+  CREATE INDEX deliveries_unnamed ON deliveries (address, holdable, id)
+    WHERE state = 'waiting' AND carrierId IS NULL AND channel = address;
+  CREATE INDEX deliveries_stale ON deliveries (address, editDueAt) WHERE editDueAt IS NOT NULL AND state = 'delivered';
+
+  -- The count lets pruning pass over a backlog without reading it.
+  CREATE TRIGGER delivery_made AFTER INSERT ON deliveries BEGIN
+    UPDATE runs SET undelivered = undelivered + 1 WHERE id = new.runId;
+  END;
+  CREATE TRIGGER delivery_settled AFTER UPDATE OF settledAt ON deliveries
+  WHEN old.settledAt IS NULL AND new.settledAt IS NOT NULL BEGIN
+    UPDATE runs SET undelivered = undelivered - 1 WHERE id = new.runId;
+  END;
+  -- An alert outlives its run, because it is still edited in place.
+  CREATE TRIGGER run_pruned AFTER DELETE ON runs BEGIN
+    DELETE FROM deliveries WHERE runId = old.id AND kind != 'alert';
+    UPDATE deliveries SET runId = NULL WHERE runId = old.id;
+  END;
+
+  CREATE TABLE lanes (
+    address TEXT PRIMARY KEY,
+    state TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    triedAt INTEGER NOT NULL,
+    nextTryAt INTEGER NOT NULL,
+    told INTEGER NOT NULL
+  ) WITHOUT ROWID;
+
+  CREATE TABLE holds (
+    address TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    PRIMARY KEY (address, kind)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE keys (key TEXT PRIMARY KEY, value TEXT NOT NULL, expiresAt INTEGER NOT NULL) WITHOUT ROWID;
+  INSERT INTO keys VALUES ('ledger-id', lower(hex(randomblob(8))), 9007199254740991);
+  `,
+];

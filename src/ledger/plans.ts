@@ -1,0 +1,31 @@
+import type { Plan } from "../model/plan.ts";
+import { type Row, toPlan, toRow } from "./rows.ts";
+import type { Sql } from "./sql.ts";
+
+export function planTable(sql: Sql) {
+  const select = (where: string, ...parameters: unknown[]) =>
+    sql.all<Row<Plan>>(`SELECT * FROM plans WHERE ${where}`, ...parameters).map(toPlan);
+  return {
+    of: (jobId: string): Plan | undefined => select("jobId = ?", jobId)[0],
+    due: (now: number) => select("dueAt <= ? ORDER BY dueAt", now),
+    plannedAfter: (time: number) => select("plannedAt > ?", time),
+    finishedBefore: (time: number) =>
+      select("nextSlot IS NULL AND scheduleKey != '' AND plannedAt < ?", time).map(({ jobId }) => jobId),
+
+    keys: () =>
+      sql.all<Pick<Plan, "jobId" | "scheduleKey" | "graceMs">>(
+        "SELECT jobId, scheduleKey, graceMs FROM plans WHERE removedAt IS NULL",
+      ),
+
+    nextDueAt: () =>
+      sql.get<{ dueAt: number }>("SELECT dueAt FROM plans WHERE dueAt IS NOT NULL ORDER BY dueAt LIMIT 1")?.dueAt,
+
+    save(plan: Plan): void {
+      sql.run(
+        `REPLACE INTO plans VALUES
+          (@jobId, @scheduleKey, @nextSlot, @graceMs, @plannedAt, @pausedUntil, @spent, @unbroken, @removedAt)`,
+        toRow(plan),
+      );
+    },
+  };
+}

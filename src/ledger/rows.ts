@@ -1,0 +1,45 @@
+import type { Delivery, Lane } from "../model/delivery.ts";
+import type { Incident } from "../model/incident.ts";
+import type { Plan } from "../model/plan.ts";
+import type { Run } from "../model/run.ts";
+
+/** A record as SQLite holds it: booleans are numbers and nested values are JSON. */
+export type Row<Record> = {
+  [Key in keyof Record]: Record[Key] extends boolean ? number : Record[Key] extends object ? string : Record[Key];
+};
+
+/** All of a run but its text, which can be a megabyte: select `text`, or the start of it, beside these. */
+export const RUN_COLUMNS = `id, jobId, name, definition, status, trigger, slot, lastSlot, slots, missedBecause,
+  input, askedFrom, startedAt, finishedAt, silent, format, title, evidence`;
+
+export const DELIVERY_COLUMNS = `id, kind, runId, jobId, incidentId, channel, address, state, holdable, urgent,
+  createdAt, attempts, doubts, reason, nextTryAt, carrierId, nextPart, messageId`;
+
+export function toRun(row: Row<Run>): Run {
+  return { ...row, silent: row.silent === 1, evidence: JSON.parse(row.evidence) };
+}
+
+export function toDelivery(row: Row<Delivery>): Delivery {
+  return { ...row, holdable: row.holdable === 1, urgent: row.urgent === 1 };
+}
+
+export function toIncident(row: Row<Incident>): Incident {
+  return { ...row, unstable: row.unstable === 1, passing: row.passing === 1, failure: JSON.parse(row.failure) };
+}
+
+export function toPlan(row: Row<Plan>): Plan {
+  return { ...row, unbroken: row.unbroken === 1, spent: JSON.parse(row.spent) };
+}
+
+export function toLane(row: Row<Lane>): Lane {
+  return { ...row, told: row.told === 1 };
+}
+
+/** The other way: a record as named parameters. */
+export function toRow(record: object): Record<string, unknown> {
+  const stored = (value: unknown) => {
+    if (typeof value === "boolean") return Number(value);
+    return typeof value === "object" && value !== null ? JSON.stringify(value) : (value ?? null);
+  };
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, stored(value)]));
+}

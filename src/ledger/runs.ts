@@ -1,0 +1,152 @@
+import { cardOf, fingerprintOf, type JobCard } from "../model/job.ts";
+import type { Slots } from "../model/plan.ts";
+import type { Result } from "../model/result.ts";
+import type { MissedReason, Run } from "../model/run.ts";
+import { type Row, RUN_COLUMNS, toRow, toRun } from "./rows.ts";
+import type { Sql } from "./sql.ts";
+
+export interface NewRun extends Pick<Run, "status" | "trigger"> {
+  slots: Slots;
+  /** It counts against `concurrency`. */
+  needsPlace?: boolean;
+  finishedAt?: number;
+  missedBecause?: MissedReason;
+  input?: string;
+  askedFrom?: string;
+}
+
+export interface RunningRun {
+  id: number;
+  process: string;
+  processGroup: string | null;
+  stopRequested: number;
+}
+
+/** Each transition is guarded by the state that it expects, and says whether it happened. */
+export function runTable(sql: Sql) {
+  const select = (where: string, ...parameters: unknown[]) =>
+    sql.all<Row<Run>>(`SELECT ${RUN_COLUMNS}, text FROM runs WHERE ${where}`, ...parameters).map(toRun);
+  const update = (change: string, ...parameters: unknown[]) => sql.run(`UPDATE runs SET ${change}`, ...parameters) > 0;
+
+  return {
+    get: (id: number): Run | undefined => select("id = ?", id)[0],
+    activeOf: (jobId: string): Run | undefined => select("finishedAt IS NULL AND jobId = ?", jobId)[0],
+    deferred: () => select("finishedAt IS NULL AND status = 'deferred'"),
+    queued: (needsPlace: boolean, limit: number) =>
+      select(
+        "finishedAt IS NULL AND status = 'queued' AND needsPlace = ? ORDER BY id LIMIT ?",
+        Number(needsPlace),
+        limit,
+      ),
+    missedAfter: (jobId: string, time: number) =>
+      select("jobId = ? AND status = 'missed' AND missedBecause = 'away' AND lastSlot > ?", jobId, time),
+
+    running: () =>
+      sql.all<RunningRun>(
+        "SELECT id, process, processGroup, stopRequested FROM runs WHERE finishedAt IS NULL AND status = 'running'",
+      ),
+
+    /** Whether some run that is not over was due after `time`. */
+    anyActiveSince: (time: number) =>
+      sql.get("SELECT 1 FROM runs WHERE finishedAt IS NULL AND status IN ('queued', 'running') AND slot > ?", time) !==
+      undefined,
+
+    stopRequested: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND stopRequested", id) !== undefined,
+
+    lastOkStart: (jobId: string) =>
+      sql.get<{ startedAt: number }>(
+        "SELECT startedAt FROM runs WHERE jobId = ? AND status = 'ok' ORDER BY id DESC LIMIT 1",
+        jobId,
+      )?.startedAt,
+
+    /** The copy of its job's definition that a run keeps. */
+    card({ definition }: Pick<Run, "definition">): JobCard {
+      const row = sql.get<{ card: string }>("SELECT card FROM definitions WHERE fingerprint = ?", definition);
+      return JSON.parse(row?.card ?? "");
+    },
+
+    /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
+    keepCard(job: JobCard, mask: (text: string) => string): string {
+      const fingerprint = fingerprintOf(job);
+      if (sql.get("SELECT 1 FROM definitions WHERE fingerprint = ?", fingerprint)) return fingerprint;
+      const { id, to, ...rest } = cardOf(job);
+      const masked = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? mask(value) : value));
+      sql.run("INSERT INTO definitions VALUES (?, ?)", fingerprint, JSON.stringify({ id, to, ...masked }));
+      return fingerprint;
+    },
+
+    create(job: Pick<Run, "jobId" | "name" | "definition">, { slots, ...run }: NewRun): number {
+      return sql.insert(
+        `INSERT INTO runs (jobId, name, definition, status, trigger, slot, lastSlot, slots,
+           needsPlace, finishedAt, missedBecause, input, askedFrom)
+         VALUES (@jobId, @name, @definition, @status, @trigger, @first, @last, @count,
+           @needsPlace, @finishedAt, @missedBecause, @input, @askedFrom)`,
+        toRow({
+          needsPlace: false,
+          finishedAt: null,
+          missedBecause: null,
+          input: null,
+          askedFrom: null,
+          ...job,
+          ...slots,
+          ...run,
+        }),
+      );
+    },
+
+    /** Adds slots to the job's newest record, if that is a `missed` one with the same reason. */
+    extendMissed: (jobId: string, reason: MissedReason, slots: Slots, now: number) =>
+      update(
+        `slots = slots + ?, lastSlot = ?, finishedAt = ?
+         WHERE id = (SELECT max(id) FROM runs WHERE jobId = ?) AND missedBecause = ?`,
+        slots.count,
+        slots.last,
+        now,
+        jobId,
+        reason,
+      ),
+
+    resize: (id: number, slots: number, lastSlot: number) =>
+      slots === 0
+        ? sql.run("DELETE FROM runs WHERE id = ?", id) > 0
+        : update("slots = ?, lastSlot = ? WHERE id = ?", slots, lastSlot, id),
+
+    release: (id: number, askedFrom?: string) =>
+      update("status = 'queued', askedFrom = ? WHERE id = ? AND status = 'deferred'", askedFrom ?? null, id),
+
+    start: (id: number, definition: string, process: string, now: number) =>
+      update(
+        "status = 'running', definition = ?, process = ?, startedAt = ? WHERE id = ? AND status = 'queued'",
+        definition,
+        process,
+        now,
+        id,
+      ),
+
+    adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
+    noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
+    requestStop: (id: number) => update("stopRequested = 1 WHERE id = ? AND status = 'running'", id),
+
+    miss: (id: number, reason: MissedReason, now: number) =>
+      update(
+        "status = 'missed', missedBecause = ?, finishedAt = ? WHERE id = ? AND status = 'queued'",
+        reason,
+        now,
+        id,
+      ),
+
+    /** A report is created finished, so that it never collides with an active run of its job. */
+    finish: (
+      id: number,
+      { status, title, text, format, silent, evidence }: Result,
+      startedAt: number | null,
+      now: number,
+    ) =>
+      update(
+        `status = @status, title = @title, text = @text, format = @format, silent = @silent, evidence = @evidence,
+         startedAt = @startedAt, finishedAt = @now, process = NULL, processGroup = NULL
+         WHERE id = @id AND (finishedAt IS NULL OR trigger = 'report')`,
+        toRow({ id, status, title, text, format, silent, evidence, startedAt, now }),
+      ),
+  };
+}

@@ -1,0 +1,129 @@
+import type { JsonValue } from "./json.ts";
+import type { Button, Page } from "./page.ts";
+
+/** Every part leaves this many UTF-8 bytes free for a note and mentions. */
+export const FOOTER_ROOM_BYTES = 320;
+export const MAX_NOTE_BYTES = 100;
+export const MAX_MENTIONS = 5;
+
+/** One platform message. Plain data: parts are stored before their first send. */
+export interface Part {
+  text: string;
+  /** Where a platform shows the title apart from the text. */
+  title?: string;
+  /** Formatting that travels beside the text. Without it the part is plain text. */
+  markup?: JsonValue;
+  /** Sent as an attachment, with `text` (at most 200 characters) as its caption. */
+  file?: { name: string; text: string };
+}
+
+export interface Outgoing {
+  part: Part;
+  /** A last line of small print, such as "2/3 · may be a repeat". */
+  note?: string;
+  buttons?: Button[][];
+  /** `high` for alerts; `quiet` makes no sound. */
+  priority?: "high" | "normal" | "quiet";
+  /**
+   * Whom to ping; each adapter takes its own. Telegram: `@name` or a user id.
+   * Discord: a user id (17 digits or more), `<@user>`, `<@&role>`, `@here` or `@everyone`.
+   */
+  mentions?: string[];
+  /** The same for every try of this part, and at most 25 characters. */
+  nonce?: string;
+}
+
+/** What one attempt came to. A reason is a short sentence for people, and holds no secret. */
+export type Attempt =
+  | { kind: "accepted"; messageId: string }
+  | { kind: "throttled"; waitMs?: number }
+  /** Certainly not sent. */
+  | { kind: "unavailable"; reason: string }
+  /** Possibly sent. */
+  | { kind: "uncertain"; reason: string }
+  /** This message is refused. With `markup`, it may pass as plain text. */
+  | { kind: "rejected"; reason: string; markup?: boolean }
+  /** This channel is broken. */
+  | { kind: "misconfigured"; reason: string }
+  | { kind: "moved"; target: string };
+
+/** `burst` sends at once, then one every `everyMs`, shared by all targets that give the same key. */
+export interface RateLimit {
+  key: string;
+  burst: number;
+  everyMs: number;
+}
+
+/** A command as a platform's menu lists it. */
+export interface CommandShape {
+  name: string;
+  summary: string;
+  /** In order, required ones first. Their values, joined by spaces, are the command's arguments. */
+  options: { name: string; summary: string; required?: boolean; completes?: boolean }[];
+}
+
+export interface Origin {
+  platform: string;
+  /** The chat, topic or thread, as `send` takes it. */
+  target: string;
+  userId: string;
+  userName: string;
+  /** Others can read the answer, as in a Telegram group. */
+  shared: boolean;
+}
+
+/** A command, a press or a plain message. */
+export interface Incoming extends Origin {
+  /** The same when the platform hands it over twice. */
+  id: string;
+  sentAt: number;
+  /** A command or press starts with a slash, and never holds `@ourbot`. */
+  text: string;
+  /** The message whose button was pressed. */
+  pressedOn?: string;
+  /** The message of ours that this one replies to. */
+  replyTo?: string;
+  /** One attempt to answer. With `replace`, a press rewrites the message that it was on. */
+  respond(message: Outgoing, options?: { replace?: boolean }): Promise<Attempt>;
+  /** Shows that an answer is on its way. */
+  typing?(): void;
+}
+
+export interface Listener {
+  commands: CommandShape[];
+  /** Resolves once the effect is durable; only then may the adapter confirm the update. Never rejects. */
+  receive(incoming: Incoming): Promise<void>;
+  /** At most 25 values for an option that `completes`. */
+  complete(origin: Origin, command: string, typed: string): string[];
+  /** The connection came up, or is down for the reason given. `invite` builds the pairing link. */
+  connection(state: { up: true; invite?: (code: string) => string } | { up: false; reason: string }): void;
+}
+
+export interface Finding {
+  ok: boolean;
+  subject: string;
+  detail: string;
+  fix?: string;
+}
+
+/** One platform. It makes one attempt and reports it; retries, pacing and order belong to the courier. */
+export interface Adapter {
+  /** Pure. Each part fits the platform, with `FOOTER_ROOM_BYTES` to spare. */
+  render(page: Page): Part[];
+  /** Never rejects. */
+  send(target: string, message: Outgoing): Promise<Attempt>;
+  /** Whether a part may carry a file. */
+  attaches?: boolean;
+  /** Narrowest first. */
+  limits?(target: string): RateLimit[];
+  edit?(target: string, messageId: string, message: Outgoing): Promise<Attempt>;
+  /** A harmless call. Resolves to why the platform is down, or to nothing when it answers at all. */
+  probe?(target: string): Promise<string | undefined>;
+  /** Returns at once, and keeps reconnecting until `close`. */
+  listen?(listener: Listener): void;
+  /** For `doctor`, which sends no message. `polling` says that our own bot is running. */
+  diagnose?(channels: { name: string; target: string }[], options: { polling: boolean }): Promise<Finding[]>;
+  /** The pairing link for a code. */
+  invite?(code: string): Promise<string | undefined>;
+  close?(): Promise<void>;
+}

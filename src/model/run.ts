@@ -1,0 +1,49 @@
+import type { TextFormat } from "./output.ts";
+import type { Evidence, Outcome } from "./result.ts";
+
+/**
+ * deferred ─► queued ─► running ─► an outcome
+ *
+ * A job has at most one run in these three states.
+ */
+export type ActiveStatus = "deferred" | "queued" | "running";
+
+export type MissedReason = "away" | "overlap" | "coalesced" | "needs-input" | "removed";
+
+/** The receipt of a run, or the record of slots that were missed. */
+export interface Run {
+  id: number;
+  jobId: string;
+  name: string;
+  /** The fingerprint of the job's definition at the time. */
+  definition: string;
+  status: ActiveStatus | Outcome;
+  trigger: "schedule" | "manual" | "report";
+  /** It accounts for `slots` slots, from `slot` to `lastSlot`. Without a schedule, `slot` is when it was asked for. */
+  slot: number;
+  lastSlot: number;
+  slots: number;
+  missedBecause: MissedReason | null;
+  /** The owner's answer to a question. */
+  input: string | null;
+  /** The address of the chat that asked for it, and is owed an answer. */
+  askedFrom: string | null;
+  startedAt: number | null;
+  finishedAt: number | null;
+  silent: boolean;
+  format: TextFormat;
+  title: string | null;
+  evidence: Evidence;
+  text: string;
+}
+
+export const MAX_COALESCED = 8;
+
+/** Zero when it is not known. */
+export function durationOf({
+  startedAt,
+  finishedAt,
+  evidence,
+}: Pick<Run, "startedAt" | "finishedAt" | "evidence">): number {
+  return startedAt === null || finishedAt === null || evidence.endUnknown ? 0 : Math.max(0, finishedAt - startedAt);
+}

@@ -1,0 +1,23 @@
+/** The first `length` UTF-16 units, less one where that would halve a surrogate pair. */
+export function head(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The last `length` UTF-16 units, less one where that would halve a surrogate pair. */
+export function tail(text: string, length: number): string {
+  return text.slice(Math.max(0, text.length - length)).replace(/^[\udc00-\udfff]/, "");
+}
+
+/** One line of at most `length` units, ending in an ellipsis when it was cut. */
+export function oneLine(text: string, length: number): string {
+  const start = text.trimStart();
+  const flat = start
+    .slice(0, length * 8)
+    .replace(/\s+/g, " ")
+    .trimEnd();
+  return flat.length > length || start.length > length * 8 ? `${head(flat, length - 1)}…` : flat;
+}
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : many}`;
+}

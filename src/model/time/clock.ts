@@ -1,0 +1,36 @@
+/** The one source of time, so that a year of schedules can be tested in seconds. */
+export interface Clock {
+  /** Wall-clock milliseconds since 1970. It can jump either way. */
+  now(): number;
+  /** Calls back once after `waitMs` of elapsed time. Returns a function that cancels. */
+  after(waitMs: number, callback: () => void): () => void;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: Date.now,
+  after(waitMs, callback) {
+    if (waitMs <= 0) {
+      // A zero time-out would still wait a millisecond.
+      const immediate = setImmediate(callback);
+      return () => clearImmediate(immediate);
+    }
+    const timer = setTimeout(callback, Math.min(waitMs, LONGEST_TIMER_MS));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Resolves after `waitMs`, or as soon as the signal aborts. */
+export function sleep(clock: Clock, waitMs: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const finish = () => {
+      cancel();
+      signal?.removeEventListener("abort", finish);
+      resolve();
+    };
+    const cancel = clock.after(waitMs, finish);
+    signal?.addEventListener("abort", finish);
+  });
+}
