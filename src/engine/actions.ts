@@ -1,0 +1,142 @@
+import { stopped } from "../jobs/run.ts";
+import type { DeliveryFilter } from "../ledger/deliveries.ts";
+import { SEEN_AT } from "../ledger/keys.ts";
+import { UserError } from "../model/errors.ts";
+import type { JobCard } from "../model/job.ts";
+import { failure } from "../model/result.ts";
+import { FOREVER } from "../model/time/units.ts";
+import { EVERY_ADDRESS, type Hold } from "../model/waiting.ts";
+import type { Core } from "./core.ts";
+import { saveAndShow } from "./incidents.ts";
+import { planOf, resumed } from "./planner.ts";
+import { createRun, oneSlot } from "./records.ts";
+import { settle } from "./settle.ts";
+
+// What an owner can do. Each is one transaction, works from any process, and throws a UserError when it cannot be done.
+
+/** The away counts start again from the owner's every action. */
+export function act<T>(core: Core, change: (now: number) => T): T {
+  const { ledger } = core;
+  return ledger.write(() => {
+    const now = core.clock.now();
+    ledger.tallies.restart();
+    ledger.keys.set(SEEN_AT, `${now}`);
+    return change(now);
+  });
+}
+
+export interface RunRequest {
+  /** The address that is owed an answer, even when the run is silent. */
+  askedFrom?: string;
+  /** Shown on the job's open alert. */
+  by?: string;
+  input?: string;
+}
+
+/** Returns the id of the run. */
+export function requestRun(core: Core, job: JobCard, { askedFrom, by, input }: RunRequest = {}): number {
+  const { runs, incidents, plans } = core.ledger;
+  if (job.written.kind === "expect") throw new UserError(`${job.id} runs elsewhere and only reports here.`);
+  return act(core, (now) => {
+    const active = runs.activeOf(job.id);
+    if (active && input === undefined && runs.release(active.id, askedFrom)) return active.id;
+    if (active)
+      throw new UserError(`${job.id} is already ${active.status === "running" ? "running" : "about to run"}.`);
+    const incident = incidents.openOf(job.id);
+    if (incident && by) saveAndShow(core, { ...incident, ranAgainBy: by });
+    plans.save(planOf(core, job.id, now));
+    return createRun(core, job, { status: "queued", trigger: "manual", slots: oneSlot(now), askedFrom, input });
+  });
+}
+
+/** Starts the run that receives the answer, and returns its id. */
+export function answer(core: Core, job: JobCard, input: string, askedFrom?: string): number | undefined {
+  return act(core, () => {
+    if (!core.ledger.questions.close(job.id)) throw new UserError(`${job.id} is not waiting for an answer.`);
+    return job.written.kind === "expect" ? undefined : requestRun(core, job, { input, askedFrom });
+  });
+}
+
+export function stopRun(core: Core, jobId: string): void {
+  const { runs } = core.ledger;
+  act(core, (now) => {
+    const run = runs.activeOf(jobId);
+    if (!run) throw new UserError(`${jobId} is not running.`);
+    if (runs.requestStop(run.id)) return;
+    settle(core, runs.card(run), run, failure("interrupted", stopped("stopped"), { neverStarted: true }), now);
+  });
+}
+
+/** Returns when the pause ends. */
+export function pause(core: Core, job: JobCard, durationMs?: number): number {
+  return act(core, (now) => {
+    const pausedUntil = durationMs === undefined ? FOREVER : now + durationMs;
+    core.ledger.plans.save({ ...planOf(core, job.id, now), pausedUntil });
+    return pausedUntil;
+  });
+}
+
+export function resume(core: Core, job: JobCard): void {
+  act(core, (now) => {
+    const plan = planOf(core, job.id, now);
+    if (plan.pausedUntil <= now) throw new UserError(`${job.id} is not paused.`);
+    core.ledger.plans.save(resumed(plan, job.schedule, now));
+  });
+}
+
+export function acknowledge(core: Core, jobId: string, by: string): void {
+  act(core, () => {
+    const incident = core.ledger.incidents.openOf(jobId);
+    if (!incident) throw new UserError(`${jobId} has no open incident.`);
+    if (incident.acknowledgedBy) throw new UserError(`${incident.acknowledgedBy} has already acknowledged ${jobId}.`);
+    saveAndShow(core, { ...incident, acknowledgedBy: by });
+  });
+}
+
+/** Tries undelivered messages again now. It never reruns a job. Returns how many. */
+export function retry(core: Core, filter: DeliveryFilter): number {
+  const { deliveries, lanes } = core.ledger;
+  return act(core, () => {
+    const found = deliveries.unsettled(filter);
+    for (const { id, carrierId } of found) deliveries.retry(carrierId ?? id);
+    for (const address of new Set(found.map(({ address }) => address))) lanes.retry(address);
+    return found.length;
+  });
+}
+
+/** Gives up undelivered messages, on record. Returns how many. */
+export function dismiss(core: Core, filter: DeliveryFilter, by: string): number {
+  const { deliveries } = core.ledger;
+  return act(core, (now) => {
+    const found = deliveries.unsettled(filter);
+    for (const { id } of found) deliveries.dismiss(id, `Dismissed by ${by}.`, now);
+    return found.length;
+  });
+}
+
+/** Keeps results waiting at an address, or at all. Returns when that ends. */
+export function hold(core: Core, kind: Hold["kind"], durationMs?: number, address = EVERY_ADDRESS): number {
+  return act(core, (now) => {
+    const until = durationMs === undefined ? FOREVER : now + durationMs;
+    core.ledger.holds.save({ address, kind, since: now, until });
+    return until;
+  });
+}
+
+/** Returns whether there was anything to release. */
+export function release(core: Core, kind: Hold["kind"], address = EVERY_ADDRESS): boolean {
+  const { holds } = core.ledger;
+  return act(core, (now) => {
+    const applies = (one: Hold) =>
+      address === EVERY_ADDRESS || one.address === address || one.address === EVERY_ADDRESS;
+    const released = holds.active(now).filter((one) => one.kind === kind && applies(one));
+    for (const one of released) {
+      holds.remove(one);
+      if (address === EVERY_ADDRESS || one.address === address) continue;
+      // The hold on all channels goes on for the others.
+      const others = core.catalog().channels.filter((channel) => channel.address !== address);
+      for (const channel of others) holds.save({ ...one, address: channel.address });
+    }
+    return released.length > 0;
+  });
+}

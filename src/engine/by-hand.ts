@@ -1,0 +1,37 @@
+import { UserError } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import { requestRun } from "./actions.ts";
+import type { Core } from "./core.ts";
+import { type AdapterSource, createCourier } from "./courier/courier.ts";
+import { PULSE_MS } from "./engine.ts";
+import type { Workers } from "./perform.ts";
+import { createRunner } from "./runner.ts";
+
+const NEVER = new AbortController().signal;
+
+/** Runs a job in this process, whether or not a bot is running, and returns the run's id once it is recorded. */
+export async function runByHand(core: Core, job: Job, workers: Workers, interrupt: AbortSignal): Promise<number> {
+  const { ledger, clock } = core;
+  const runner = createRunner(core, workers, NEVER);
+  runner.recoverDead(job);
+  const run = ledger.write(() => {
+    const queued = ledger.runs.get(requestRun(core, job));
+    return queued && runner.begin(job, queued, clock.now());
+  });
+  if (!run) throw new UserError(`${job.id} is already running.`);
+  const stop = () => runner.abortAll("stopped");
+  const watching = setInterval(() => ledger.runs.stopRequested(run.id) && stop(), PULSE_MS);
+  interrupt.addEventListener("abort", stop);
+  await runner.launch(job, run, false);
+  clearInterval(watching);
+  return run.id;
+}
+
+/** One attempt on each of a run's channels. Only the process that holds the home may call this. */
+export async function deliverByHand(core: Core, runId: number, adapterOf: AdapterSource): Promise<void> {
+  const { deliveries } = core.ledger;
+  const courier = createCourier(core, adapterOf, NEVER, () => {});
+  const flush = (id: number, address: string) =>
+    courier.flush(address, () => deliveries.get(id)?.state === "delivered");
+  await Promise.all(deliveries.unsettled({ runId }).map(({ id, address }) => flush(id, address)));
+}

@@ -1,0 +1,45 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Catalog } from "../model/catalog.ts";
+import type { Environment } from "../model/execution.ts";
+import type { Log } from "../model/log.ts";
+import { type Clock, sleep } from "../model/time/clock.ts";
+import type { Moment } from "../pages/outcome.ts";
+
+/** What every part of the engine works with, in the bot and in a passing command alike. */
+export interface Core {
+  home: string;
+  env: Environment;
+  ledger: Ledger;
+  clock: Clock;
+  log: Log;
+  mask(text: string): string;
+  catalog(): Catalog;
+  /** Hears of each error that the engine will outlast by trying again. */
+  trouble(error: unknown): void;
+}
+
+/** A stage of the engine's loop: it does what is due, and says when it next has something to do. */
+export type Stage = (now: number) => number | undefined;
+
+export const RETRY_TROUBLE_MS = 1000;
+
+export function soonest(...times: (number | undefined)[]): number | undefined {
+  const time = times.reduce<number>((least, one) => Math.min(least, one ?? Infinity), Infinity);
+  return time === Infinity ? undefined : time;
+}
+
+export function momentOf(core: Core): Moment {
+  return { now: core.clock.now(), timezone: core.catalog().timezone };
+}
+
+/** Records something that has already happened, however long the ledger is full or locked. */
+export async function persist(core: Core, change: () => void, giveUp?: AbortSignal): Promise<void> {
+  while (!giveUp?.aborted) {
+    try {
+      return core.ledger.write(change);
+    } catch (error) {
+      core.trouble(error);
+      await sleep(core.clock, RETRY_TROUBLE_MS, giveUp);
+    }
+  }
+}

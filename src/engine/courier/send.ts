@@ -1,0 +1,126 @@
+import type { Message } from "../../ledger/deliveries.ts";
+import { movedKey } from "../../ledger/keys.ts";
+import { LedgerError } from "../../ledger/sql.ts";
+import { type Adapter, type Attempt, MAX_MENTIONS, type Outgoing, type Part } from "../../model/adapter.ts";
+import { unconfirmedBackoffMs } from "../../model/backoff.ts";
+import type { Channel } from "../../model/catalog.ts";
+import { type Delivery, MAX_DOUBTS } from "../../model/delivery.ts";
+import { messageOf } from "../../model/errors.ts";
+import { quietUntil } from "../../model/time/quiet-hours.ts";
+import { LATE_AFTER_MS, timeOf } from "../../pages/outcome.ts";
+import { type Core, momentOf, persist } from "../core.ts";
+import { compose } from "./compose.ts";
+import { blockLane, clearLane } from "./lane-health.ts";
+import type { Work } from "./next-work.ts";
+
+export function targetOf({ ledger, clock }: Core, channel: Channel): string {
+  return ledger.keys.get(movedKey(channel.address), clock.now()) ?? channel.target;
+}
+
+/** An adapter should not throw, but an embedding program's may, and then nobody knows whether it sent. */
+export async function attemptOf(core: Core, call: () => Promise<Attempt>): Promise<Attempt> {
+  const attempt = await call().catch((error): Attempt => ({ kind: "uncertain", reason: messageOf(error) }));
+  return "reason" in attempt ? { ...attempt, reason: core.mask(attempt.reason) } : attempt;
+}
+
+/** One try at the next part of a delivery: recorded before it leaves, and again with the platform's answer. */
+export async function sendPart(core: Core, adapter: Adapter, work: Work, closed: AbortSignal): Promise<void> {
+  const { delivery, channel } = work;
+  const message = core.ledger.write(() => begin(core, adapter, work));
+  if (!message) return;
+  const outgoing = outgoingOf(core, delivery, message);
+  const attempt = await attemptOf(core, async () => adapter.send(targetOf(core, channel), outgoing));
+  await persist(core, () => record(core, work, message, attempt), closed);
+}
+
+function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
+  const { deliveries } = core.ledger;
+  const { id } = work.delivery;
+  if (!deliveries.begin(id)) return undefined;
+  try {
+    const fixed = deliveries.message(id);
+    if (fixed) return fixed;
+    const { message, carried } = compose(core, adapter, work);
+    deliveries.fix(id, message, carried);
+    return message;
+  } catch (error) {
+    if (error instanceof LedgerError) throw error;
+    // One damaged record must not stop the lane.
+    deliveries.rejected(id, core.mask(`The message could not be put together: ${messageOf(error)}`));
+    return undefined;
+  }
+}
+
+function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions }: Message): Outgoing {
+  const { nextPart, doubts, createdAt } = delivery;
+  const moment = momentOf(core);
+  // A fixed message cannot say in its text that it has since become late.
+  const late = (doubts > 0 || nextPart > 0) && moment.now - createdAt > LATE_AFTER_MS;
+  const notes = [
+    parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
+    doubts > 0 && "may be a repeat",
+    late && `from ${timeOf(createdAt, moment)}`,
+  ];
+  return {
+    part: parts[nextPart] as Part,
+    note: notes.filter(Boolean).join(" · ") || undefined,
+    buttons: nextPart === parts.length - 1 ? buttons : undefined,
+    mentions: nextPart === 0 ? mentions?.slice(0, MAX_MENTIONS) : undefined,
+    priority: priorityOf(core, delivery, moment.now),
+    nonce: `${nonce}-${nextPart}`,
+  };
+}
+
+function priorityOf(core: Core, { kind, urgent, nextPart }: Delivery, now: number): Outgoing["priority"] {
+  const { quietHours, timezone } = core.catalog();
+  const expected = urgent || kind === "reminder" || kind === "answer";
+  if (nextPart > 0 || (!expected && quietUntil(quietHours, timezone, now))) return "quiet";
+  return kind === "alert" ? "high" : "normal";
+}
+
+function record(core: Core, { delivery, channel }: Work, message: Message, attempt: Attempt): void {
+  const { deliveries, keys } = core.ledger;
+  const { id, nextPart } = delivery;
+  const now = core.clock.now();
+  switch (attempt.kind) {
+    case "accepted":
+      if (nextPart + 1 < message.parts.length) deliveries.partAccepted(id, attempt.messageId);
+      else deliveries.delivered(id, attempt.messageId, now);
+      clearLane(core, channel);
+      break;
+    case "rejected":
+      recordRefusal(core, delivery, message, attempt);
+      clearLane(core, channel);
+      break;
+    case "moved":
+      keys.set(movedKey(channel.address), attempt.target);
+      deliveries.notSent(id);
+      break;
+    case "uncertain": {
+      const beyond = delivery.doubts + 1 - MAX_DOUBTS;
+      deliveries.possiblySent(id, attempt.reason, beyond < 0 ? 0 : now + unconfirmedBackoffMs(beyond + 1));
+      // A message that has stepped aside no longer speaks for its lane.
+      if (beyond < 0) blockLane(core, channel, attempt);
+      else core.ledger.lanes.clear(channel.address);
+      break;
+    }
+    default:
+      deliveries.notSent(id);
+      blockLane(core, channel, attempt);
+  }
+}
+
+function recordRefusal(
+  core: Core,
+  { id, nextPart }: Delivery,
+  message: Message,
+  refusal: Attempt & { kind: "rejected" },
+) {
+  const { deliveries } = core.ledger;
+  const { markup, ...plain } = message.parts[nextPart] as Part;
+  if (refusal.markup && markup !== undefined) {
+    deliveries.fix(id, { ...message, parts: message.parts.with(nextPart, plain) });
+    deliveries.again(id);
+  } else if (deliveries.carriedBy(id).length > 0) deliveries.breakUp(id);
+  else deliveries.rejected(id, refusal.reason);
+}

@@ -1,0 +1,142 @@
+import { setMaxListeners } from "node:events";
+import { type Clock, sleep } from "../model/time/clock.ts";
+import { MINUTE_MS } from "../model/time/units.ts";
+import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
+import { type AdapterSource, createCourier } from "./courier/courier.ts";
+import type { Workers } from "./perform.ts";
+import { createRunner } from "./runner.ts";
+import { createScheduler } from "./scheduler.ts";
+import { createTroubleWatch } from "./trouble.ts";
+import { createUpkeep } from "./upkeep.ts";
+
+/** How often `pulse` should be called. */
+export const PULSE_MS = 500;
+const STALLED_AFTER_MS = MINUTE_MS;
+/** The steps of a shutdown. Together they stay under the ten seconds that a service manager allows. */
+const FINISH_RUNS_MS = 1500;
+const LAST_SENDS_MS = 1200;
+const SHUTDOWN_MS = 8500;
+
+export interface EngineOptions extends Omit<Core, "trouble"> {
+  adapterOf: AdapterSource;
+  workers: Workers;
+  /** The last sign of life of the bot that held the home before. */
+  aliveAt?: number;
+  /** Called about once an hour. */
+  onSweep?(now: number): void;
+}
+
+export type Engine = ReturnType<typeof startEngine>;
+
+/**
+ * One loop with one timer. Each pass ends dead runs, claims due slots, starts runs and sends what may go, all from
+ * the ledger alone, so starting after a crash is no special case. Any write to the ledger brings another pass.
+ */
+export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, ...base }: EngineOptions) {
+  const { ledger, clock } = base;
+  const troubles = createTroubleWatch(base, adapterOf);
+  const core: Core = { ...base, trouble: troubles.note };
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const runner = createRunner(core, workers, closing.signal);
+  const courier = createCourier(core, adapterOf, closing.signal, wake);
+  const scheduler = createScheduler(core, () => aliveAt);
+  let stages: Stage[] = [runner.supervise, scheduler, runner.start, createUpkeep(core, onSweep), courier.step];
+  let foreignVersion = ledger.foreignVersion();
+  let cancelTimer = () => {};
+  let woken = false;
+  let dueAt: number | undefined;
+
+  function pass(): void {
+    cancelTimer();
+    woken = false;
+    dueAt = undefined;
+    let failed = false;
+    for (const stage of stages) {
+      try {
+        dueAt = soonest(dueAt, stage(clock.now()));
+      } catch (error) {
+        troubles.note(error);
+        failed = true;
+      }
+    }
+    if (failed) {
+      // Writes that did succeed must not turn a lasting error into a hot loop.
+      cancelTimer();
+      woken = true;
+      cancelTimer = clock.after(RETRY_TROUBLE_MS, pass);
+      return;
+    }
+    aliveAt = clock.now();
+    if (!woken && dueAt !== undefined) cancelTimer = clock.after(dueAt - aliveAt, pass);
+  }
+
+  function wake(): void {
+    if (woken || closing.signal.aborted) return;
+    woken = true;
+    cancelTimer();
+    cancelTimer = clock.after(0, pass);
+  }
+
+  /** Ends at once, as a crash would. */
+  function halt(): void {
+    closing.abort();
+    courier.stop();
+    cancelTimer();
+    stopListening();
+  }
+
+  async function windDown(): Promise<void> {
+    stages = [courier.step];
+    await within(clock, FINISH_RUNS_MS, runner.localRunsEnded());
+    await runner.abortAll("shutdown");
+    if (closing.signal.aborted) return;
+    pass();
+    await within(clock, LAST_SENDS_MS, courier.settled());
+    courier.stop();
+    await courier.settled();
+  }
+
+  const stopListening = ledger.onWrite(wake);
+  wake();
+
+  return {
+    core,
+    wake,
+    halt,
+
+    /** Notices what no timer can: another process's writes, a sleep, and a clock that was set. */
+    pulse(): void {
+      const now = clock.now();
+      troubles.check(now);
+      const sinceAliveMs = now - (aliveAt ?? now);
+      if (sinceAliveMs < 0 || sinceAliveMs > 3 * PULSE_MS) wake();
+      else if (!woken) aliveAt = now;
+      try {
+        const version = ledger.foreignVersion();
+        if (version !== foreignVersion) wake();
+        foreignVersion = version;
+      } catch (error) {
+        troubles.note(error);
+      }
+    },
+
+    /** Why the scheduler is not making progress, or nothing when it is. */
+    problem(): string | undefined {
+      const now = clock.now();
+      const stalled = now - Math.min(dueAt ?? now, aliveAt ?? now) > STALLED_AFTER_MS;
+      return troubles.check(now) ?? (stalled ? "The scheduler has stalled." : undefined);
+    },
+
+    async stop(): Promise<void> {
+      await within(clock, SHUTDOWN_MS, windDown());
+      halt();
+    },
+  };
+}
+
+async function within(clock: Clock, limitMs: number, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work, sleep(clock, limitMs, done.signal)]);
+  done.abort();
+}

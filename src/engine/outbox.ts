@@ -1,0 +1,25 @@
+import type { NewDelivery } from "../ledger/deliveries.ts";
+import { type Channel, channelsOf } from "../model/catalog.ts";
+import type { JobCard } from "../model/job.ts";
+import type { Page } from "../model/page.ts";
+import type { Core } from "./core.ts";
+
+export type Posting = Omit<NewDelivery, "channel" | "address">;
+
+export function post({ ledger }: Core, channels: readonly Channel[], posting: Posting): void {
+  for (const { name, address } of channels) ledger.deliveries.create({ ...posting, channel: name, address });
+}
+
+/** To each of a job's channels, or to those that are `wanted`. */
+export function postFor(core: Core, job: JobCard, posting: Posting, wanted = (_: Channel) => true): void {
+  post(core, channelsOf(core.catalog(), job).filter(wanted), { jobId: job.id, urgent: job.urgent, ...posting });
+}
+
+/** The bot's own word, in the same durable queue as results. */
+export function postNotice(core: Core, page: Page, channels = core.catalog().channels.slice(0, 1)): void {
+  core.ledger.write(() => post(core, channels, { kind: "notice", page, createdAt: core.clock.now() }));
+}
+
+export function workingChannels({ ledger, catalog }: Core): Channel[] {
+  return catalog().channels.filter(({ address }) => (ledger.lanes.at(address)?.state ?? "throttled") === "throttled");
+}

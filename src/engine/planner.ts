@@ -1,0 +1,109 @@
+import { bootId } from "../host/processes.ts";
+import { SEEN_AT } from "../ledger/keys.ts";
+import type { JobCard } from "../model/job.ts";
+import { firstSlot, isSpent, type Plan, recurs, unspentSlot } from "../model/plan.ts";
+import type { Schedule } from "../model/time/schedule.ts";
+import { slotsThrough } from "../model/time/slots.ts";
+import type { Core } from "./core.ts";
+
+function scheduleKeyOf({ schedule, enabled }: JobCard): string {
+  if (!schedule || !enabled) return "";
+  if (schedule.kind === "reboot") return `boot ${bootId()}`;
+  return schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
+}
+
+const graceOf = ({ written }: JobCard) => (written.kind === "expect" ? written.graceMs : 0);
+
+/** A job's stored plan, or a blank one when the scheduler has not met the job yet. */
+export function planOf({ ledger }: Core, jobId: string, now: number): Plan {
+  const blank = {
+    scheduleKey: "",
+    nextSlot: null,
+    graceMs: 0,
+    pausedUntil: 0,
+    spent: [],
+    unbroken: false,
+    removedAt: null,
+  };
+  return ledger.plans.of(jobId) ?? { ...blank, jobId, plannedAt: now };
+}
+
+/** Brings the stored plans in line with the catalog. A changed schedule counts from now. */
+export function syncPlans(core: Core, now: number): void {
+  const { ledger } = core;
+  const { jobs } = core.catalog();
+  const stored = new Map(ledger.plans.keys().map((plan) => [plan.jobId, plan]));
+  const removed = [...stored.keys()].filter((id) => !jobs.has(id));
+  const changed = [...jobs.values()].filter((job) => {
+    const plan = stored.get(job.id);
+    return plan?.scheduleKey !== scheduleKeyOf(job) || plan.graceMs !== graceOf(job);
+  });
+  if (changed.length + removed.length === 0) return;
+  ledger.write(() => {
+    for (const job of changed) ledger.plans.save(replanned(planOf(core, job.id, now), job, now));
+    for (const id of removed) retire(core, id, now);
+  });
+}
+
+function replanned(plan: Plan, job: JobCard, now: number): Plan {
+  const current = { ...plan, scheduleKey: scheduleKeyOf(job), graceMs: graceOf(job), removedAt: null };
+  if (current.scheduleKey === plan.scheduleKey) return current;
+  const slot = firstSlot(job, now);
+  const done = job.schedule?.kind === "once" && slot !== null && plan.spent.some(([, to]) => to === slot);
+  const spent = job.schedule && recurs(job.schedule) ? [] : plan.spent;
+  return { ...current, nextSlot: done ? null : slot, plannedAt: now, spent, unbroken: false };
+}
+
+/** Nothing can mend or answer a removed job, so it stops asking. */
+function retire(core: Core, jobId: string, now: number): void {
+  const { ledger } = core;
+  ledger.plans.save({ ...planOf(core, jobId, now), scheduleKey: "", nextSlot: null, pausedUntil: 0, removedAt: now });
+  ledger.questions.close(jobId);
+  const incident = ledger.incidents.openOf(jobId);
+  if (incident) ledger.incidents.save({ ...incident, closedAt: now, passing: false });
+}
+
+/** Passes over the slots of a pause that ended at `endedAt`. A one-time job keeps its slot, and runs now. */
+export function resumed(plan: Plan, schedule: Schedule | undefined, endedAt: number): Plan {
+  const { nextSlot, spent } = plan;
+  if (!schedule || !recurs(schedule) || nextSlot === null || nextSlot > endedAt) return { ...plan, pausedUntil: 0 };
+  const next = unspentSlot(schedule, spent, slotsThrough(schedule, nextSlot, endedAt).last);
+  return { ...plan, pausedUntil: 0, nextSlot: next, plannedAt: endedAt };
+}
+
+/** The clock was set back: what was planned by the wrong one is planned again. */
+export function rewindPlans(core: Core, now: number): void {
+  const { ledger } = core;
+  ledger.write(() => {
+    ledger.history.rewind(now);
+    for (const plan of ledger.plans.plannedAfter(now)) {
+      const job = core.catalog().jobs.get(plan.jobId);
+      if (!job?.schedule || !job.enabled) continue;
+      retractMissed(core, plan, job.schedule, now);
+      ledger.plans.save({
+        ...plan,
+        nextSlot: slotAfterRewind(plan, job.schedule, now),
+        plannedAt: now,
+        unbroken: false,
+      });
+    }
+  });
+}
+
+function slotAfterRewind({ nextSlot, spent }: Plan, schedule: Schedule, now: number): number | null {
+  if (schedule.kind === "reboot") return nextSlot && now;
+  if (schedule.kind === "once" && isSpent(spent, schedule.at)) return null;
+  const slot = unspentSlot(schedule, spent, now);
+  return slot === null ? nextSlot : Math.min(slot, nextSlot ?? slot);
+}
+
+/** Slots that a fast clock took for missed are still to come. */
+function retractMissed({ ledger }: Core, plan: Plan, schedule: Schedule, now: number): void {
+  for (const record of ledger.runs.missedAfter(plan.jobId, now)) {
+    if (!recurs(schedule) || isSpent(plan.spent, record.lastSlot)) continue;
+    const kept = record.slot > now ? { count: 0, last: now } : slotsThrough(schedule, record.slot, now);
+    ledger.runs.resize(record.id, kept.count, kept.last);
+    const at = record.finishedAt ?? now;
+    ledger.tallies.unmiss(plan.jobId, at, record.slots - kept.count, at >= Number(ledger.keys.get(SEEN_AT, now) ?? 0));
+  }
+}

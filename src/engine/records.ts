@@ -1,0 +1,26 @@
+import type { NewRun } from "../ledger/runs.ts";
+import type { JobCard } from "../model/job.ts";
+import type { Slots } from "../model/plan.ts";
+import type { MissedReason, Run } from "../model/run.ts";
+import type { Core } from "./core.ts";
+
+export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, count: 1 });
+
+export function createRun({ ledger, mask }: Core, job: JobCard, run: NewRun): number {
+  const needsPlace = !job.worker && job.written.kind !== "message" && job.written.kind !== "expect";
+  const definition = ledger.runs.keepCard(job, mask);
+  return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
+}
+
+/** Each absence gets a record of its own. Slots missed for a lasting reason add up in one. */
+export function recordMissed(core: Core, job: JobCard, slots: Slots, reason: MissedReason, now: number): void {
+  const { ledger } = core;
+  ledger.tallies.add(job.id, now, { missed: slots.count });
+  if (reason !== "away" && ledger.runs.extendMissed(job.id, reason, slots, now)) return;
+  createRun(core, job, { status: "missed", trigger: "schedule", slots, missedBecause: reason, finishedAt: now });
+  ledger.history.prune(job.id, core.catalog().keep);
+}
+
+export function missQueued({ ledger }: Core, run: Run, reason: MissedReason, now: number): void {
+  if (ledger.runs.miss(run.id, reason, now)) ledger.tallies.add(run.jobId, now, { missed: run.slots });
+}

@@ -1,0 +1,121 @@
+import { isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
+import type { RunningRun } from "../ledger/runs.ts";
+import { messageOf } from "../model/errors.ts";
+import type { StopReason } from "../model/execution.ts";
+import type { Job, JobCard } from "../model/job.ts";
+import { failure, type Result } from "../model/result.ts";
+import type { Run } from "../model/run.ts";
+import { type Core, persist, type Stage } from "./core.ts";
+import { perform, type Workers } from "./perform.ts";
+import { missQueued } from "./records.ts";
+import { settle } from "./settle.ts";
+
+/** Runs that need no place start in batches, so that chat stays responsive between them. */
+const BATCH = 100;
+const CHECK_OTHER_PROCESSES_MS = 5000;
+
+interface Active {
+  job: JobCard;
+  controller: AbortController;
+  done: Promise<void>;
+}
+
+/** Starts queued runs, stops them on request, and ends those whose process died. */
+export function createRunner(core: Core, workers: Workers, closed: AbortSignal) {
+  const { ledger, clock } = core;
+  const active = new Map<number, Active>();
+  let placesTaken = 0;
+
+  function track(job: JobCard, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
+    const controller = new AbortController();
+    const finish = async (result: Result) => {
+      const finishedAt = clock.now();
+      const leftRunning = job.worker && controller.signal.reason === ("shutdown" satisfies StopReason);
+      if (!leftRunning) await persist(core, () => settle(core, job, run, result, finishedAt), closed);
+      active.delete(run.id);
+      placesTaken -= Number(takesPlace);
+      if (job.worker && !leftRunning && !closed.aborted) await workers.forget(job, run.id).catch(() => {});
+    };
+    const done = work(controller.signal).then(finish);
+    active.set(run.id, { job, controller, done });
+    placesTaken += Number(takesPlace);
+    return done;
+  }
+
+  /** Marks a queued run as running in this process. Call it inside a transaction. */
+  function begin(job: Job, run: Run, now: number): Run | undefined {
+    const definition = ledger.runs.keepCard(job, core.mask);
+    if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
+    return { ...run, definition, status: "running", startedAt: now };
+  }
+
+  function launch(job: Job, run: Run, takesPlace: boolean): Promise<void> {
+    return track(job, run, takesPlace, (signal) => perform(core, job, run, signal, workers));
+  }
+
+  function startQueued(needsPlace: boolean, limit: number, now: number): void {
+    const queued = limit > 0 ? ledger.runs.queued(needsPlace, limit) : [];
+    if (queued.length === 0) return;
+    const started = ledger.write(() =>
+      queued.flatMap((waiting) => {
+        const job = core.catalog().jobs.get(waiting.jobId);
+        if (!job) missQueued(core, waiting, "removed", now);
+        const run = job && begin(job, waiting, now);
+        return job && run ? [{ job, run }] : [];
+      }),
+    );
+    for (const { job, run } of started) launch(job, run, needsPlace);
+  }
+
+  function recover({ id, processGroup }: RunningRun, now: number): void {
+    const run = ledger.runs.get(id);
+    if (!run) return;
+    const job = ledger.runs.card(run);
+    if (job.worker) {
+      ledger.write(() => ledger.runs.adopt(id, thisProcess()));
+      const failed = (error: unknown) => failure("interrupted", core.mask(messageOf(error)));
+      track(job, run, false, (signal) => workers.collect(job, id, signal).catch(failed));
+      return;
+    }
+    if (processGroup) killLeftovers(processGroup);
+    const text = "whileaway ended while this was running, so nobody knows how far it got.";
+    ledger.write(() => settle(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
+  }
+
+  const supervise: Stage = (now) => {
+    let others = false;
+    for (const run of ledger.runs.running()) {
+      const mine = active.get(run.id);
+      if (mine && run.stopRequested) mine.controller.abort("stopped" satisfies StopReason);
+      if (mine) continue;
+      if (run.process !== thisProcess() && isAlive(run.process)) others = true;
+      else recover(run, now);
+    }
+    return others ? now + CHECK_OTHER_PROCESSES_MS : undefined;
+  };
+
+  const start: Stage = (now) => {
+    startQueued(false, BATCH, now);
+    startQueued(true, core.catalog().concurrency - placesTaken, now);
+    return undefined;
+  };
+
+  return {
+    supervise,
+    start,
+    begin,
+    /** For a passing command, which leaves other jobs and remote runs to the bot. */
+    recoverDead(job: JobCard): void {
+      const id = ledger.runs.activeOf(job.id)?.id;
+      const dead = ledger.runs.running().find((run) => run.id === id && !isAlive(run.process));
+      if (dead && !job.worker) recover(dead, clock.now());
+    },
+    launch,
+    /** Resolves when the runs on this machine have ended. */
+    localRunsEnded: () => Promise.all([...active.values()].flatMap(({ job, done }) => (job.worker ? [] : [done]))),
+    abortAll(reason: StopReason): Promise<unknown> {
+      for (const { controller } of active.values()) controller.abort(reason);
+      return Promise.all([...active.values()].map(({ done }) => done));
+    },
+  };
+}

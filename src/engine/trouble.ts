@@ -1,0 +1,46 @@
+import { LedgerError } from "../ledger/sql.ts";
+import { messageOf } from "../model/errors.ts";
+import { HOUR_MS } from "../model/time/units.ts";
+import { troubleNotice } from "../pages/messages/notices.ts";
+import { type Core, RETRY_TROUBLE_MS } from "./core.ts";
+import type { AdapterSource } from "./courier/courier.ts";
+
+/** Everything that fails is tried again each second, so a few quiet seconds mean that the trouble is over. */
+const OVER_AFTER_MS = 5 * RETRY_TROUBLE_MS;
+
+/** Says once what keeps the engine from working, in the log and, when it lasts, in the chat. */
+export function createTroubleWatch(core: Omit<Core, "trouble">, adapterOf: AdapterSource) {
+  let current: { reason: string; since: number; lastAt: number } | undefined;
+  let toldAt = -Infinity;
+
+  /** The one message that bypasses the ledger, which is what cannot be used. */
+  async function tellDirectly(reason: string): Promise<void> {
+    for (const { platform, target } of core.catalog().channels) {
+      const adapter = await adapterOf(platform);
+      const [part] = adapter.render(troubleNotice(reason));
+      if (part && (await adapter.send(target, { part, priority: "high" })).kind === "accepted") return;
+    }
+  }
+
+  return {
+    note(error: unknown): void {
+      const now = core.clock.now();
+      const reason = core.mask(messageOf(error));
+      const unplanned = error instanceof Error && !(error instanceof LedgerError);
+      if (reason !== current?.reason) core.log("error", (unplanned && error.stack) || reason);
+      current = { reason, since: current?.since ?? now, lastAt: now };
+      if (now - current.since < 2 * RETRY_TROUBLE_MS || Math.abs(now - toldAt) < HOUR_MS) return;
+      toldAt = now;
+      tellDirectly(reason).catch((failure) => core.log("error", messageOf(failure)));
+    },
+
+    /** What is wrong now, if anything. */
+    check(now: number): string | undefined {
+      if (current && Math.abs(now - current.lastAt) > OVER_AFTER_MS) {
+        core.log("info", "Working again.");
+        current = undefined;
+      }
+      return current?.reason;
+    },
+  };
+}

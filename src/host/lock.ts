@@ -1,0 +1,65 @@
+import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { isAlive, pidOf, thisProcess } from "./processes.ts";
+
+/** The process that holds a home, or held it last. */
+export interface Holder {
+  pid: number;
+  running: boolean;
+  startedAt: number;
+  /** Its last sign of life, to the minute. */
+  aliveAt: number;
+}
+
+export interface HomeLock {
+  /** Says that a bot, and not a passing command, holds the home. */
+  announce(now: number): void;
+  signOfLife(now: number): void;
+  release(): void;
+}
+
+const holderPath = (store: string) => join(store, "bot.json");
+
+export function holderOf(store: string): Holder | undefined {
+  try {
+    const { identity, startedAt } = JSON.parse(readFileSync(holderPath(store), "utf8"));
+    return {
+      pid: pidOf(identity),
+      running: isAlive(identity),
+      startedAt,
+      aliveAt: statSync(holderPath(store)).mtimeMs,
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Takes the home, or gives nothing when another process has it. The lock is SQLite's lock on an empty file,
+ * which the system drops the moment its process dies.
+ */
+export function lockHome(store: string, waitMs: number): HomeLock | undefined {
+  const database = new Sqlite(join(store, "lock"), { timeout: waitMs });
+  try {
+    database.pragma("journal_mode = MEMORY");
+    database.exec("BEGIN EXCLUSIVE");
+  } catch (error) {
+    database.close();
+    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+  return {
+    announce: (now) =>
+      atBest(() => writeFileSync(holderPath(store), JSON.stringify({ identity: thisProcess(), startedAt: now }))),
+    signOfLife: (now) => atBest(() => utimesSync(holderPath(store), new Date(now), new Date(now))),
+    release: () => void database.close(),
+  };
+}
+
+/** The holder's file only informs, so a full disk must not stop the bot here. */
+function atBest(write: () => void): void {
+  try {
+    write();
+  } catch {}
+}

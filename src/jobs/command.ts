@@ -1,0 +1,117 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { endGroup } from "../host/processes.ts";
+import { messageOf } from "../model/errors.ts";
+import type { Environment, Execution, RunContext } from "../model/execution.ts";
+import type { CommandTask, JobCard } from "../model/job.ts";
+import { type Output, parseOutput } from "../model/output.ts";
+import { BOT_CREDENTIALS } from "../model/secrets.ts";
+import { tail } from "../model/text.ts";
+import { type Capture, createCapture } from "./capture.ts";
+
+const KEPT_TAIL_LENGTH = 4000;
+/** How long output may still trickle in after the shell has exited, when a child holds its pipes open. */
+const DRAIN_MS = 500;
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  stdout: Capture;
+  stderr: Capture;
+}
+
+export async function runCommand(job: JobCard, task: CommandTask, context: RunContext): Promise<Execution> {
+  const shell = task.shell ?? "/bin/sh";
+  const cwd = resolve(context.home, task.cwd ?? ".");
+  const env = environmentOf(job, task, context);
+  const child = spawn(shell, ["-c", task.command], { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const exited = exitOf(child);
+  const { pid } = child;
+  if (pid === undefined) {
+    const error = await exited.catch(messageOf);
+    const text = existsSync(cwd) ? `Could not start ${shell}: ${error}` : `The folder ${cwd} does not exist.`;
+    return { output: { status: "error", text }, evidence: { neverStarted: true } };
+  }
+  context.onProcess(pid);
+  let ending: Promise<void> | undefined;
+  const end = () => {
+    ending = endGroup(pid);
+  };
+  context.signal.addEventListener("abort", end);
+  const exit = await exited;
+  context.signal.removeEventListener("abort", end);
+  await ending;
+  return executionOf(exit, task.output, context.mask);
+}
+
+const WITHOUT_CREDENTIALS = Object.fromEntries([...BOT_CREDENTIALS].map((name) => [name, undefined]));
+
+function environmentOf(job: JobCard, task: CommandTask, context: RunContext): Environment {
+  return {
+    ...context.env,
+    ...WITHOUT_CREDENTIALS,
+    WHILEAWAY_JOB: job.id,
+    WHILEAWAY_SLOT: new Date(context.slot).toISOString(),
+    WHILEAWAY_SINCE: context.since === undefined ? "" : new Date(context.since).toISOString(),
+    WHILEAWAY_COALESCED: `${context.coalesced}`,
+    WHILEAWAY_STATE: JSON.stringify(context.memory.state ?? null),
+    WHILEAWAY_INPUT: context.input,
+    ...task.env,
+  };
+}
+
+/** Collects a child's output until it has exited. Rejects when it could not be started. */
+export function exitOf(child: ChildProcess): Promise<Exit> {
+  const [stdout, stderr] = [createCapture(), createCapture()];
+  child.stdout?.on("data", stdout.add);
+  child.stderr?.on("data", stderr.add);
+  const closePipes = () => {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  };
+  return new Promise((resolve, reject) => {
+    let draining: NodeJS.Timeout | undefined;
+    child.once("error", reject);
+    // The extra turn lets a busy event loop read what is already in the pipes.
+    child.once("exit", () => {
+      draining = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
+    });
+    child.once("close", (code, signal) => {
+      clearTimeout(draining);
+      resolve({ code, signal, stdout, stderr });
+    });
+  });
+}
+
+/** What a finished command amounts to. */
+export function executionOf(exit: Exit, output: CommandTask["output"], mask: (text: string) => string): Execution {
+  // Masked before it is cut, since half a secret would not be recognised.
+  const tailOf = (capture: Capture) => tail(mask(printed(capture)), KEPT_TAIL_LENGTH);
+  const ending = exit.signal ? { signal: exit.signal } : { exitCode: exit.code ?? undefined };
+  const stderr = tailOf(exit.stderr);
+  if (exit.code !== 0) return { output: { status: "error", text: stderr || tailOf(exit.stdout) }, evidence: ending };
+  return {
+    output: output === "json" ? structured(exit.stdout, mask) : { text: printed(exit.stdout) },
+    evidence: { ...ending, stderr: stderr || undefined },
+  };
+}
+
+function printed(capture: Capture): string {
+  const text = capture.text().trimEnd();
+  return text.includes("\u001b") ? stripVTControlCharacters(text) : text;
+}
+
+function structured(stdout: Capture, mask: (text: string) => string): Output {
+  if (stdout.overflowed()) return { status: "error", text: "The JSON output is larger than 1 MiB." };
+  const text = stdout.text().trim();
+  try {
+    return text === "" ? {} : parseOutput(JSON.parse(text));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) return { status: "error", text: messageOf(error) };
+    // The parser's own message quotes a cut of the text, which masking could miss.
+    const cause = error.message.replace(/, (\.\.\.)?".*/s, "");
+    return { status: "error", text: `${tail(mask(text), 300)}\n\nThe output is not valid JSON: ${cause}` };
+  }
+}

@@ -1,0 +1,101 @@
+import { type Incident, REMIND_EVERY_MS } from "../../model/incident.ts";
+import type { Block, Button, Line, Page } from "../../model/page.ts";
+import { oneLine, plural, tail } from "../../model/text.ts";
+import { endingOf, headline, ICONS, type Moment, timeOf, windowOf } from "../outcome.ts";
+import { notes } from "./result.ts";
+
+/** An alert is edited in place, so it must stay one message on every platform. */
+const SHOWN_LENGTH = 600;
+const SHOWN_LINES = 12;
+const MAX_GROUPED = 15;
+
+/** The end of a failure's text, where the cause usually is. */
+export function alertText(text: string): string {
+  const shown = tail(text, SHOWN_LENGTH).split("\n").slice(-SHOWN_LINES).join("\n");
+  return shown.length < text.length ? `…${shown}` : text;
+}
+
+function titleOf({ name, failure, closedAt, passing, unstable, toldAt, openedAt, failureStreak }: Incident): string {
+  if (closedAt !== null && passing) return `☑️ ${name} failed, and has recovered`;
+  if (unstable) return `🔁 ${name} is unstable`;
+  const reminded = (toldAt ?? 0) - openedAt >= REMIND_EVERY_MS && failureStreak > 1;
+  return reminded ? `${ICONS[failure.status]} ${name} is still failing` : headline(failure);
+}
+
+function buttonsOf({ jobId, failure, closedAt, acknowledgedBy }: Incident): Button[] {
+  const runbook = { label: "Runbook", command: `runbook ${jobId}` };
+  if (closedAt !== null) return [runbook];
+  const again = failure.trigger === "report" || failure.evidence.overdue ? [] : [`again ${jobId} ${failure.id}`];
+  return [
+    runbook,
+    ...again.map((command) => ({ label: "Run again", command })),
+    ...(acknowledgedBy === null ? [{ label: "Acknowledge", command: `ack ${jobId}` }] : []),
+  ];
+}
+
+export function alertMessage(incident: Incident, moment: Moment): Page {
+  const { failure, failureStreak, openedAt, closedAt, acknowledgedBy, ranAgainBy } = incident;
+  const blocks: Block[] = [
+    ...(failure.title ? [{ line: failure.title }] : []),
+    ...(failure.text ? [{ code: failure.text }] : []),
+    { line: [timeOf(failure.at, moment), ...endingOf(failure)].join(" · ") },
+    ...(failureStreak > 1 ? [{ line: `${plural(failureStreak, "failure")} since ${timeOf(openedAt, moment)}` }] : []),
+    ...notes(
+      windowOf(failure, moment),
+      failure.text.startsWith("…") && `More in /result ${failure.id}`,
+      incident.unstable && closedAt === null && unstableNote(incident),
+      closedAt !== null && `${incident.passing ? "Recovered" : "The job was removed"} ${timeOf(closedAt, moment)}`,
+      ranAgainBy && `Run again by ${ranAgainBy}`,
+      acknowledgedBy && `Acknowledged by ${acknowledgedBy}`,
+    ),
+  ];
+  return { title: titleOf(incident), blocks, buttons: [buttonsOf(incident)] };
+}
+
+function unstableNote({ passing }: Incident): string {
+  return `It fails and recovers in turn${passing ? ", and its last run passed" : ""}. No more alerts until an hour passes without a failure.`;
+}
+
+function groupLine(
+  { name, failure, failureStreak, closedAt, passing, acknowledgedBy }: Incident,
+  withCause: boolean,
+): Line {
+  const state = [failureStreak > 1 ? ` ×${failureStreak}` : "", acknowledgedBy ? " (acknowledged)" : ""].join("");
+  if (closedAt !== null) return `☑️ ${oneLine(name, 30)} ${passing ? "recovered" : "was removed"}`;
+  const cause = oneLine(failure.text.slice(failure.text.lastIndexOf("\n") + 1), 45) || failure.status;
+  return [`${ICONS[failure.status]} `, { bold: oneLine(name, 30) }, state, withCause ? `: ${cause}` : ""];
+}
+
+function listOf(incidents: Incident[], line: (incident: Incident) => Line): Block[] {
+  const more = incidents.length - MAX_GROUPED;
+  return [
+    ...incidents.slice(0, MAX_GROUPED).map((one) => ({ line: line(one) })),
+    ...notes(more > 0 && `and ${more} more`),
+  ];
+}
+
+export function groupedAlertMessage(incidents: Incident[], moment: Moment, withCauses = true): Page {
+  const failing = incidents.filter(({ closedAt }) => closedAt === null);
+  const count = plural(incidents.length, "job");
+  const since = Math.min(...incidents.map(({ openedAt }) => openedAt));
+  return {
+    title: failing.length > 0 ? `${ICONS.error} ${count} failed` : `☑️ ${count} failed, and have recovered`,
+    blocks: [
+      ...listOf([...failing, ...incidents.filter(({ closedAt }) => closedAt !== null)], (one) =>
+        groupLine(one, withCauses),
+      ),
+      { note: `Since ${timeOf(since, moment)}` },
+    ],
+    buttons: [[{ label: "Pending", command: "pending" }]],
+  };
+}
+
+export function groupedRecoveryMessage(incidents: Incident[], moment: Moment): Page {
+  return {
+    title: `${ICONS.ok} ${plural(incidents.length, "job")} recovered`,
+    blocks: listOf(
+      incidents,
+      ({ name, closedAt }) => `${oneLine(name, 30)} · ${timeOf(closedAt ?? moment.now, moment)}`,
+    ),
+  };
+}

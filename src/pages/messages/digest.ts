@@ -1,0 +1,50 @@
+import type { Block, Page } from "../../model/page.ts";
+import type { Run } from "../../model/run.ts";
+import { oneLine, plural } from "../../model/text.ts";
+import { type Moment, timeOf, windowOf } from "../outcome.ts";
+import { notes } from "./result.ts";
+
+const LISTED_JOBS = 10;
+/** Where no file can be attached, this much of each text stands in the digest itself. */
+export const INLINE_LENGTH = 300;
+
+const finished = (run: Run, moment: Moment) => timeOf(run.finishedAt ?? run.slot, moment);
+const wholeText = ({ title, text }: Run) => [title, text].filter(Boolean).join("\n");
+const titleOf = (runs: Run[]) => `📬 While you were away: ${plural(runs.length, "result")}`;
+
+/** A line for each job, with its newest text. The file has everything. */
+export function digestMessage(runs: Run[], moment: Moment): Page {
+  const byJob = new Map<string, { newest: Run; count: number }>();
+  for (const run of runs) byJob.set(run.jobId, { newest: run, count: (byJob.get(run.jobId)?.count ?? 0) + 1 });
+  const list = [...byJob.values()]
+    .slice(0, LISTED_JOBS)
+    .map(({ newest, count }) => [
+      { bold: oneLine(newest.name, 30) },
+      `${count > 1 ? ` ×${count}, last` : ""} ${finished(newest, moment)}: ${oneLine(wholeText(newest), 60)}`,
+    ]);
+  const more = byJob.size - LISTED_JOBS;
+  return {
+    title: titleOf(runs),
+    blocks: [
+      { list },
+      ...notes(more > 0 && `and ${plural(more, "more job")}`, "The full texts are in the attached file."),
+    ],
+  };
+}
+
+export function digestFile(runs: Run[], moment: Moment): string {
+  const entry = (run: Run) => {
+    const heading = [run.name, finished(run, moment), `run ${run.id}`, windowOf(run, moment)].filter(Boolean);
+    return `=== ${heading.join(" · ")}\n${wholeText(run)}\n`;
+  };
+  return runs.map(entry).join("\n");
+}
+
+export function inlineDigestMessage(runs: Run[], moment: Moment): Page {
+  const entry = (run: Run): Block => {
+    const whole = wholeText(run);
+    const text = whole.length > INLINE_LENGTH ? `${oneLine(whole, INLINE_LENGTH)} (/result ${run.id})` : whole;
+    return { text: `${finished(run, moment)} ${oneLine(run.name, 30)}: ${text}`, format: "text" };
+  };
+  return { title: titleOf(runs), blocks: runs.map(entry) };
+}

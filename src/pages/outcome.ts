@@ -1,0 +1,73 @@
+import { durationOf, type Run } from "../model/run.ts";
+import { plural } from "../model/text.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { formatTime } from "../model/time/format.ts";
+import { MINUTE_MS } from "../model/time/units.ts";
+
+/** The moment and zone in which a page tells its times. */
+export interface Moment {
+  now: number;
+  timezone: string;
+}
+
+export const LATE_AFTER_MS = MINUTE_MS;
+
+export const ICONS: Record<Run["status"], string> = {
+  ok: "✅",
+  error: "❌",
+  timeout: "⌛",
+  interrupted: "🛑",
+  "needs-input": "❓",
+  budget: "💸",
+  missed: "⏩",
+  deferred: "💬",
+  queued: "🕐",
+  running: "🔄",
+};
+
+const VERBS: Record<Run["status"], string> = {
+  ok: "ran",
+  error: "failed",
+  timeout: "timed out",
+  interrupted: "was interrupted",
+  "needs-input": "needs your answer",
+  budget: "is over budget",
+  missed: "was missed",
+  deferred: "is deferred",
+  queued: "is queued",
+  running: "is running",
+};
+
+export function timeOf(at: number, { now, timezone }: Moment): string {
+  return formatTime(at, timezone, now);
+}
+
+/** "❌ Nightly backup failed" */
+export function headline({ name, status, evidence }: Pick<Run, "name" | "status" | "evidence">): string {
+  return `${ICONS[status]} ${name} ${evidence.overdue ? "is overdue" : VERBS[status]}`;
+}
+
+/** How a run ended, as far as it was observed: "exit code 1", "HTTP 503", "took 2s". */
+export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">): string[] {
+  const { exitCode, signal, httpStatus, tries, overdue, neverStarted } = run.evidence;
+  const timed = !overdue && !neverStarted && durationOf(run) > 0;
+  return [
+    exitCode === undefined ? "" : `exit code ${exitCode}`,
+    signal ? `signal ${signal}` : "",
+    httpStatus ? `HTTP ${httpStatus}` : "",
+    tries ? `tried ${plural(tries, "time")}` : "",
+    timed ? `took ${formatDuration(durationOf(run))}` : "",
+  ].filter(Boolean);
+}
+
+/** Says so when a run merged slots or started late, so that it never passes for current. */
+export function windowOf(
+  { trigger, slot, slots, startedAt, evidence }: Pick<Run, "trigger" | "slot" | "slots" | "startedAt" | "evidence">,
+  moment: Moment,
+): string | undefined {
+  if (trigger !== "schedule" || startedAt === null || evidence.overdue) return undefined;
+  if (slots > 1) return `${slots} checks merged; covers ${timeOf(slot, moment)} to ${timeOf(startedAt, moment)}`;
+  if (startedAt - slot <= LATE_AFTER_MS) return undefined;
+  const lateMs = Math.round((startedAt - slot) / MINUTE_MS) * MINUTE_MS;
+  return `${formatDuration(lateMs)} late; was due ${timeOf(slot, moment)}`;
+}

@@ -1,0 +1,28 @@
+import type { Configuration } from "../config/configuration.ts";
+import { ensureStore, homePaths } from "../config/home.ts";
+import type { Core } from "../engine/core.ts";
+import { openLedger } from "../ledger/ledger.ts";
+import { messageOf } from "../model/errors.ts";
+import type { Log } from "../model/log.ts";
+import { type Clock, systemClock } from "../model/time/clock.ts";
+import { logToStderr } from "./log.ts";
+
+/** Opens a home's ledger for writing. The caller closes it. */
+export function openCore(
+  config: Configuration,
+  { clock = systemClock, log = logToStderr, busyTimeoutMs }: { clock?: Clock; log?: Log; busyTimeoutMs?: number } = {},
+): Core {
+  const { home, mask } = config;
+  ensureStore(home);
+  const masked: Log = (level, message) => log(level, mask(message));
+  return {
+    home,
+    env: config.environment.values,
+    ledger: openLedger(homePaths(home).ledger, busyTimeoutMs),
+    clock,
+    log: masked,
+    mask,
+    catalog: () => config.catalog,
+    trouble: (error) => masked("error", messageOf(error)),
+  };
+}

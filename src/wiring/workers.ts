@@ -1,0 +1,32 @@
+import type { Core } from "../engine/core.ts";
+import type { Workers } from "../engine/perform.ts";
+import { LEDGER_ID } from "../ledger/keys.ts";
+import { failure } from "../model/result.ts";
+
+/** Loads BullMQ when the first job needs a worker. */
+export function connectWorkers(
+  { ledger, clock, log, mask }: Omit<Core, "trouble">,
+  queueUrl: string | undefined,
+): Workers {
+  if (!queueUrl) {
+    const text = "This job needs a worker, and WHILEAWAY_QUEUE_URL is not set.";
+    return {
+      run: async () => failure("error", text, { neverStarted: true }),
+      collect: async () => failure("interrupted", text, { endUnknown: true }),
+      forget: async () => {},
+      close: async () => {},
+    };
+  }
+  let loaded: Promise<Workers> | undefined;
+  const load = () => {
+    const ledgerId = ledger.keys.get(LEDGER_ID, clock.now()) ?? "";
+    loaded ??= import("../worker/dispatcher.ts").then((it) => it.createDispatcher({ queueUrl, ledgerId, log, mask }));
+    return loaded;
+  };
+  return {
+    run: async (...parameters) => (await load()).run(...parameters),
+    collect: async (...parameters) => (await load()).collect(...parameters),
+    forget: async (...parameters) => (await load()).forget(...parameters),
+    close: async () => (await loaded)?.close(),
+  };
+}
