@@ -80,7 +80,7 @@ function drawGroup(rows: [Row, ...Row[]]): string {
 function drawRow(row: Row): string {
   // Nothing can be escaped inside code, so backticks that would close it are kept apart.
   if (row.kind === "code") return textOf(row.runs).replace(/``(?=`)/g, `$&${INVISIBLE}`);
-  const line = row.runs.flatMap(isolateUrls).map(drawRun).reduce(joinMarkup, "").replace(LINE_MARKUP, "$1$2\\");
+  const line = escapeLineStart(row.runs.flatMap(isolateUrls).map(drawRun).reduce(joinMarkup, ""));
   if (row.kind === "quote") return `> ${line}`;
   return row.kind === "note" && !isBlank(row) ? `-# ${line}` : line;
 }
@@ -100,9 +100,15 @@ function drawRun(run: Run): string {
   if (href === text) return `<${href}>`;
   if (href) return `[${emphasise(text, run)}](<${href}>)`;
   if (run.code || run.command) return codeSpan(text);
-  const escaped = text.replace(INLINE_MARKUP, "\\$&");
+  const inline = text.replace(INLINE_MARKUP, "\\$&");
+  // What stands inside emphasis is read as if it began a line.
+  const escaped = run.bold || run.italic || run.strike ? escapeLineStart(inline) : inline;
   // The end of a strike-through is found without regard to escapes.
   return emphasise(run.strike ? escaped.replace(/~(?=\s*$)/, `~${INVISIBLE}`) : escaped, run);
+}
+
+function escapeLineStart(line: string): string {
+  return line.replace(LINE_MARKUP, "$1$2\\");
 }
 
 function codeSpan(code: string): string {

@@ -52,7 +52,7 @@ function drawGroup(rows: [Row, ...Row[]]): string {
   if (kind === "note") return drawLine(runs.map((run) => ({ ...run, italic: true })));
   if (kind === "text") return drawLine(runs);
   const words = drawLine(runs.map((run) => ({ ...run, bold: false })));
-  return `${kind === "title" ? "#" : "##"} ${words.replace(/ (#+)$/, " \\$1")}`;
+  return `${kind === "title" ? "#" : "##"} ${words.trimEnd().replace(/\s(#+)$/, " \\$1")}`;
 }
 
 function drawLine(runs: Run[]): string {

@@ -6,7 +6,7 @@ const MAX_LENGTH = 128 * 1024;
 const MAX_NESTING = 16;
 /** For each mark that may open emphasis, marked can scan the rest of its paragraph: this many characters in all. */
 const MAX_EMPHASIS_SCAN = 8_000_000;
-const EMPHASIS_OPENER = /[*~](?![\s*~])|(?<![\p{L}\p{N}])_(?!\s)/gu;
+const EMPHASIS_OPENER = /[*~](?!\s)|(?<![\p{L}\p{N}])_(?!\s)/gu;
 /** A short reference can repeat a long address any number of times: this many characters in all. */
 const MAX_REPEATED_ADDRESSES = 1_000_000;
 
@@ -20,7 +20,7 @@ export function markdownTokens(markdown: string): Token[] | undefined {
   limitBlocks(lexer, markdown.length);
   try {
     const tokens = lexer.blockTokens(markdown, lexer.tokens);
-    const longestAddress = Object.values(tokens.links).reduce((most, { href }) => Math.max(most, href.length), 0);
+    const longestAddress = Object.values(lexer.tokens.links).reduce((most, { href }) => Math.max(most, href.length), 0);
     if (longestAddress * markdown.split("[").length > MAX_REPEATED_ADDRESSES) return undefined;
     lexInline(lexer);
     return tokens;

@@ -18,6 +18,8 @@ export interface Frame {
 
 /** How far back from a cut to look for the end of a word or a grapheme. */
 const LOOK_BACK = 200;
+/** With less room than this, a long line starts in the next part. */
+const MIN_PIECE = { length: 400, ranges: 10 };
 let graphemes: Intl.Segmenter | undefined;
 
 /** Deals rows into parts that fit the frame. None is empty, and only blank lines at a cut are left out. */
@@ -68,20 +70,26 @@ class Parts {
 
   /** Fills the current part with the start of the row, and as many more parts as the rest needs. */
   addInPieces(row: Row): void {
-    const { room } = this.frame;
-    if (this.free.length < LOOK_BACK * 2 || this.free.ranges < 10) this.startPart();
+    if (this.free.length < MIN_PIECE.length || this.free.ranges < MIN_PIECE.ranges) this.startPart();
     const pending = row.runs.toReversed();
-    while (pending.length > 0) {
-      const window = peek(pending, room.length + LOOK_BACK);
-      const text = textOf(window);
-      let length = cutPoint(text, this.free.length);
-      while (!this.add([{ ...row, runs: peek(window.toReversed(), length) }])) {
-        if (length <= 2 && this.current.length > 0) this.startPart();
-        else length = cutPoint(text, Math.floor(length * 0.9));
-      }
+    // Starting near the last piece's length keeps the work in step with the text, however heavy its markup.
+    for (let guess = this.free.length; pending.length > 0; ) {
+      const length = this.addPiece(row, pending, Math.floor(Math.min(guess, this.free.length)));
       drop(pending, length);
       if (pending.length > 0) this.startPart();
+      guess = Math.max(length * 3, LOOK_BACK);
     }
+  }
+
+  /** Adds up to `most` units of the pending runs, and says how many. */
+  private addPiece(row: Row, pending: Run[], most: number): number {
+    const length = cutPoint(textOf(peek(pending, most + LOOK_BACK)), most);
+    const piece = { ...row, runs: peek(pending, length) };
+    if (this.add([piece])) return length;
+    if (length <= 2 && this.current.length > 0) return 0;
+    const { length: needed, ranges = 0 } = this.frame.measure(piece, true);
+    const share = Math.min(0.97, this.free.length / needed, this.free.ranges / Math.max(ranges, 1));
+    return this.addPiece(row, pending, Math.floor(length * share));
   }
 
   private startPart(): void {
