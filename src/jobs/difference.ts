@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { head, plural, tail } from "../model/text.ts";
 
 /** About one screen of a phone. */
-const PHONE_LENGTH = 1500;
+export const PHONE_ROOM = 1500;
 /** Finding the shortest diff is quadratic at worst. Past this, the text counts as rewritten. */
 const SEARCH_MS = 200;
 /** How much of a long line is kept ahead of its first difference. */
@@ -16,7 +16,7 @@ interface Hunk {
 }
 
 /** A line diff of about `room` characters at most, which says what it leaves out. Empty when no line differs. */
-export function describeChange(before: string, after: string, room = PHONE_LENGTH): string {
+export function describeChange(before: string, after: string, room = PHONE_ROOM): string {
   const shown: string[] = [];
   const leftOut = { removed: 0, added: 0 };
   let free = room;

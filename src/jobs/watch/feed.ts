@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { parseFeed } from "feedsmith";
+import { UserError } from "../../model/errors.ts";
+import { absoluteLink, textOf, tidyLine } from "../web/content.ts";
+import type { WebResponse } from "../web/exchange.ts";
+
+export interface Entry {
+  /** The same for as long as the feed lists the entry, also when its title is corrected. */
+  id: string;
+  title: string;
+  link?: string;
+}
+
+/** The entries of an RSS, Atom or JSON feed, each once. */
+export function readFeed(response: WebResponse): Entry[] {
+  const entries = new Map<string, Entry>();
+  for (const { id, title, link } of itemsOf(textOf(response))) {
+    const identity = id || link || title || "";
+    const digest = createHash("sha256").update(identity).digest("base64url").slice(0, 16);
+    entries.set(digest, {
+      id: digest,
+      title: tidyLine(title ?? "") || "Untitled",
+      link: absoluteLink(link, response.url),
+    });
+  }
+  return [...entries.values()];
+}
+
+function itemsOf(text: string): Partial<Entry>[] {
+  const { format, feed } = parse(text);
+  switch (format) {
+    case "rss":
+      return (feed.items ?? []).map(({ guid, title, description, link }) => ({
+        id: guid?.value,
+        title: title ?? description?.replace(/<[^<>]*>/g, " "),
+        link,
+      }));
+    case "rdf":
+      return (feed.items ?? []).map(({ title, link }) => ({ title, link }));
+    case "atom":
+      return (feed.entries ?? []).map(({ id, title, links }) => ({
+        id,
+        title: title?.value,
+        link: links?.find(({ rel = "alternate" }) => rel === "alternate")?.href,
+      }));
+    case "json":
+      return (feed.items ?? []).map(({ id, title, content_text, url }) => ({
+        id,
+        title: title ?? content_text,
+        link: url,
+      }));
+  }
+}
+
+function parse(text: string) {
+  try {
+    return parseFeed(text);
+  } catch {
+    throw new UserError("The page is not an RSS, Atom or JSON feed.");
+  }
+}
