@@ -10,7 +10,7 @@ export interface Destination {
   call: Call;
 }
 
-const WEBHOOK_PATH = /^(?<prefix>.*?)(?:\/v\d+)?\/webhooks\/(?<id>\d+)\/(?<token>[\w-]+)\/?$/;
+const WEBHOOK_PATH = /^(?<prefix>.*?)(?:\/v\d+)?\/webhooks\/(?<id>\d+)\/(?<token>[\w.-]+)\/?$/;
 const DISCORD_HOST = /(^|\.)discord(app)?\.com$/;
 
 /** The destination, or why the target cannot be used. */
