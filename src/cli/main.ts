@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { exitOnceWritten, explainFailure } from "./exit.ts";
+import { createProgram } from "./program.ts";
+
+// A reader that has left, as `head` does, is no failure of ours.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = error instanceof CommanderError ? error.exitCode && 2 : await explainFailure(error);
+}
+await exitOnceWritten();
