@@ -56,6 +56,7 @@ export function createTerminalAdapter({ input, output = process.stdout }: Stream
   }
 
   return {
+    anyLength: true,
     render: (page) => [
       { text: pageToTerminal(page, { colour: false }), ...(colour && { markup: pageToTerminal(page, { colour }) }) },
     ],

@@ -51,6 +51,7 @@ export function runTable(sql: Sql) {
       sql.get("SELECT 1 FROM runs WHERE finishedAt IS NULL AND status IN ('queued', 'running') AND slot > ?", time) !==
       undefined,
 
+    isOver: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND finishedAt IS NULL", id) === undefined,
     stopRequested: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND stopRequested", id) !== undefined,
 
     lastOkStart: (jobId: string) =>

@@ -114,6 +114,8 @@ export interface Adapter {
   send(target: string, message: Outgoing): Promise<Attempt>;
   /** Whether a part may carry a file. */
   attaches?: boolean;
+  /** One part holds any text, so nothing needs a preview or a digest. */
+  anyLength?: boolean;
   /** Narrowest first. */
   limits?(target: string): RateLimit[];
   edit?(target: string, messageId: string, message: Outgoing): Promise<Attempt>;

@@ -27,7 +27,7 @@ export function companionsOf(core: Core, adapter: Adapter, { delivery, lane }: W
     const alike = queue.alike(lane, delivery, now, MAX_TOGETHER).filter(brief);
     return ifEnough(alike, MAX_SEPARATE_ALERTS) ? alike : [delivery];
   }
-  if (delivery.kind !== "result" || delivery.createdAt > now - DIGEST_AFTER_MS) return [delivery];
+  if (delivery.kind !== "result" || adapter.anyLength || delivery.createdAt > now - DIGEST_AFTER_MS) return [delivery];
 
   const waiting = queue.alike(lane, delivery, now - DIGEST_AFTER_MS, adapter.attaches ? MAX_TOGETHER : 200);
   if (!ifEnough(waiting, MAX_SEPARATE_RESULTS)) return [delivery];

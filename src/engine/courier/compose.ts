@@ -87,7 +87,7 @@ type Content = Pick<Message, "parts" | "buttons">;
 function messageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Content {
   const page = pageOf(core, adapter, together, delivery);
   const { text = "", format = "text" } = page.blocks.find((block) => "text" in block) ?? {};
-  const parts = text.length > SURELY_TOO_LONG ? undefined : adapter.render(page);
+  const parts = text.length > SURELY_TOO_LONG && !adapter.anyLength ? undefined : adapter.render(page);
   if (parts && (parts.length <= MAX_PARTS || !text)) return { parts, buttons: page.buttons };
   if (!adapter.attaches) {
     return {

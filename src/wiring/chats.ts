@@ -1,0 +1,74 @@
+import { createDispatcher } from "../commands/dispatcher.ts";
+import { issuePairingCode } from "../commands/pairing.ts";
+import type { Configuration } from "../config/configuration.ts";
+import type { Core } from "../engine/core.ts";
+import type { Listener } from "../model/adapter.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import type { Snapshot } from "../pages/snapshot.ts";
+import type { Platforms } from "./platforms.ts";
+
+interface ChatOptions {
+  core: Core;
+  config: Configuration;
+  platforms: Platforms;
+  terminal: boolean;
+  bot(): Snapshot["bot"];
+  /** Filled in with why each platform is down, or with nothing while it is up. */
+  connections: Record<string, string | undefined>;
+}
+
+/** Takes commands on every platform that can, and offers pairing where nobody is an owner yet. */
+export function listenToChats({ core, config, platforms, terminal, bot, connections }: ChatOptions) {
+  const dispatcher = createDispatcher({ core, config, bot });
+  const unowned = (platform: string) => platform !== "terminal" && !core.catalog().owners[platform]?.length;
+  let code: string | undefined;
+  let closed = false;
+
+  function offerPairing(platform: string): void {
+    const issued = code ? undefined : issuePairingCode(core);
+    code ??= issued?.code;
+    const expiry = issued
+      ? ` It expires in ${formatDuration(issued.expiresAt - core.clock.now())}; "whileaway pair" prints a new one.`
+      : "";
+    core.log(
+      "info",
+      `To pair ${platform}, send the bot: ${platform === "discord" ? "/pair" : "/start"} ${code}\n${expiry}`.trim(),
+    );
+  }
+
+  const connectionOf =
+    (platform: string): Listener["connection"] =>
+    (state) => {
+      const reason = state.up ? undefined : core.mask(state.reason);
+      const changed = reason !== connections[platform];
+      connections[platform] = reason;
+      if (!changed || platform === "terminal") return;
+      core.log(
+        reason ? "warn" : "info",
+        reason ? `No commands from ${platform}: ${reason}` : `Connected to ${platform}.`,
+      );
+      if (state.up && state.invite && code && unowned(platform)) core.log("info", `Or open ${state.invite(code)}`);
+    };
+
+  async function listen(platform: string): Promise<void> {
+    const adapter = await platforms.adapterOf(platform);
+    if (!adapter.listen || closed) return;
+    connections[platform] = "Connecting.";
+    adapter.listen({ ...dispatcher.listenerFor(platform, adapter), connection: connectionOf(platform) });
+    if (unowned(platform)) offerPairing(platform);
+  }
+
+  async function listenToAll(): Promise<void> {
+    // One after another, so that loading discord.js does not delay Telegram's first poll.
+    for (const platform of [...(terminal ? ["terminal"] : []), ...platforms.chats])
+      await listen(platform).catch(core.trouble);
+  }
+
+  return {
+    listening: listenToAll(),
+    close(): void {
+      closed = true;
+      dispatcher.close();
+    },
+  };
+}

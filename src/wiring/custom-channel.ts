@@ -1,0 +1,40 @@
+import type { Adapter, Attempt } from "../model/adapter.ts";
+import { pageToText } from "../model/layout/plain-page.ts";
+
+export const CUSTOM_PLATFORM = "custom";
+
+export interface ChannelMessage {
+  /** The same for every try of this message, so that a channel can drop a repeat. */
+  id: string;
+  /** The job and its outcome. */
+  title: string;
+  /** The whole message as plain text, the title first. */
+  text: string;
+  priority: "high" | "normal" | "quiet";
+}
+
+/** A channel of the embedding program's own. */
+export interface CustomChannel {
+  /**
+   * Makes one attempt. Returning nothing means delivered. A rejection means possibly sent: the message is tried
+   * again, marked as a possible repeat. Return an `Attempt` to say more exactly what happened.
+   */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a sender with nothing to add need not return
+  send(message: ChannelMessage): Promise<Attempt | void> | Attempt | void;
+}
+
+const KINDS: unknown[] = ["accepted", "throttled", "unavailable", "uncertain", "rejected", "misconfigured"];
+
+export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>): Adapter {
+  return {
+    anyLength: true,
+    render: (page) => [{ title: page.title, text: pageToText(page) }],
+    async send(name, { part, note, nonce = "", priority = "normal" }) {
+      const channel = channels.get(name);
+      if (!channel) return { kind: "misconfigured", reason: `This program has no channel "${name}".` };
+      const text = note ? `${part.text}\n${note}` : part.text;
+      const attempt = await channel.send({ id: nonce, title: part.title ?? "", text, priority });
+      return attempt && KINDS.includes(attempt.kind) ? attempt : { kind: "accepted", messageId: nonce };
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import type { Configuration } from "../config/configuration.ts";
+import { ensureStore, homePaths } from "../config/home.ts";
+import type { Core } from "../engine/core.ts";
+import { PULSE_MS, startEngine } from "../engine/engine.ts";
+import { postNotice } from "../engine/outbox.ts";
+import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
+import { createView } from "../ledger/view.ts";
+import type { Adapter } from "../model/adapter.ts";
+import { UserError } from "../model/errors.ts";
+import type { Log } from "../model/log.ts";
+import { DAY_MS, MINUTE_MS } from "../model/time/units.ts";
+import { badEditNotice } from "../pages/messages/notices.ts";
+import { type Snapshot, snapshotOf } from "../pages/snapshot.ts";
+import { listenToChats } from "./chats.ts";
+import { openCore } from "./core.ts";
+import { createPlatforms } from "./platforms.ts";
+import { connectWorkers } from "./workers.ts";
+
+/** Waiting for a locked ledger blocks everything, so the bot gives up soon and tries again later. */
+const BUSY_TIMEOUT_MS = 250;
+/** Long enough for a passing `whileaway run` to finish its one delivery. */
+const WAIT_FOR_HOME_MS = 3000;
+
+export interface ServiceOptions {
+  terminal: boolean;
+  log?: Log;
+  adapters: Record<string, Adapter>;
+}
+
+export interface Service {
+  core: Core;
+  snapshot(): Snapshot;
+  stop(): Promise<void>;
+}
+
+/** Takes the home and starts everything. What has started is stopped again, in reverse, when a later step fails. */
+export async function startService(config: Configuration, options: ServiceOptions): Promise<Service> {
+  const cleanUps: (() => unknown)[] = [];
+  async function stop(): Promise<void> {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  }
+  try {
+    return { ...(await start(config, options, (cleanUp) => cleanUps.push(cleanUp))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function start(config: Configuration, options: ServiceOptions, onStop: (cleanUp: () => unknown) => void) {
+  const { environment } = config;
+  const { lock, aliveAt } = takeHome(config.home);
+  onStop(lock.release);
+  const base = openCore(config, { log: options.log, busyTimeoutMs: BUSY_TIMEOUT_MS });
+  const { ledger, clock, log, mask } = base;
+  onStop(ledger.close);
+  const startedAt = clock.now();
+  lock.announce(startedAt);
+  onStop(() => lock.signOfLife(clock.now()));
+  for (const warning of config.warnings) log("warn", warning);
+
+  const platforms = createPlatforms(environment, log, options.adapters);
+  onStop(platforms.close);
+  const workers = connectWorkers(base, environment.queueUrl);
+  onStop(workers.close);
+  const onSweep = (now: number) => config.chat.removeJobs(ledger.plans.finishedBefore(now - DAY_MS));
+  const engine = startEngine({ ...base, adapterOf: platforms.adapterOf, workers, aliveAt, onSweep });
+  const { core, problem } = engine;
+  const timers = [setInterval(engine.pulse, PULSE_MS), setInterval(() => lock.signOfLife(clock.now()), MINUTE_MS)];
+  onStop(() => timers.forEach(clearInterval));
+  onStop(engine.stop);
+  onStop(config.onChange(engine.wake));
+  onStop(config.watch({ onError: (message) => tellBadEdit(core, message) }));
+
+  const connections = {};
+  const view = createView(ledger.sql);
+  const bot = () => ({ startedAt, problem: problem(), connections });
+  const snapshot = () => snapshotOf({ catalog: config.catalog, ledger: view, mask, now: clock.now(), bot: bot() });
+
+  if (environment.http) {
+    const { startHttp } = await import("../http/server.ts");
+    const server = await startHttp({ core, listen: environment.http, snapshot, problem });
+    onStop(() => server.close());
+  }
+  const chats = listenToChats({ core, config, platforms, terminal: options.terminal, bot, connections });
+  onStop(chats.close);
+  await chats.listening;
+  if (environment.pingUrl) {
+    const { startPinging } = await import("../http/ping.ts");
+    onStop(startPinging({ url: environment.pingUrl, problem, log }));
+  }
+  return { core, snapshot };
+}
+
+function takeHome(home: string): { lock: HomeLock; aliveAt?: number } {
+  ensureStore(home);
+  const { store } = homePaths(home);
+  const lock = lockHome(store, holderOf(store)?.running ? 0 : WAIT_FOR_HOME_MS);
+  const holder = holderOf(store);
+  if (lock) return { lock, aliveAt: holder?.aliveAt };
+  const who = holder ? `process ${holder.pid}, started ${new Date(holder.startedAt).toISOString()}` : "another process";
+  throw new UserError(`whileaway is already running in ${home} (${who}). Stop that one first, or use another --home.`);
+}
+
+function tellBadEdit(core: Core, problem: string): void {
+  core.log("error", `${problem}\nThe last good jobs keep running.`);
+  try {
+    postNotice(core, badEditNotice(core.mask(problem)));
+  } catch (error) {
+    core.trouble(error);
+  }
+}
