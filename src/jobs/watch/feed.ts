@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { load } from "cheerio/slim";
 import { parseFeed } from "feedsmith";
 import { UserError } from "../../model/errors.ts";
 import { absoluteLink, textOf, tidyLine } from "../web/content.ts";
@@ -32,7 +33,7 @@ function itemsOf(text: string): Partial<Entry>[] {
     case "rss":
       return (feed.items ?? []).map(({ guid, title, description, link }) => ({
         id: guid?.value,
-        title: title ?? description?.replace(/<[^<>]*>/g, " "),
+        title: title ?? withoutMarkup(description),
         link,
       }));
     case "rdf":
@@ -40,7 +41,7 @@ function itemsOf(text: string): Partial<Entry>[] {
     case "atom":
       return (feed.entries ?? []).map(({ id, title, links }) => ({
         id,
-        title: title?.value,
+        title: title?.type?.includes("html") ? withoutMarkup(title.value) : title?.value,
         link: links?.find(({ rel = "alternate" }) => rel === "alternate")?.href,
       }));
     case "json":
@@ -50,6 +51,10 @@ function itemsOf(text: string): Partial<Entry>[] {
         link: url,
       }));
   }
+}
+
+function withoutMarkup(html = ""): string {
+  return load(html).text();
 }
 
 function parse(text: string) {

@@ -6,12 +6,17 @@ const NUMBER = /((?<![\p{L}\d])[-−]\p{Sc}?)?((?:(?<![\p{L}\d.])\.)?\d+(?:[.,'�
 /** Groups of three, or India's groups of two before the last. */
 const GROUPED = /^[1-9]\d{0,2}(?:([.,'’ ])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})$/;
 
+/** `1.2k` is not 1.2, and `3M` may be millions or megabytes. */
+const ROUNDED = /\d(?:[kKMB]| ?(?:[Mm]illion|[Bb]illion|thousand|Mio|bn))\b/;
+
 /** The one number in a text. `language`, which the page declares, settles whether `1,299` is large or small. */
 export function readNumber(text: string, language?: string): number {
   const quoted = `"${oneLine(text, 60)}"`;
+  if (ROUNDED.test(text)) throw new UserError(`above and below need a number in full, and ${quoted} is rounded.`);
+  const mark = decimalMarkOf(language) ?? (/[$£¥₹] ?\d+,/.test(text) ? "." : undefined);
   const found = new Set<number>();
   for (const [, minus, digits = "", exponent = ""] of text.matchAll(NUMBER)) {
-    const plain = withoutGrouping(digits, decimalMarkOf(language) ?? (/[$£¥₹] ?\d+,/.test(text) ? "." : undefined));
+    const plain = withoutGrouping(digits, mark);
     found.add(Number(`${minus ? "-" : ""}${plain}${exponent}`));
     if (found.size > 1) {
       throw new UserError(

@@ -88,8 +88,10 @@ async function load(browser: Browser, guard: Guard, first: WebResponse, signal: 
     const request = route.request();
     try {
       if (TEXTLESS.includes(request.resourceType()) || ++requests > MAX_REQUESTS) return await route.abort();
+      // Asking for the frame of a pop-up throws, which ends its request.
+      const isMain = request.isNavigationRequest() && request.frame() === tab.mainFrame();
       const answer = main ? forward(route, guard, signal) : Promise.resolve(first);
-      if (request.isNavigationRequest() && request.frame() === tab.mainFrame()) main = answer;
+      if (isMain) main = answer;
       const { status, headers, body } = await answer;
       const { "content-encoding": _, "content-length": __, ...decoded } = headers;
       await route.fulfill({ status, headers: decoded, body: Buffer.from(body) });
