@@ -80,9 +80,20 @@ function drawGroup(rows: [Row, ...Row[]]): string {
 function drawRow(row: Row): string {
   // Nothing can be escaped inside code, so backticks that would close it are kept apart.
   if (row.kind === "code") return textOf(row.runs).replace(/``(?=`)/g, `$&${INVISIBLE}`);
-  const line = escapeLineStart(row.runs.flatMap(isolateUrls).map(drawRun).reduce(joinMarkup, ""));
+  const line = escapeLineStart(wholeLinks(row.runs).flatMap(isolateUrls).map(drawRun).reduce(joinMarkup, ""));
   if (row.kind === "quote") return `> ${line}`;
   return row.kind === "note" && !isBlank(row) ? `-# ${line}` : line;
+}
+
+/** A link whose words change style is still written once, in the style that it starts in. */
+function wholeLinks(runs: Run[]): Run[] {
+  const joined: Run[] = [];
+  for (const run of runs) {
+    const last = joined.at(-1);
+    if (run.href && run.href === last?.href) last.text += run.text;
+    else joined.push({ ...run });
+  }
+  return joined;
 }
 
 /** A backslash would become part of an address, so each is drawn apart from the text around it. */

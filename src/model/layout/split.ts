@@ -2,12 +2,13 @@ import { head } from "../text.ts";
 import { continuesBlock, isBlank, type Row, type Run, textOf } from "./rows.ts";
 
 /** An amount of a message: its length in the platform's own unit, and its styled ranges where those are limited. */
-export interface Size {
+interface Size {
   length: number;
   ranges?: number;
 }
 
 export interface Frame {
+  /** Enough for any one character with its styles and link. */
   room: Size;
   /**
    * What a row takes up, its line break included; never less than its text's length.
@@ -137,10 +138,12 @@ function drop(stack: Run[], length: number): void {
 /** Where to cut, at or before `most`: after a space, else between graphemes, else between code points. */
 function cutPoint(text: string, most: number): number {
   if (text.length <= most) return text.length;
-  const limit = Math.max(most, 2);
+  const limit = Math.max(most, 1);
   const space = text.lastIndexOf(" ", limit - 1);
   const wanted = space > 0 && space > limit - LOOK_BACK ? space + 1 : limit;
   graphemes ??= new Intl.Segmenter();
   const boundary = graphemes.segment(text).containing(wanted)?.index ?? wanted;
-  return boundary > 0 && boundary > wanted - LOOK_BACK ? boundary : head(text, wanted).length;
+  if (boundary > 0 && boundary > wanted - LOOK_BACK) return boundary;
+  // A piece is at least one code point, which may take two units.
+  return head(text, wanted).length || 2;
 }

@@ -34,6 +34,7 @@ test.each([
   ["``a`b``", "``a`b``"],
   ["[a](https://b.example)", "[a](<https://b.example/>)"],
   ["[a_b](https://b.example)", "a\\_b (<https://b.example/>)"],
+  ["[a `b` c](https://d.example)", "[a b c](<https://d.example/>)"],
   ["> a\n> b", "> a\n> b"],
 ])("writes Markdown %j as %j", (markdown, written) => expect(body(markdownPage(markdown))).toBe(written));
 
@@ -47,6 +48,11 @@ test("a long code fence is closed and opened again in every part", () => {
   const parts = render(markdownPage(`\`\`\`js\n${"let a = 1;\n".repeat(750)}\`\`\``));
   const code = parts.map(({ text }) => /```js\n([^`]+\n)```$/.exec(text)[1]);
   expect(code.join("")).toBe("let a = 1;\n".repeat(750));
+});
+
+test("links so long that only one fits a part each get their own", () => {
+  const links = [..."abc"].map((letter) => `[${letter}](https://${letter}.example/${"x".repeat(950)})`);
+  expect(shown(markdownPage(links.join("")))).toEqual(["Title\na", "b", "c"]);
 });
 
 test("@everyone in the output pings nobody", () => {
