@@ -47,6 +47,12 @@ function jobOf({ id, createdAt, to, sites, ...keys }: ChatData["jobs"][number]):
   return buildJob({ ...keys, to: [to], allow: { sites } }, { id, origin: "chat", createdAt, timezone: keys.timezone });
 }
 
+/** A job's `to` is stored with each run and shown on pages. */
+function checkAddress(written: string, platforms: readonly string[]): void {
+  const { target, address } = parseChannel("to", written, platforms);
+  if (!address.endsWith(target)) throw new UserError("This address is a secret. Use a channel's name.");
+}
+
 export function openChatStore(host: Host): { store: ChatStore; state(): ChatState } {
   const db = new LowSync(chatFile(host.home), NO_CHAT_DATA);
   const built = new WeakMap<object, Job>();
@@ -96,7 +102,7 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       if (state.jobs.size >= MAX_CHAT_JOBS) {
         throw new UserError(`Chat has made ${plural(MAX_CHAT_JOBS, "job")}, which is the limit. /remove some first.`);
       }
-      if (job.to.includes(":")) at(["to"], () => parseChannel("to", job.to, host.platforms));
+      if (job.to.includes(":")) at(["to"], () => checkAddress(job.to, host.platforms));
       save({ jobs: [...db.data.jobs, job] });
     },
     removeJobs(ids) {

@@ -34,7 +34,7 @@ export function list<T extends z.ZodType>(item: T) {
 
 /** A mapping with these keys only. Its error lists them, from which the nearest is offered. */
 export function section<T extends z.ZodRawShape>(shape: T) {
-  return z.strictObject(shape, { error: () => Object.keys(shape).join(",") });
+  return z.strictObject(shape, { error: () => Object.keys(shape).join(", ") });
 }
 
 /** An optional key, with the help that editors show for it. */

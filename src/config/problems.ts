@@ -64,7 +64,6 @@ const EXPECTED: Record<string, string | undefined> = {
   number: "a number, with no unit or commas",
   int: "a whole number",
   array: "a list, as in [a, b]",
-  object: 'keys, each as "key: value" on an indented line of its own',
   record: '"name: value" pairs, each on an indented line of its own, with no dash before it',
 };
 
@@ -72,14 +71,16 @@ function explain(issue: z.core.$ZodIssue, parent: Path): Problem[] {
   const path = [...parent, ...issue.path];
   if (issue.code === "unrecognized_keys") {
     // `section` lists its keys in the message.
-    const known = issue.message.split(",");
+    const known = issue.message.split(", ");
     return issue.keys.slice(0, 20).map((key) => ({ path: [...path, key], message: unknownKey(key, known) }));
   }
   if (issue.code === "invalid_union" && issue.input !== null) {
-    const meant = issue.errors.find(
-      (form) => !form.some((one) => one.code === "invalid_type" && one.path.length === 0),
+    // The form that was meant is of the right type and has the fewest faults.
+    const forms = issue.errors.filter((form) => !form.some((one) => one.code === "invalid_type" && !one.path.length));
+    const readings = (forms.length > 0 ? forms : issue.errors.slice(0, 1)).map((form) =>
+      form.flatMap((one) => explain(one, path)),
     );
-    return (meant ?? issue.errors[0] ?? []).flatMap((one) => explain(one, path));
+    return readings.sort((a, b) => a.length - b.length)[0] ?? [];
   }
   return [{ path, message: causeOf(issue) }];
 }
@@ -90,6 +91,7 @@ function causeOf(issue: z.core.$ZodIssue): string {
   if (issue.input === undefined) return "This key is missing.";
   switch (issue.code) {
     case "invalid_type":
+      if (issue.expected === "object") return `Expected "key: value" lines under it, with keys from: ${issue.message}.`;
       return `Expected ${EXPECTED[issue.expected] ?? issue.expected}.`;
     case "invalid_value":
       return `Choose from: ${issue.values.join(", ")}.`;

@@ -4,14 +4,21 @@ import type { YAMLError } from "yaml";
 
 /** Keys whose values are free of credentials by nature, so that a message may show the corrected line. */
 const SHOWN = /^(schedule|message|prompt|name|description|recovery|select|json|match|ignore|command|mention|sites)$/;
-/** Keys whose values have no place for a #, so that one after them surely starts a comment. */
-const NO_HASH =
-  /^(schedule|timezone|quietHours|to|url|watch|cwd|shell|command|input|timeout|catchUp|grace|notify|output|worker|model|sites)$/;
+/** Paths of free text, in which a # is likely to be meant. */
+const FREE_TEXT =
+  /\.(message|prompt|name|description|recovery|select|match|ignore)$|^\.jobs\..+\.(env|headers)\.[^.]+$/;
 const KEY_AND_VALUE = /^\s*(?:- +)?([\w.-]+): +(\S.*)$/;
+const BRACKETED = /^(\{|\[.*\]$)/;
+const BRACKETS =
+  "Inside [ ] or { }, put commas between the items and quotes around any that holds ${, #, @ or a comma. Then close the bracket.";
+
+function lineStart(text: string, offset: number): number {
+  return text.slice(0, offset).lastIndexOf("\n") + 1;
+}
 
 function lineAround(text: string, offset: number): string {
   const end = text.indexOf("\n", offset);
-  return text.slice(text.slice(0, offset).lastIndexOf("\n") + 1, end < 0 ? undefined : end);
+  return text.slice(lineStart(text, offset), end < 0 ? undefined : end);
 }
 
 function quoted(value: string): string {
@@ -22,23 +29,18 @@ function quoted(value: string): string {
 export function quotingFix(text: string, offset: number): string {
   const line = lineAround(text, offset);
   const [, key = "", value = ""] = KEY_AND_VALUE.exec(line) ?? [];
-  if (!SHOWN.test(key) || line.length > 300 || /^(\{|\[.*\]$)/.test(value)) return "Put the value in quotes.";
+  if (!SHOWN.test(key) || line.length > 300 || BRACKETED.test(value)) return "Put the value in quotes.";
   const meant = key === "command" ? value : value.replace(/ +# .*/, "");
   return `Put the value in quotes: ${key}: ${quoted(meant.trim().replace(/^"([^"]*)"$/, "$1"))}`;
 }
 
-/** Why a comment that follows an unquoted value looks like a part of it, if it does. */
-export function cutByComment(text: string, key: string, value: string, end: number): string | undefined {
-  if (text[end] !== "#" && text[end] !== " ") return undefined;
-  const after = text.slice(end, end + 3);
-  const cut =
-    value === ""
-      ? /^#[^\s#]/.test(after) && !/^(jobs|channels|expect)$/.test(key)
-      : key === "command"
-        ? after.startsWith(" #") && /["']/.test(value.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/g, ""))
-        : /^ #[^\s#]/.test(after) && (SHOWN.test(key) || !/^([\d.]+|true|false)$|:/.test(value)) && !NO_HASH.test(key);
-  if (!cut) return undefined;
-  return `YAML reads all from the # on as a comment (if it is one, put a space after the #). ${quotingFix(text, end)}`;
+/** Whether the comment after an unquoted value, which ends at `end`, looks like a part of it. */
+export function isCutByComment(text: string, path: string, value: string, end: number): boolean {
+  if (value === "") return /^#[^\s#]/.test(text.slice(end, end + 2)) && !/\.(jobs|channels|expect)$/.test(path);
+  if (!text.startsWith(" #", end)) return false;
+  // The shell has the same comments as YAML, except inside its quotes.
+  if (/\.(command|input)$/.test(path)) return /["']/.test(value.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/g, ""));
+  return /[^\s#]/.test(text.charAt(end + 2)) && FREE_TEXT.test(path);
 }
 
 /** The offset and wording of a syntax error. The library's own message can quote a secret, so it is cut short. */
@@ -57,17 +59,9 @@ export function syntaxAdvice(text: string, { code, message, pos: [offset] }: YAM
   if (code === "BLOCK_AS_IMPLICIT_KEY" && !/:( |$)/.test(value)) {
     return [text.indexOf("\n", offset) + 1, "This line is indented further than the key above it. Line them up."];
   }
-  if (/^(\{|\[.*\]$)/.test(value)) {
-    return [
-      offset,
-      "Inside [ ] or { }, put commas between the items and quotes around any that holds ${, #, @ or a comma.",
-    ];
-  }
-  if (
-    value &&
-    code !== "BAD_INDENT" &&
-    offset >= text.indexOf(line, offset - line.length) + line.length - value.length
-  ) {
+  if (message.startsWith("Flow")) return [text.slice(0, offset).trimEnd().length, BRACKETS];
+  if (BRACKETED.test(value)) return [offset, BRACKETS];
+  if (value && code !== "BAD_INDENT" && text.slice(lineStart(text, offset), offset).includes(":")) {
     const sign = /^[^\p{L}\p{N}./$~]/u.test(value) ? `a value that starts with ${value[0]}` : "a colon inside a value";
     return [offset, `YAML gives a meaning of its own to ${sign}. ${quotingFix(text, offset)}`];
   }

@@ -14,7 +14,7 @@ import {
 import { UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
 import type { Path } from "./problems.ts";
-import { cutByComment, quotingFix, syntaxAdvice } from "./yaml-advice.ts";
+import { isCutByComment, quotingFix, syntaxAdvice } from "./yaml-advice.ts";
 
 const MAX_DEPTH = 32;
 const MAX_TOKENS = 2_000_000;
@@ -62,7 +62,7 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
   const anchors = new Map<string, { value: unknown; size: number }>();
   let size = 0;
 
-  function convert(node: ParsedNode | null, key: string): unknown {
+  function convert(node: ParsedNode | null, path: string): unknown {
     if (!node) return null;
     const [start] = node.range;
     if (isAlias(node)) {
@@ -80,23 +80,27 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
     if (node.tag?.startsWith("!")) fail(start, `YAML drops the ! that starts this value. ${quotingFix(text, start)}`);
     const sizeBefore = size++;
     const value = isMap(node)
-      ? mapping(node)
+      ? mapping(node, path)
       : isSeq(node)
-        ? node.items.map((item) => convert(item, key))
-        : scalar(node, key);
+        ? node.items.map((item) => convert(item, path))
+        : scalar(node, path);
     if (node.anchor) anchors.set(node.anchor, { value, size: size - sizeBefore });
     return value;
   }
 
-  function scalar({ source, type, range }: Extract<ParsedNode, { value: unknown }>, key: string): string | null {
+  function scalar({ source, type, range }: Extract<ParsedNode, { value: unknown }>, path: string): string | null {
     size += source.length;
     if (type !== "PLAIN") return source;
-    const cut = cutByComment(text, key, source, range[1]);
-    if (cut) fail(range[0], cut);
+    if (isCutByComment(text, path, source, range[1])) {
+      fail(
+        range[0],
+        `YAML reads all from the # on as a comment (if it is one, put a space after the #). ${quotingFix(text, range[1])}`,
+      );
+    }
     return /^(|~|null)$/.test(source) ? null : source;
   }
 
-  function mapping(node: YAMLMap.Parsed): object {
+  function mapping(node: YAMLMap.Parsed, path: string): object {
     const own: Record<string, unknown> = {};
     const merged: unknown[] = [];
     for (const { key, value } of node.items) {
@@ -106,9 +110,9 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
       size += name.length;
       if (/^\s/.test(name)) fail(start, "This line is indented with a special space. Type plain spaces instead.");
       if (Object.hasOwn(own, name)) fail(start, `"${oneLine(name, 60)}" is here twice. Rename or remove one.`);
-      if (name !== "<<") own[name] = convert(value, name);
+      if (name !== "<<") own[name] = convert(value, `${path}.${name}`);
       else
-        for (const one of [convert(value, name)].flat())
+        for (const one of [convert(value, path)].flat())
           merged.push(isMapping(one) ? one : fail(start, "<< takes the alias of a mapping, as in <<: *defaults."));
     }
     return merged.length === 0
