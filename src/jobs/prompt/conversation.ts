@@ -78,7 +78,7 @@ export class Conversation {
       maxRetries: RETRIES,
       abortSignal: signal,
     }).catch((error: unknown) => {
-      throw signal.aborted ? new UserError("The run was stopped.") : explain(error, env);
+      throw signal.aborted ? new UserError("The model did not answer in time.") : explain(error, env);
     });
     // The SDK also answers the calls that it cannot parse. Those are left to our caller.
     this.#messages.push(...turn.response.messages.filter(({ role }) => role === "assistant"));

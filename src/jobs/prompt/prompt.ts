@@ -42,7 +42,10 @@ export async function runPrompt(job: JobCard, task: PromptTask, context: RunCont
   } catch (error) {
     // Returned and not thrown, so that the tokens are counted.
     const httpStatus = error instanceof ModelError ? error.httpStatus : undefined;
-    return { output: { status: "error", text: messageOf(error) }, evidence: evidence(httpStatus) };
+    return {
+      output: { status: "error", text: signal.aborted ? "" : messageOf(error) },
+      evidence: evidence(httpStatus),
+    };
   }
 }
 

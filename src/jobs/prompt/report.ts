@@ -21,17 +21,19 @@ export async function workUntilReport(conversation: Conversation, granted: Recor
   let repaired = false;
   for (let turns = 0; conversation.tokens < tokensLeft; turns++) {
     const tools = turns < MAX_TOOL_TURNS ? granted : {};
-    if (turns === MAX_TOOL_TURNS) conversation.say("You have used all your turns. Call report now.");
     const turn = await conversation.next({ ...tools, report });
     const { output, fault } = judge(turn, tools);
     if (output) return output;
     if (fault && repaired) throw new UserError(`The model gave no valid report, even when asked again. ${fault}`);
     // Nothing is done whose result the model could not be told.
     if (conversation.tokens >= tokensLeft) break;
+    // Some servers refuse a user's message straight after a tool's, so our own words ride on the answers.
+    const repair = fault && `${fault} Nothing was done. The job ends only with a valid call of the report tool.`;
+    const notice = turns === MAX_TOOL_TURNS - 1 ? "\n\nYou have used all your turns. Call report now." : "";
+    if (turn.calls.length === 0) conversation.say(repair + notice);
     for (const [index, call] of turn.calls.entries()) {
-      conversation.answer(call, fault ? "Not carried out." : await useTool(tools, call, index));
+      conversation.answer(call, (repair ?? (await useTool(tools, call, index))) + notice);
     }
-    if (fault) conversation.say(`${fault} Mend that. The job ends only with a valid call of the report tool.`);
     repaired ||= fault !== undefined;
   }
   return undefined;

@@ -48,7 +48,8 @@ export async function runWatch(job: JobCard, task: WatchTask, context: RunContex
     return { output, evidence: evidence(), baseline: isDeepStrictEqual(baseline, last) ? undefined : baseline };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { output: { status: "error", text: error.message }, evidence: evidence() };
+    // Whoever stopped the run says why.
+    return { output: { status: "error", text: context.signal.aborted ? "" : error.message }, evidence: evidence() };
   }
 }
 

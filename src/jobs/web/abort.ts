@@ -5,7 +5,7 @@ import { SECOND_MS } from "../../model/time/units.ts";
 /** Stops waiting for work that takes no signal. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(new UserError("The run was stopped.")));
+    const listener = addAbortListener(signal, () => reject(signal.reason));
     work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
   });
 }
@@ -21,7 +21,7 @@ export async function withDeadline<T>(
   try {
     return await work(AbortSignal.any([signal, deadline]));
   } catch (error) {
-    if (signal.aborted) throw new UserError("The run was stopped.");
+    if (signal.aborted) throw new UserError("The page was not read in time.");
     throw deadline.aborted ? new UserError(`${what} took longer than ${limitMs / SECOND_MS} seconds.`) : error;
   }
 }

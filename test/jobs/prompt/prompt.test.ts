@@ -167,9 +167,10 @@ test.each([
 });
 
 test("takes the tools from a model that never ends", async () => {
-  const { run, offered } = await startJob(...Array(14).fill(call("fetch", { url: "nonsense" })));
+  const { model, run, offered } = await startJob(...Array(14).fill(call("fetch", { url: "nonsense" })));
   expect((await run({ allow: { sites: ["a.test"] } })).output.status).toBe("error");
   expect(offered()).toEqual(["report"]);
+  expect(model.requests[12].messages.at(-1).content).toContain("Call report now");
 });
 
 test("does not follow the model server's redirect", async () => {

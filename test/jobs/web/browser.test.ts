@@ -90,6 +90,6 @@ describe.skipIf(absent)("with Chromium", () => {
       "/": page(`fetch("/spinning"); setTimeout(() => { for (;;); })`),
       "/spinning": () => stop.abort("timeout"),
     });
-    expect((await check(site.url, {}, { signal: stop.signal })).output.text).toBe("The run was stopped.");
+    expect((await check(site.url, {}, { signal: stop.signal })).output).toEqual({ status: "error", text: "" });
   });
 });
