@@ -1,0 +1,177 @@
+import { randomUUID } from "node:crypto";
+import { Queue } from "bullmq";
+import type { Workers } from "../engine/perform.ts";
+import { stopped } from "../jobs/run.ts";
+import type { StopReason } from "../model/execution.ts";
+import { cardOf, type JobCard } from "../model/job.ts";
+import type { Log } from "../model/log.ts";
+import { failure, type Result } from "../model/result.ts";
+import { createBoard, DONE_CHANNEL, type Ticket } from "./board.ts";
+import { createResultReader, type Order, PROTOCOL, queueNameOf } from "./messages.ts";
+import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
+import { type Followed, judge, judgeOutage, OFFER_MS } from "./verdict.ts";
+
+const LOOK_EVERY_MS = 1000;
+const LAST_LOOK_MS = 500;
+
+interface Remote extends Followed {
+  id: string;
+  /** Until it is known to be in the queue. */
+  order?: Order;
+  end(result: Result): void;
+}
+
+interface DispatcherOptions {
+  queueUrl: string;
+  ledgerId: string;
+  log: Log;
+  mask(text: string): string;
+}
+
+/** The bot's side. However many runs are away, it has two connections and takes one look at them all each second. */
+export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOptions): Workers {
+  const bot = `bot:${randomUUID()}`;
+  const redis = connect(queueUrl, FAIL_FAST);
+  const news = connect(queueUrl, { autoResubscribe: false });
+  const causeOf = watchOutages(redis, (level, message) => log(level, mask(message)));
+  const board = createBoard(redis);
+  const readResult = createResultReader(mask);
+  const queues = new Map<string, Queue<Order>>();
+  const away = new Map<string, Remote>();
+  const due = new Set<Remote>();
+  /** The worker of each run whose traces are still to be removed. */
+  const recorded = new Map<string, string>();
+  let looking: Promise<void> | undefined;
+
+  const idOf = (runId: number) => `${ledgerId}-${runId}`;
+  const lookAtAll = () => lookAt(away.values());
+  const timer = setInterval(lookAtAll, LOOK_EVERY_MS);
+  redis.on("ready", lookAtAll);
+  news.on("ready", () => news.subscribe(DONE_CHANNEL).catch(() => {}));
+  news.on("message", (_, id: string) => lookAt([away.get(id) ?? []].flat()));
+
+  function queueOf(worker: string): Queue<Order> {
+    const options = { connection: redis, prefix: PREFIX, skipVersionCheck: true, skipWaitingForReady: true };
+    const queue =
+      queues.get(worker) ??
+      new Queue<Order>(worker, { ...options, streams: { events: { maxLen: 10 } } }).on("error", () => {});
+    queues.set(worker, queue);
+    return queue;
+  }
+
+  function follow(job: JobCard, runId: number, signal: AbortSignal, order?: Order): Promise<Result> {
+    return new Promise((resolve) => {
+      const now = performance.now();
+      const run: Remote = {
+        ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), timeoutMs: job.timeoutMs, order },
+        ...{ since: now, checkedAt: now, attendedAt: now, stopRequested: false, sent: !order },
+        end(result) {
+          away.delete(run.id);
+          due.delete(run);
+          resolve(result);
+        },
+      };
+      const stop = () => {
+        if (signal.reason === ("shutdown" satisfies StopReason)) run.end(failure("interrupted", stopped("shutdown")));
+        run.stopRequested = true;
+        lookAt([run]);
+      };
+      away.set(run.id, run);
+      signal.addEventListener("abort", stop);
+      if (signal.aborted) stop();
+      else lookAt([run]);
+    });
+  }
+
+  /** One look is under way at a time. What falls due meanwhile shares the next. */
+  function lookAt(runs: Iterable<Remote>): void {
+    for (const run of runs) if (away.has(run.id)) due.add(run);
+    if (due.size + recorded.size > 0) looking ??= keepLooking();
+  }
+
+  async function keepLooking(): Promise<void> {
+    await new Promise(setImmediate);
+    try {
+      while (due.size + recorded.size > 0) await look();
+    } catch (error) {
+      due.clear();
+      noteOutage(mask(causeOf(error)));
+    }
+    looking = undefined;
+  }
+
+  async function look(): Promise<void> {
+    const runs = [...due];
+    due.clear();
+    // First, so that showing our presence cannot revive the offer of a run that was given up.
+    await Promise.all([...recorded].map(removeTraces));
+    if (runs.length === 0) return;
+    await board.showPresence(bot, OFFER_MS);
+    await Promise.all(runs.map(send));
+    const tickets = await board.read(runs.map(({ id }) => id));
+    const attendants = runs.map((run, index) => attendantOf(run, tickets[index]));
+    const present = await board.present(attendants);
+    await Promise.all(runs.map((run, index) => advance(run, tickets[index], present.has(attendants[index] ?? ""))));
+  }
+
+  async function removeTraces([id, worker]: [string, string]): Promise<void> {
+    await board.forget(id);
+    await queueOf(worker).remove(id);
+    recorded.delete(id);
+  }
+
+  /** It may be repeated: the queue knows the id, and a ticket is never written again once a worker could have it. */
+  async function send(run: Remote): Promise<void> {
+    const { id, order } = run;
+    if (!order) return;
+    if (!run.sent) await board.write(id, { state: "offered", detail: bot });
+    if (run.stopRequested) return;
+    run.sent = true;
+    await queueOf(run.worker).add(order.card.id, order, { jobId: id, removeOnComplete: true, removeOnFail: true });
+    run.order = undefined;
+  }
+
+  async function advance(run: Remote, ticket: Ticket | undefined, attended: boolean): Promise<void> {
+    if (ticket?.state === "done") return run.end(readResult(ticket.detail));
+    run.checkedAt = performance.now();
+    if (attended) run.attendedAt = run.checkedAt;
+    const verdict = judge(run, ticket, bot, run.checkedAt);
+    if (verdict && "end" in verdict) return run.end(verdict.end);
+    if (!verdict || !ticket) return;
+    await board.swap(run.id, ticket, verdict.swapTo);
+    lookAt([run]);
+  }
+
+  function noteOutage(cause: string): void {
+    const now = performance.now();
+    for (const run of away.values()) {
+      run.attendedAt = now;
+      const result = judgeOutage(run, cause, now);
+      if (result) run.end(result);
+    }
+  }
+
+  return {
+    run: (job, runId, input, signal) =>
+      follow(job, runId, signal, { protocol: PROTOCOL, card: { ...cardOf(job), to: [] }, input }),
+    collect: (job, runId, signal) => follow(job, runId, signal),
+    async forget(job, runId) {
+      recorded.set(idOf(runId), queueNameOf(job.worker ?? ""));
+      lookAt([]);
+    },
+    async close() {
+      clearInterval(timer);
+      news.disconnect();
+      const impatience = setTimeout(() => redis.disconnect(), LAST_LOOK_MS);
+      await looking;
+      clearTimeout(impatience);
+      redis.disconnect();
+    },
+  };
+}
+
+/** Who has to be present for a run to get on: the process that took it, or else any worker of its name. */
+function attendantOf({ worker }: Remote, ticket: Ticket | undefined): string {
+  if (ticket?.state === "offered") return worker;
+  return ticket?.state === "taken" || ticket?.state === "stopping" ? ticket.detail : "";
+}
