@@ -119,6 +119,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX deliveries_carried ON deliveries (carrierId) WHERE carrierId IS NOT NULL;
   CREATE INDEX deliveries_by_message ON deliveries (address, messageId) WHERE messageId IS NOT NULL;
   CREATE INDEX deliveries_unsettled ON deliveries (id) WHERE settledAt IS NULL;
+  CREATE INDEX deliveries_pending ON deliveries (runId, jobId, address, settledAt) WHERE settledAt IS NULL;
   CREATE INDEX deliveries_queue ON deliveries (address, holdable, id) WHERE state = 'waiting' AND carrierId IS NULL;
   CREATE INDEX deliveries_unnamed ON deliveries (address, holdable, id)
     WHERE state = 'waiting' AND carrierId IS NULL AND channel = address;

@@ -1,0 +1,126 @@
+import { FAILURES } from "../model/result.ts";
+import { HOUR_MS } from "../model/time/units.ts";
+import type { JobTally, LedgerView, Need, Scope } from "../pages/ledger-view.ts";
+import { movedKey, SEEN_AT } from "./keys.ts";
+import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
+import type { Sql } from "./sql.ts";
+import { SINCE_SEEN } from "./tallies.ts";
+import { DELIVERY, HOLD, INCIDENT, LANE, NOTICE, PLAN, type Reader, RUN, readRow } from "./view-records.ts";
+
+/** SQLite reads the whole of a text to cut it, so a list gives only the size of a huge one. */
+const TEXT_START = `iif(octet_length(text) > 100000,
+  printf('(%d KB of text)', octet_length(text) / 1000), substr(text, 1, 2000))`;
+
+const SUMS = "total(ran) AS ran, total(quiet) AS quiet, total(failed) AS failed, total(missed) AS missed";
+
+/** Whole hours come from the tallies. The hour in which the time falls is counted from its runs. */
+const TALLIES_SINCE = `
+  SELECT jobId, ran, quiet, failed, missed FROM tallies WHERE hour >= @nextHour
+  UNION ALL SELECT jobId, total(status != 'missed'), total(silent),
+    total(status IN (${FAILURES.map((status) => `'${status}'`)})), min(missed, total(iif(status = 'missed', slots, 0)))
+  FROM tallies CROSS JOIN runs USING (jobId)
+  WHERE hour = @nextHour - 1 AND finishedAt >= @since AND finishedAt < @nextHour * ${HOUR_MS} GROUP BY jobId`;
+
+const TALLIES_SINCE_SEEN = `SELECT * FROM tallies WHERE hour = ${SINCE_SEEN}`;
+
+/** The ledger as pages see it. Nothing here writes. */
+export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string) => void): LedgerView {
+  const seen = scope && { jobIds: JSON.stringify(scope.jobIds), addresses: JSON.stringify(scope.addresses) };
+  const ourJob = scope ? "jobId IN (SELECT value FROM json_each(@jobIds))" : "1";
+  const ourDelivery = scope ? `(${ourJob} OR address IN (SELECT value FROM json_each(@addresses)))` : "1";
+  const ourRun = scope
+    ? `(${ourJob} OR EXISTS (SELECT 1 FROM deliveries WHERE runId = runs.id AND ${ourDelivery}))`
+    : "1";
+  const undelivered = `deliveries INDEXED BY deliveries_pending WHERE settledAt IS NULL AND ${ourDelivery}`;
+
+  const all = <Row>(query: string, values: object = {}) => sql.all<Row>(query, { ...seen, ...values });
+  const column = <Value = number>(query: string, values?: object) =>
+    all<{ value: Value }>(query, values).map(({ value }) => value);
+  const count = (query: string, values?: object) => column(`SELECT count(*) AS value FROM ${query}`, values)[0] ?? 0;
+
+  function read<Stored, Value>(reader: Reader<Stored, Value>, query: string, values: object): Value[] {
+    return all<Stored>(query, values).flatMap((row) => {
+      const value = readRow(reader, row);
+      if (!value) unreadable?.(reader.name(row));
+      return value ?? [];
+    });
+  }
+  const runs = (text: string, where: string, values: object) =>
+    read(RUN, `SELECT ${RUN_COLUMNS}, ${text} AS text FROM runs WHERE ${ourRun} AND ${where}`, values);
+  const deliveries = (where: string, values: object) =>
+    read(DELIVERY, `SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE ${where}`, values);
+
+  return {
+    within: (narrower) => createView(sql, narrower, unreadable),
+    reporting: (listener) => createView(sql, scope, listener),
+
+    run: (id) => runs("text", "id = @id", { id })[0],
+    runStart: (id) => runs(TEXT_START, "id = @id", { id })[0],
+    runsOf: (jobId, limit) => runs("''", "jobId = @jobId ORDER BY id DESC LIMIT @limit", { jobId, limit }),
+    successesOf: (jobId, limit) =>
+      runs("''", "jobId = @jobId AND status = 'ok' ORDER BY id DESC LIMIT @limit", { jobId, limit }),
+
+    delivery: (id) => deliveries(`id = @id AND ${ourDelivery}`, { id })[0],
+    deliveriesOf: (runId) => deliveries("runId = @runId ORDER BY id", { runId }),
+    notice: (id) =>
+      read(NOTICE, `SELECT id, page FROM deliveries WHERE id = @id AND kind = 'notice' AND ${ourDelivery}`, { id })[0],
+    undeliveredCounts: () => ({
+      runs: count(`(SELECT DISTINCT runId FROM ${undelivered} AND runId IS NOT NULL)`),
+      notices: count(`${undelivered} AND runId IS NULL`),
+    }),
+    undeliveredRunIds: (slice) =>
+      column(
+        `SELECT DISTINCT runId AS value FROM ${undelivered} AND runId IS NOT NULL
+         ORDER BY runId DESC LIMIT @limit OFFSET @offset`,
+        slice,
+      ),
+    undeliveredNoticeIds: (slice) =>
+      column(
+        `SELECT id AS value FROM ${undelivered} AND runId IS NULL ORDER BY id DESC LIMIT @limit OFFSET @offset`,
+        slice,
+      ),
+    countHoldable: (madeAfter) =>
+      count(
+        `(SELECT DISTINCT runId FROM json_each(@madeAfter) AS lane CROSS JOIN deliveries INDEXED BY deliveries_queue
+          WHERE state = 'waiting' AND carrierId IS NULL AND address = lane.key AND holdable = 1
+            AND createdAt > lane.value AND doubts = 0 AND ${ourDelivery})`,
+        { madeAfter: JSON.stringify(madeAfter) },
+      ),
+    holdableAddresses: () =>
+      column<string>(
+        `SELECT DISTINCT address AS value FROM deliveries INDEXED BY deliveries_queue
+         WHERE state = 'waiting' AND carrierId IS NULL AND holdable = 1`,
+      ),
+
+    lane: (address) => read(LANE, "SELECT * FROM lanes WHERE address = @address", { address })[0],
+    holds: (now) => read(HOLD, "SELECT * FROM holds WHERE until > @now", { now }),
+    moves() {
+      const rows = all<{ key: string; value: string }>(`SELECT key, value FROM keys WHERE key GLOB '${movedKey("*")}'`);
+      const addresses = rows.map(({ key, value }) => ({ from: key.slice(movedKey("").length), target: value }));
+      return new Map(addresses.map(({ from, target }) => [from, `${from.split(":")[0]}:${target}`]));
+    },
+
+    plan: (jobId) => read(PLAN, "SELECT * FROM plans WHERE jobId = @jobId", { jobId })[0],
+    incident: (jobId) =>
+      read(INCIDENT, "SELECT * FROM incidents WHERE closedAt IS NULL AND jobId = @jobId", { jobId })[0],
+    questionRunId: (jobId) => column("SELECT runId AS value FROM questions WHERE jobId = @jobId", { jobId })[0],
+    needs: () => [
+      ...all<Need>(`SELECT jobId, runId AS questionRunId FROM questions WHERE ${ourJob} ORDER BY runId DESC`),
+      ...all<Need>(
+        `SELECT jobId, NULL AS questionRunId FROM incidents INDEXED BY incidents_open
+         WHERE closedAt IS NULL AND ${ourJob} ORDER BY id DESC`,
+      ),
+    ],
+    runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
+
+    seenAt: () => Number(column(`SELECT value FROM keys WHERE key = '${SEEN_AT}'`)[0]) || undefined,
+    tallies: (since) =>
+      all<JobTally>(
+        `SELECT * FROM (SELECT jobId, ${SUMS} FROM (${since === undefined ? TALLIES_SINCE_SEEN : TALLIES_SINCE})
+           WHERE ${ourJob} GROUP BY jobId)
+         WHERE ran + missed > 0 ORDER BY failed = 0, missed = 0, ran = quiet, jobId`,
+        { since, nextHour: Math.ceil((since ?? 0) / HOUR_MS) },
+      ),
+    totalSinceSeen: () => all<JobTally>(`SELECT ${SUMS} FROM (${TALLIES_SINCE_SEEN}) WHERE ${ourJob}`)[0] as JobTally,
+  };
+}

@@ -1,0 +1,86 @@
+import { UserError } from "../model/errors.ts";
+import type { Block, Page } from "../model/page.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { DAY_MS, SECOND_MS } from "../model/time/units.ts";
+import { dotted, framed } from "./frame.ts";
+import type { JobTally } from "./ledger-view.ts";
+import { notes } from "./messages/result.ts";
+import { ICONS, timeOf } from "./outcome.ts";
+import { type PageNumber, pagingOf, sliced } from "./paging.ts";
+import { isoOrNull } from "./receipts.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { readyCount } from "./standing.ts";
+
+const JOBS_PER_PAGE = 12;
+const LONGEST_WINDOW_MS = 30 * DAY_MS;
+
+/** `needsYou` and `readyToPost` are as they stand now. */
+export interface AwayCounts extends Omit<JobTally, "jobId"> {
+  since: string | null;
+  needsYou: number;
+  readyToPost: number;
+  jobs: JobTally[];
+}
+
+/** Within a length of time, or else since the owner's last action. */
+export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
+  const { ledger, now } = snapshot;
+  if (withinMs !== undefined && withinMs > LONGEST_WINDOW_MS) throw new UserError("Counts go back 30 days at most.");
+  const from = withinMs === undefined ? undefined : now - withinMs;
+  const jobs = ledger.tallies(from);
+  const sum = (key: Exclude<keyof JobTally, "jobId">) => jobs.reduce((total, job) => total + job[key], 0);
+  return {
+    since: isoOrNull(from ?? ledger.seenAt()),
+    ran: sum("ran"),
+    quiet: sum("quiet"),
+    failed: sum("failed"),
+    missed: sum("missed"),
+    needsYou: ledger.needs().length,
+    readyToPost: readyCount(snapshot),
+    jobs,
+  };
+}
+
+const counted = (count: number, words: string) => `${count.toLocaleString("en-US")} ${words}`;
+
+/** Two short lines, which do not wrap on a phone. */
+export function awayStrip(
+  snapshot: Snapshot,
+  since: number | undefined,
+  { ran, quiet, missed, needsYou, readyToPost }: Omit<AwayCounts, "since" | "jobs">,
+): Block[] {
+  return [
+    {
+      label: since === undefined ? "So far" : `Since ${timeOf(since, snapshot)}`,
+      value: dotted(counted(ran, "ran"), counted(quiet, "quiet"), missed && counted(missed, "missed")),
+    },
+    {
+      line: dotted(counted(needsYou, needsYou === 1 ? "needs you" : "need you"), counted(readyToPost, "ready to post")),
+    },
+  ];
+}
+
+export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageNumber?: PageNumber } = {}): Page {
+  const { withinMs, pageNumber = 1 } = options;
+  return framed(snapshot, (view) => {
+    const counts = awayCounts(view, withinMs);
+    const command = withinMs === undefined ? "away" : `away ${withinMs / SECOND_MS}s`;
+    const paging = pagingOf(counts.jobs.length, JOBS_PER_PAGE, pageNumber, command);
+    return {
+      title: withinMs === undefined ? "🌙 While you were away" : `🌙 The last ${formatDuration(withinMs)}`,
+      blocks: [
+        ...awayStrip(view, counts.since ? Date.parse(counts.since) : undefined, counts),
+        { gap: true },
+        ...sliced(counts.jobs, paging).map(jobLine),
+        ...notes(counts.jobs.length === 0 && "Nothing ran.", paging.position),
+      ],
+      buttons: paging.buttons([], 1),
+    };
+  });
+}
+
+function jobLine({ jobId, ran, quiet, failed, missed }: JobTally): Block {
+  const icon = failed ? ICONS.error : missed ? ICONS.missed : ICONS.ok;
+  const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
+  return { line: [`${icon} `, { bold: jobId }, `: ${dotted(...counts)}`] };
+}

@@ -1,0 +1,48 @@
+import type { Block, Page } from "../model/page.ts";
+import type { Run } from "../model/run.ts";
+import type { Mask } from "../model/secrets.ts";
+import { oneLine, plural } from "../model/text.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const NAMED_RECORDS = 5;
+
+/** Builds a page, masks it, and puts first what the reader must know in order to trust the rest. */
+export function framed(snapshot: Snapshot, build: (snapshot: Snapshot) => Page): Page {
+  const unreadable = new Set<string>();
+  const page = build({ ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) });
+  const warnings = [
+    !snapshot.bot && "The bot is not running, so nothing runs or is sent.",
+    snapshot.bot?.problem && cut(snapshot, snapshot.bot.problem, 200),
+    unreadable.size > 0 && `${plural(unreadable.size, "record")} could not be read: ${named([...unreadable])}.`,
+  ];
+  const blocks = warnings.flatMap((warning): Block[] => (warning ? [{ line: `⚠️ ${warning}` }] : []));
+  return maskPage({ ...page, blocks: [...blocks, ...page.blocks] }, snapshot.mask);
+}
+
+function named(records: string[]): string {
+  return `${records.slice(0, NAMED_RECORDS).join(", ")}${records.length > NAMED_RECORDS ? " and more" : ""}`;
+}
+
+/** A button's command is left alone: it holds only ids, and must still work. */
+export function maskPage({ buttons, ...words }: Page, mask: Mask): Page {
+  return { ...maskAll(words, mask), ...(buttons && { buttons }) };
+}
+
+/** A copy of plain data with every string masked. */
+export function maskAll<Data>(data: Data, mask: Mask): Data {
+  return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? mask(value) : value));
+}
+
+/** Masks first, since half of a secret is no longer recognised. */
+export function cut({ mask }: Pick<Snapshot, "mask">, text: string, length: number): string {
+  return oneLine(mask(text), length);
+}
+
+/** What a run said, on one line. */
+export function gistOf(snapshot: Snapshot, { title, text }: Run, length: number): string {
+  return cut(snapshot, [title, text].filter(Boolean).join(": "), length);
+}
+
+export function dotted(...parts: (string | number | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,75 @@
+import type { Delivery, Lane } from "../model/delivery.ts";
+import type { Incident } from "../model/incident.ts";
+import type { Page } from "../model/page.ts";
+import type { Plan } from "../model/plan.ts";
+import type { Run } from "../model/run.ts";
+import type { Hold } from "../model/waiting.ts";
+
+/** What one group may see: its jobs, and whatever else was sent to it. */
+export interface Scope {
+  jobIds: string[];
+  addresses: string[];
+}
+
+export interface Slice {
+  offset: number;
+  limit: number;
+}
+
+/** `ran` counts every finished run, `quiet` and `failed` ones included; `missed` counts slots. */
+export interface JobTally {
+  jobId: string;
+  ran: number;
+  quiet: number;
+  failed: number;
+  missed: number;
+}
+
+/** An open incident, or else a question with its run. */
+export interface Need {
+  jobId: string;
+  questionRunId: number | null;
+}
+
+/** All that a page can know of the ledger. Lists are newest first, and leave out a record that cannot be read. */
+export interface LedgerView {
+  within(scope: Scope): LedgerView;
+  /** The same view, which names each record that it cannot read: "run 12". */
+  reporting(unreadable: (record: string) => void): LedgerView;
+
+  run(id: number): Run | undefined;
+  /** With only the start of its text. */
+  runStart(id: number): Run | undefined;
+  /** With no text. A negative limit is none. */
+  runsOf(jobId: string, limit: number): Run[];
+  /** With no text. */
+  successesOf(jobId: string, limit: number): Run[];
+
+  delivery(id: number): Delivery | undefined;
+  deliveriesOf(runId: number): Delivery[];
+  notice(deliveryId: number): Page | undefined;
+  /** Runs that have an undelivered message, and undelivered messages that have no run. */
+  undeliveredCounts(): { runs: number; notices: number };
+  undeliveredRunIds(slice: Slice): number[];
+  undeliveredNoticeIds(slice: Slice): number[];
+  /** How many runs have an untried, holdable message for one of these addresses, made after the time given for it. */
+  countHoldable(madeAfter: Record<string, number>): number;
+  holdableAddresses(): string[];
+
+  lane(address: string): Lane | undefined;
+  holds(now: number): Hold[];
+  /** The new address of each chat that has moved. */
+  moves(): Map<string, string>;
+
+  plan(jobId: string): Plan | undefined;
+  incident(jobId: string): Incident | undefined;
+  questionRunId(jobId: string): number | undefined;
+  needs(): Need[];
+  runningCount(): number;
+
+  /** When the owner last acted or talked. */
+  seenAt(): number | undefined;
+  /** Since a time, or else since `seenAt`. The jobs that need a look come first. */
+  tallies(since?: number): JobTally[];
+  totalSinceSeen(): Omit<JobTally, "jobId">;
+}

@@ -1,0 +1,47 @@
+import type { Button } from "../model/page.ts";
+import type { Slice } from "./ledger-view.ts";
+
+export const PREVIOUS = "‹ Previous";
+export const NEXT = "Next ›";
+
+/** Counts from 1. With "all" there is one page, and it has no buttons. */
+export type PageNumber = number | "all";
+
+export interface Paging extends Slice {
+  /** "Page 2 of 7", when there is more than one. */
+  position?: string;
+  /** The buttons that open a row, then Previous and Next. */
+  buttons(opening: Button[], perRow: number): Button[][];
+}
+
+/** A page past the end is the last one, since the list may have shrunk since its button was made. */
+export function pagingOf(count: number, size: number, wanted: PageNumber, command: string): Paging {
+  if (wanted === "all") return { offset: 0, limit: count, buttons: () => [] };
+  const last = Math.max(1, Math.ceil(count / size));
+  const number = Math.max(1, Math.min(wanted, last));
+  const turning = [
+    ...(number > 1 ? [{ label: PREVIOUS, command: `${command} ${number - 1}` }] : []),
+    ...(number < last ? [{ label: NEXT, command: `${command} ${number + 1}` }] : []),
+  ];
+  return {
+    offset: (number - 1) * size,
+    limit: size,
+    position: last > 1 ? `Page ${number} of ${last}` : undefined,
+    buttons: (opening, perRow) => [...inRows(opening, perRow), ...inRows(turning, 2)],
+  };
+}
+
+export function sliced<Item>(items: Item[], { offset, limit }: Slice): Item[] {
+  return items.slice(offset, offset + limit);
+}
+
+/** A command may stand on only one button of a message. */
+export function inRows(buttons: Button[], perRow: number): Button[][] {
+  const distinct = [...new Map(buttons.map((button) => [button.command, button])).values()];
+  return Array.from({ length: Math.ceil(distinct.length / perRow) }, (_, row) =>
+    distinct.slice(row * perRow, (row + 1) * perRow),
+  );
+}
+
+export const runButton = (runId: number): Button => ({ label: `#${runId}`, command: `result ${runId}` });
+export const jobButton = (jobId: string): Button => ({ label: jobId, command: `runbook ${jobId}` });

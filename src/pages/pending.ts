@@ -1,0 +1,155 @@
+import type { Incident } from "../model/incident.ts";
+import type { Block, Button, Page } from "../model/page.ts";
+import type { Run } from "../model/run.ts";
+import { plural } from "../model/text.ts";
+import { awayStrip } from "./away.ts";
+import { cut, dotted, framed, gistOf } from "./frame.ts";
+import type { Need, Slice } from "./ledger-view.ts";
+import { notes } from "./messages/result.ts";
+import { headline, ICONS, timeOf } from "./outcome.ts";
+import { jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { readyCount, type Standing, standingLine, standingOf, standingsOf } from "./standing.ts";
+
+const ROWS_PER_PAGE = 5;
+const NAME_LENGTH = 28;
+const GIST_LENGTH = 60;
+
+interface Row {
+  blocks: Block[];
+  standings?: Standing[];
+  button?: Button;
+}
+
+interface Section {
+  heading: string;
+  count: number;
+  rows(slice: Slice): Row[];
+}
+
+export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
+  return framed(snapshot, (view) => {
+    const { ledger } = view;
+    const needs = ledger.needs();
+    const { runs, notices } = ledger.undeliveredCounts();
+    const paging = pagingOf(needs.length + runs + notices, ROWS_PER_PAGE, pageNumber, "pending");
+    const shown = onPage(paging, [
+      { heading: "Needs you", count: needs.length, rows: (at) => sliced(needs, at).map((need) => needRow(view, need)) },
+      { heading: "Undelivered", count: runs, rows: (at) => ledger.undeliveredRunIds(at).map((id) => runRow(view, id)) },
+      {
+        heading: "Undelivered notices",
+        count: notices,
+        rows: (at) => ledger.undeliveredNoticeIds(at).map((id) => noticeRow(view, id)),
+      },
+    ]);
+    const counts = { ...ledger.totalSinceSeen(), needsYou: needs.length, readyToPost: readyCount(view) };
+    const draw = rowDrawer(view);
+    const opening = shown.flatMap(({ rows }) => rows.flatMap(({ button }) => button ?? []));
+    return {
+      title: runs + notices > 0 ? `📬 Pending: ${(runs + notices).toLocaleString("en-US")} undelivered` : "📬 Pending",
+      blocks: [
+        ...awayStrip(view, ledger.seenAt(), counts),
+        ...shown.flatMap(({ heading, rows }) => [{ heading }, ...rows.flatMap(draw)]),
+        { gap: true },
+        ...(runs + notices === 0 ? [{ line: "Nothing is waiting to be delivered." }] : []),
+        ...notes(paging.position),
+      ],
+      buttons: paging.buttons(opening, 3),
+    };
+  });
+}
+
+/** The sections follow each other as one list, and only the rows of this page are read. */
+function onPage({ offset, limit }: Slice, sections: Section[]): { heading: string; rows: Row[] }[] {
+  let before = 0;
+  return sections.flatMap(({ heading, count, rows }) => {
+    const from = Math.max(0, offset - before);
+    const to = Math.min(count, offset + limit - before);
+    before += count;
+    return from < to ? [{ heading, rows: rows({ offset: from, limit: to - from }) }] : [];
+  });
+}
+
+/** A channel that is down gives every row the same reason, so each is told once on a page. */
+function rowDrawer(snapshot: Snapshot): (row: Row, index: number) => Block[] {
+  const told = new Set<string>();
+  const lines = (standing: Standing): Block[] => {
+    const isNew = told.size < told.add(`${standing.channel} ${standing.reason}`).size;
+    const reason = isNew && standing.reason && cut(snapshot, standing.reason, 120);
+    return [{ line: standingLine(snapshot, standing) }, ...notes(reason)];
+  };
+  return ({ blocks, standings = [] }, index) => [
+    ...(index > 0 ? [{ gap: true as const }] : []),
+    ...blocks,
+    ...standings.flatMap(lines),
+  ];
+}
+
+const unreadableRow = (record: string): Row => ({ blocks: [{ line: `⚠️ ${record} could not be read` }] });
+
+function needRow(snapshot: Snapshot, { jobId, questionRunId }: Need): Row {
+  if (questionRunId !== null) {
+    const run = snapshot.ledger.runStart(questionRunId);
+    return run ? questionRow(snapshot, run) : unreadableRow(`The question of ${jobId}`);
+  }
+  const incident = snapshot.ledger.incident(jobId);
+  return incident ? incidentRow(snapshot, incident) : unreadableRow(`The incident of ${jobId}`);
+}
+
+function questionRow(snapshot: Snapshot, run: Run): Row {
+  return {
+    blocks: [
+      { line: { bold: headline({ ...run, name: cut(snapshot, run.name, NAME_LENGTH) }) } },
+      ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
+      { line: { code: `/answer ${run.jobId} …` } },
+    ],
+    button: runButton(run.id),
+  };
+}
+
+function incidentRow(snapshot: Snapshot, incident: Incident): Row {
+  const { failure, failureStreak, openedAt, acknowledgedBy, unstable, jobId } = incident;
+  const name = cut(snapshot, incident.name, NAME_LENGTH);
+  const streak = `${plural(failureStreak, "failure")} since ${timeOf(openedAt, snapshot)}`;
+  return {
+    blocks: [
+      { line: { bold: unstable ? `🔁 ${name} is unstable` : headline({ ...failure, name }) } },
+      ...gistLine(cut(snapshot, failure.text.trimEnd().split("\n").at(-1) || (failure.title ?? ""), GIST_LENGTH)),
+      { note: dotted(streak, acknowledgedBy && "acknowledged") },
+    ],
+    button: jobButton(jobId),
+  };
+}
+
+function runRow(snapshot: Snapshot, runId: number): Row {
+  const run = snapshot.ledger.runStart(runId);
+  const standings = standingsOf(snapshot, runId);
+  if (!run) return { ...unreadableRow(`#${runId}`), standings };
+  const when = ` · ${timeOf(run.finishedAt ?? run.slot, snapshot)} · #${runId}`;
+  return {
+    blocks: [
+      { line: [`${ICONS[run.status]} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, when] },
+      ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
+    ],
+    standings,
+    button: runButton(runId),
+  };
+}
+
+/** The bot's own word, or the later news of an incident. */
+function noticeRow(snapshot: Snapshot, id: number): Row {
+  const delivery = snapshot.ledger.delivery(id);
+  if (!delivery) return unreadableRow(`n${id}`);
+  const { kind, jobId, createdAt } = delivery;
+  const notice = snapshot.ledger.notice(id);
+  const title = notice?.title ?? `${kind === "recovery" ? "✅ Recovery" : "🔔 Alert"} of ${jobId ?? "a job"}`;
+  return {
+    blocks: [{ line: [{ bold: cut(snapshot, title, GIST_LENGTH) }, ` · ${timeOf(createdAt, snapshot)} · n${id}`] }],
+    standings: [standingOf(snapshot, delivery)],
+    button: jobId ? jobButton(jobId) : { label: `n${id}`, command: `result n${id}` },
+  };
+}
+
+function gistLine(gist: string): Block[] {
+  return gist ? [{ line: gist }] : [];
+}

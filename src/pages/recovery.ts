@@ -1,0 +1,75 @@
+import { fingerprintOf, type Job } from "../model/job.ts";
+import type { Outcome } from "../model/result.ts";
+import { durationOf, type Run } from "../model/run.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { cut } from "./frame.ts";
+import { endingOf, timeOf } from "./outcome.ts";
+import { describeMissed } from "./runs.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** Keyed to the outcome alone: no cause is ever guessed from a run's text. */
+const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
+  error: "It ended in an error. Read its output, mend the cause, then run it again.",
+  timeout: "It was stopped at its time limit. Find what it waited for, or raise its timeout.",
+  interrupted: "It was cut off, and is never rerun on its own. Check what it left half done.",
+  "needs-input": "It asked a question, and its schedule waits. Reply to the question, or answer it by its id.",
+  budget: "It used up its budget for the day. Wait for the day to turn, or raise the budget.",
+  missed: "A slot passed with no run. Run it now if it still matters; a longer catchUp lets a late slot run.",
+};
+const OVERDUE = "No result was reported in time. Check the machine that runs it, and that it can reach the bot.";
+
+const USUAL_OF_RUNS = 11;
+
+export interface Recovery {
+  runId: number;
+  outcome: keyof typeof ADVICE;
+  advice: string;
+  evidence: string[];
+  safeToRunAgain: { verdict: "never started" | "declared idempotent" | "may have acted"; words: string };
+}
+
+/** About the open question or incident, else the last run. Nothing when all is well. */
+export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined): Recovery | undefined {
+  const { ledger } = snapshot;
+  const incident = ledger.incident(job.id);
+  const failed = incident && !incident.passing ? (ledger.runStart(incident.failure.id) ?? incident.failure) : undefined;
+  const run = ledger.runStart(ledger.questionRunId(job.id) ?? 0) ?? failed ?? last;
+  if (!run || !(run.status in ADVICE)) return undefined;
+  const outcome = run.status as Recovery["outcome"];
+  return {
+    runId: run.id,
+    outcome,
+    advice: run.evidence.overdue ? OVERDUE : ADVICE[outcome],
+    evidence: evidenceOf(snapshot, job, run),
+    safeToRunAgain: safetyOf(job, run),
+  };
+}
+
+function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
+  const successes = snapshot.ledger.successesOf(job.id, USUAL_OF_RUNS);
+  const [success] = successes;
+  const durations = successes.map(durationOf).sort((a, b) => a - b);
+  const usualMs = durations[Math.floor(durations.length / 2)];
+  const beside = (fact: string) =>
+    usualMs && fact.startsWith("took") ? `${fact}, usually ${formatDuration(usualMs)}` : fact;
+  const changed = success?.definition === fingerprintOf(job) ? "unchanged" : "changed";
+  return [
+    ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run).map(beside)),
+    ...(run.evidence.endUnknown ? ["its process died, at an unknown time"] : []),
+    ...(run.evidence.refused ?? []).slice(0, 3).map((request) => `refused: ${cut(snapshot, request, 100)}`),
+    ...(success
+      ? [`last success ${timeOf(success.finishedAt ?? success.slot, snapshot)}`, `definition ${changed} since then`]
+      : ["no success on record"]),
+    ...(run.definition === fingerprintOf(job) ? [] : ["definition changed since this run"]),
+  ];
+}
+
+function safetyOf(job: Job, { status, evidence }: Run): Recovery["safeToRunAgain"] {
+  // An overdue job runs elsewhere, where it may well have started.
+  if (status === "missed" || (evidence.neverStarted && !evidence.overdue)) {
+    return { verdict: "never started", words: "Yes: it never started." };
+  }
+  if (job.idempotent) return { verdict: "declared idempotent", words: "Yes: it is declared idempotent." };
+  const started = evidence.overdue ? "it runs elsewhere" : "it started";
+  return { verdict: "may have acted", words: `Check first: ${started} and may have acted.` };
+}

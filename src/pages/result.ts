@@ -1,0 +1,54 @@
+import { UserError } from "../model/errors.ts";
+import type { Block, Page } from "../model/page.ts";
+import type { Run } from "../model/run.ts";
+import { plural } from "../model/text.ts";
+import { cut, dotted, framed } from "./frame.ts";
+import { notes } from "./messages/result.ts";
+import { endingOf, headline, timeOf, windowOf } from "./outcome.ts";
+import { findRun } from "./receipts.ts";
+import { describeMissed } from "./runs.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { standingLine, standingsOf } from "./standing.ts";
+
+/** One run in full. Throws a UserError when there is none such. */
+export function resultPage(snapshot: Snapshot, runId: number): Page {
+  return framed(snapshot, (view) => {
+    const run = findRun(view, runId);
+    const { tokens, stderr, refused = [] } = run.evidence;
+    const when = timeOf(run.finishedAt ?? run.startedAt ?? run.slot, view);
+    const isAsking = view.ledger.questionRunId(run.jobId) === runId;
+    return {
+      title: headline({ ...run, name: cut(view, run.name, 80) }),
+      blocks: [
+        { note: dotted(`#${runId}`, when, ...endingOf(run), tokens && plural(tokens, "token")) },
+        ...notes(windowOf(run, view), run.input !== null && `Your answer: ${cut(view, run.input, 200)}`),
+        ...standingsOf(view, runId).flatMap((one) => [{ line: standingLine(view, one) }, ...notes(one.reason)]),
+        { gap: true },
+        ...bodyOf(view, run),
+        ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
+        ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
+        ...(stderr ? [{ heading: "stderr" }, { code: stderr }] : []),
+      ],
+      buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
+    };
+  });
+}
+
+function bodyOf(snapshot: Snapshot, run: Run): Block[] {
+  const { status, title, text, format, silent } = run;
+  if (status === "missed") return [{ line: describeMissed(run, snapshot) }];
+  return [
+    ...(title ? [{ line: { bold: title } }] : []),
+    ...(text ? [{ text, format }] : []),
+    ...notes(silent && (text || title ? "A quiet run: nothing was posted." : "It had nothing to say.")),
+  ];
+}
+
+/** One of the bot's own messages, as it will be posted. */
+export function noticePage(snapshot: Snapshot, deliveryId: number): Page {
+  return framed(snapshot, ({ ledger }) => {
+    const notice = ledger.notice(deliveryId);
+    if (!notice) throw new UserError(`There is no notice n${deliveryId} that can be read.`);
+    return notice;
+  });
+}

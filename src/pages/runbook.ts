@@ -1,0 +1,139 @@
+import { channelsOf } from "../model/catalog.ts";
+import type { Job } from "../model/job.ts";
+import type { Block, Page } from "../model/page.ts";
+import { describePermissions } from "../model/permissions.ts";
+import type { Run } from "../model/run.ts";
+import { plural } from "../model/text.ts";
+import { describeSchedule } from "../model/time/describe.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { formatRelative } from "../model/time/format.ts";
+import { cut, dotted, framed, maskAll } from "./frame.ts";
+import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
+import { ICONS, timeOf } from "./outcome.ts";
+import { inRows, runButton } from "./paging.ts";
+import { receiptsOf } from "./receipts.ts";
+import { type Recovery, recoveryOf } from "./recovery.ts";
+import { runLines } from "./runs.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { healthOf } from "./standing.ts";
+
+const STRIP_LENGTH = 30;
+/** As many icons as a narrow phone shows on a line. */
+const STRIP_WIDTH = 10;
+const LISTED_RUNS = 5;
+
+export function runbookPage(snapshot: Snapshot, job: Job): Page {
+  return framed(snapshot, (view) => {
+    const state = stateOf(view, job);
+    const runs = view.ledger.runsOf(job.id, STRIP_LENGTH);
+    const listed = runs.slice(0, LISTED_RUNS).map(({ id }) => id);
+    const { heading, code } = taskOf(job.written);
+    return {
+      title: `📖 ${cut(view, job.name, 80)}`,
+      blocks: [
+        ...factsOf(view, job, state),
+        { heading },
+        ...code.map((text) => ({ code: text })),
+        { heading: runs.length > 0 ? `Last ${plural(runs.length, "run")}` : "It has not run yet" },
+        ...stripOf(runs),
+        ...listed.flatMap((id) => runLines(view, id)),
+        { heading: "Recovery" },
+        ...recoveryLines(recoveryOf(view, job, state.last)),
+        ...(job.recovery ? [{ label: "Your note", value: job.recovery.trim() }] : []),
+        { gap: true },
+        { note: "Reading this page never retries or changes the job." },
+      ],
+      buttons: inRows(listed.map(runButton), LISTED_RUNS),
+    };
+  });
+}
+
+/** The runbook as JSON. */
+export function runbookData(snapshot: Snapshot, job: Job) {
+  const unreadable = new Set<string>();
+  const view = { ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) };
+  const outcomes = view.ledger.runsOf(job.id, STRIP_LENGTH).map(({ status }) => status);
+  const data = {
+    ...jobRow(view, job),
+    description: job.description ?? null,
+    channels: channelsOf(view.catalog, job).map((channel) => ({ name: channel.name, health: healthOf(view, channel) })),
+    permissions: describePermissions(job),
+    does: taskOf(job.written).code,
+    outcomes,
+    runs: receiptsOf(view, job.id, LISTED_RUNS),
+    recovery: recoveryOf(view, job, stateOf(view, job).last) ?? null,
+    recoveryNote: job.recovery ?? null,
+  };
+  return maskAll({ ...data, unreadable: [...unreadable] }, snapshot.mask);
+}
+
+function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
+  const { nextAt, isAsking } = state;
+  const isComing = nextAt !== undefined && nextAt >= snapshot.now && !isAsking;
+  const next = isComing
+    ? `${timeOf(nextAt, snapshot)} (${formatRelative(nextAt, snapshot.now)})`
+    : describeNext(snapshot, job, state);
+  const traits = dotted(job.heartbeat && "heartbeat", job.urgent && "urgent", job.origin === "chat" && "made in chat");
+  const budget = Object.entries(job.budget).map(([unit, most]) => plural(most, unit.slice(0, -1)));
+  return [
+    { line: [{ code: job.id }, traits && ` · ${traits}`] },
+    ...(job.description ? [{ line: job.description.trim() }] : []),
+    { label: "Schedule", value: scheduleInWords(job) },
+    { label: "Next", value: job.timezone === snapshot.timezone || !isComing ? next : `${next}, ${snapshot.timezone}` },
+    ...channelsOf(snapshot.catalog, job).map((channel) => ({
+      label: "Channel",
+      value: dotted(channel.name, healthOf(snapshot, channel)),
+    })),
+    ...(job.worker ? [{ label: "Worker", value: job.worker }] : []),
+    ...(budget.length > 0 ? [{ label: "Budget", value: `${budget.join(", ")} a day` }] : []),
+    { label: "Permissions", value: describePermissions(job) },
+  ];
+}
+
+/** Always with its zone, which also decides when a budget's day turns. */
+export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "timezone">): string {
+  const words = describeSchedule(schedule);
+  return schedule && !words.includes(timezone) ? `${words} (${timezone})` : words;
+}
+
+/** As it was written, less `env` and `headers`, whose values may be secrets of no known shape. */
+function taskOf(task: Job["written"]): { heading: string; code: string[] } {
+  switch (task.kind) {
+    case "command":
+      return { heading: "It runs", code: [task.command] };
+    case "message":
+      return { heading: "It posts", code: [task.text] };
+    case "watch": {
+      const { kind, url, headers, ...narrowing } = task;
+      const lines = Object.entries(narrowing).map(([key, value]) => `${key}: ${value}`);
+      return { heading: "It watches", code: [[url, ...lines].join("\n")] };
+    }
+    case "prompt": {
+      const input = task.input ? taskOf(task.input).code : [];
+      return { heading: task.input ? "It asks, with this input" : "It asks", code: [task.prompt, ...input] };
+    }
+    case "expect":
+      return { heading: `It runs elsewhere, and has ${formatDuration(task.graceMs)} to report`, code: [] };
+    case "function":
+      return { heading: "It calls a function of the program", code: [] };
+  }
+}
+
+/** Oldest first, so that it reads like a timeline. */
+function stripOf(runs: Run[]): Block[] {
+  const icons = runs.map(({ status }) => ICONS[status]).reverse();
+  const rows = Array.from({ length: Math.ceil(icons.length / STRIP_WIDTH) }, (_, row) =>
+    icons.slice(row * STRIP_WIDTH, (row + 1) * STRIP_WIDTH).join(""),
+  );
+  return rows.map((icons, row) => ({ line: row === rows.length - 1 ? `${icons} ← now` : icons }));
+}
+
+function recoveryLines(recovery: Recovery | undefined): Block[] {
+  if (!recovery) return [{ line: "Nothing to recover from." }];
+  return [
+    { line: recovery.advice },
+    { line: { bold: `Evidence from #${recovery.runId}` } },
+    { list: recovery.evidence },
+    { line: [{ bold: "Safe to run again?" }, ` ${recovery.safeToRunAgain.words}`] },
+  ];
+}

@@ -1,0 +1,52 @@
+import type { Job } from "../model/job.ts";
+import type { Block, Page } from "../model/page.ts";
+import { durationOf, type MissedReason, type Run } from "../model/run.ts";
+import { plural } from "../model/text.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { cut, dotted, framed, gistOf } from "./frame.ts";
+import { notes } from "./messages/result.ts";
+import { ICONS, type Moment, timeOf, windowOf } from "./outcome.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { standingsInShort, standingsOf } from "./standing.ts";
+
+const WHY_MISSED: Record<MissedReason, string> = {
+  away: "the bot was not running",
+  overlap: "the last run was not over",
+  coalesced: "too many checks were deferred",
+  "needs-input": "it was waiting for an answer",
+  removed: "the job was removed",
+};
+
+/** "3 slots, 09:00 to 11:00: the bot was not running" */
+export function describeMissed({ slots, slot, lastSlot, missedBecause }: Run, moment: Moment): string {
+  const span = slots > 1 ? `${plural(slots, "slot")}, ${timeOf(slot, moment)} to` : "due";
+  return `${span} ${timeOf(lastSlot, moment)}${missedBecause ? `: ${WHY_MISSED[missedBecause]}` : ""}`;
+}
+
+/** A run in one line, with what it said beneath it. */
+export function runLines(snapshot: Snapshot, runId: number): Block[] {
+  const run = snapshot.ledger.runStart(runId);
+  if (!run) return [];
+  const { id, status, finishedAt } = run;
+  const start = `${ICONS[status]} ${timeOf(run.startedAt ?? run.slot, snapshot)}`;
+  if (status === "missed") return [{ line: dotted(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
+  const standings = standingsOf(snapshot, id);
+  const posted = run.silent && standings.length === 0 ? "quiet" : standingsInShort(standings);
+  const took = durationOf(run) > 0 && formatDuration(durationOf(run));
+  const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
+  return [
+    { line: dotted(start, status !== "ok" && status, took, finishedAt !== null && posted, `#${id}`) },
+    ...notes(dotted(merged, windowOf(run, snapshot), gistOf(snapshot, run, 60))),
+  ];
+}
+
+/** All of a job's history, newest first. */
+export function runsPage(snapshot: Snapshot, job: Job, limit = -1): Page {
+  return framed(snapshot, (view) => {
+    const runs = view.ledger.runsOf(job.id, limit);
+    return {
+      title: `🧾 Runs of ${cut(view, job.name, 80)}`,
+      blocks: runs.length > 0 ? runs.flatMap(({ id }) => runLines(view, id)) : [{ line: "It has not run yet." }],
+    };
+  });
+}

@@ -1,0 +1,61 @@
+import { type Catalog, channelsOf } from "../model/catalog.ts";
+import { UserError } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import { nearest } from "../model/nearest.ts";
+import type { Mask } from "../model/secrets.ts";
+import { oneLine } from "../model/text.ts";
+import type { LedgerView } from "./ledger-view.ts";
+import type { Moment } from "./outcome.ts";
+
+export type { LedgerView };
+
+/** All that a page is made from. */
+export interface Snapshot extends Moment {
+  /** With a scope, it holds only the jobs that post there. */
+  catalog: Catalog;
+  ledger: LedgerView;
+  mask: Mask;
+  /** The address of a group whose members can all read the page. */
+  scope?: string;
+  /** Absent when no bot is running. `connections` gives, for each platform, why it is down. */
+  bot?: { startedAt: number; problem?: string; connections?: Record<string, string | undefined> };
+}
+
+export function snapshotOf(parts: Omit<Snapshot, "timezone">): Snapshot {
+  const snapshot = { ...parts, timezone: parts.catalog.timezone };
+  if (parts.scope === undefined) return snapshot;
+  const { catalog, ledger, scope } = parts;
+  const isSeen = addressFilter(snapshot);
+  const addresses = new Set([scope, ...catalog.channels.map(({ address }) => address).filter(isSeen)]);
+  const jobs = new Map<string, Job>();
+  for (const job of catalog.jobs.values()) {
+    const here = channelsOf(catalog, job).filter(({ address }) => isSeen(address));
+    for (const { address } of here) addresses.add(address);
+    if (here.length > 0) jobs.set(job.id, job);
+  }
+  const narrowed = ledger.within({ jobIds: [...jobs.keys()], addresses: [...addresses] });
+  return { ...snapshot, catalog: { ...catalog, jobs }, ledger: narrowed };
+}
+
+/** Tells which addresses the page's readers may know of. The topics of a group share its members. */
+export function addressFilter({ scope, ledger }: Snapshot): (address: string) => boolean {
+  if (scope === undefined) return () => true;
+  const moves = ledger.moves();
+  const chatOf = (address: string) => (moves.get(address) ?? address).split("/")[0];
+  return (address) => chatOf(address) === chatOf(scope);
+}
+
+/** Ignores case. Throws a UserError with the nearest ids. */
+export function findJob({ catalog: { jobs }, mask }: Snapshot, typed: string): Job {
+  const wanted = typed.toLowerCase();
+  const job = jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);
+  if (job) return job;
+  const meant = nearest(typed, jobs.keys());
+  const hint = meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : knownIds([...jobs.keys()]);
+  throw new UserError(`There is no job "${oneLine(mask(typed), 50)}". ${hint}`);
+}
+
+function knownIds(ids: string[]): string {
+  if (ids.length === 0) return "There are no jobs yet.";
+  return `The jobs are ${ids.slice(0, 5).join(", ")}${ids.length > 5 ? ` and ${ids.length - 5} more` : ""}.`;
+}

@@ -1,0 +1,63 @@
+import type { Block, Page } from "../model/page.ts";
+import { plural } from "../model/text.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { formatTimeOfDay } from "../model/time/format.ts";
+import { MINUTE_MS } from "../model/time/units.ts";
+import { cut, dotted, framed } from "./frame.ts";
+import { notes } from "./messages/result.ts";
+import { timeOf } from "./outcome.ts";
+import { type PageNumber, pagingOf, sliced } from "./paging.ts";
+import { addressFilter, type Snapshot } from "./snapshot.ts";
+import { healthOf } from "./standing.ts";
+
+const CHANNELS_PER_PAGE = 8;
+
+export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
+  return framed(snapshot, (view) => {
+    const isSeen = addressFilter(view);
+    const channels = view.catalog.channels.filter(({ address }) => isSeen(address));
+    const paging = pagingOf(channels.length, CHANNELS_PER_PAGE, pageNumber, "status");
+    const health = sliced(channels, paging).map((channel) => ({ label: channel.name, value: healthOf(view, channel) }));
+    return {
+      title: "🩺 Status",
+      blocks: [
+        ...botLines(view),
+        ...workLines(view),
+        ...(health.length > 0 ? [{ heading: "Channels" }] : []),
+        ...health,
+        ...notes(paging.position),
+      ],
+      buttons: paging.buttons([], 1),
+    };
+  });
+}
+
+function botLines(snapshot: Snapshot): Block[] {
+  const { bot, now } = snapshot;
+  if (!bot) return [];
+  return [
+    { label: "Up", value: `${formatDuration(now - bot.startedAt)}, since ${timeOf(bot.startedAt, snapshot)}` },
+    { label: "Scheduler", value: bot.problem ? "in trouble" : "working" },
+    ...Object.entries(bot.connections ?? {}).map(([platform, reason]) => ({
+      label: platform.charAt(0).toUpperCase() + platform.slice(1),
+      value: reason ? `⚠️ ${cut(snapshot, reason, 200)}` : "connected",
+    })),
+  ];
+}
+
+function workLines(snapshot: Snapshot): Block[] {
+  const { ledger, catalog } = snapshot;
+  const { runs, notices } = ledger.undeliveredCounts();
+  const { quietHours } = catalog;
+  const ends = quietHours ? [quietHours.fromMinute, quietHours.toMinute] : [];
+  const quiet = ends.map((minute) => formatTimeOfDay(minute * MINUTE_MS)).join(" to ");
+  return [
+    { label: "Jobs", value: dotted(`${catalog.jobs.size}`, `${ledger.runningCount()} running`) },
+    {
+      label: "Pending",
+      value: dotted(`${runs + notices} undelivered`, plural(ledger.needs().length, "needs you", "need you")),
+    },
+    { label: "Time", value: `${timeOf(snapshot.now, snapshot)} (${snapshot.timezone})` },
+    ...(quiet ? [{ label: "Quiet hours", value: quiet }] : []),
+  ];
+}
