@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Catalog, type Channel, TERMINAL } from "../model/catalog.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { UserError } from "../model/errors.ts";
 import type { Environment } from "../model/execution.ts";
 import type { Job } from "../model/job.ts";
 import type { Mask } from "../model/secrets.ts";
@@ -10,13 +10,12 @@ import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment } from "./environment.ts";
 import { homePaths } from "./home.ts";
 import type { JobDefinition } from "./job-schema.ts";
-import { type JobsFile, MAX_FILE_MIB, parseJobsFile, readSettings } from "./jobs-file.ts";
+import { type JobsFile, parseJobsFile, readJobsSource, readSettings } from "./jobs-file.ts";
 import { libraryJob } from "./library-job.ts";
 import { at } from "./problems.ts";
+import { reloadOnSave } from "./reload.ts";
 import { collectSecrets } from "./secret-values.ts";
-import { readTextFile } from "./text-file.ts";
 import { warningsOf } from "./warnings.ts";
-import { watchFile } from "./watch-file.ts";
 
 export type { JobDefinition };
 
@@ -82,7 +81,7 @@ class Configuration {
     });
     this.chat = store;
     this.#chatState = state;
-    this.#load(this.#readSource() ?? "");
+    this.#load(readJobsSource(homePaths(this.home).jobs) ?? "");
   }
 
   /** The same object until something changes. A job that has not changed is the same object in the next one. */
@@ -120,36 +119,11 @@ class Configuration {
 
   /** Reloads `jobs.yaml` on each save. A bad one keeps the last good jobs, and is told once. */
   watch({ onError }: { onError(message: string): void }): () => void {
-    const path = homePaths(this.home).jobs;
-    const told = new Set<string>();
-    const tell = (message: string) => {
-      // A problem that has only moved to another line is the same problem.
-      const problem = message.replace(/:\d+: /g, ": ");
-      if (told.size < told.add(problem).size) onError(message);
+    const load = (source: string) => {
+      this.#load(source);
+      this.#announce();
     };
-    const reload = () => {
-      const before = this.#source;
-      try {
-        const source = this.#readSource();
-        if (!source?.trim() && this.#source.trim()) {
-          throw new UserError(
-            `${path} is ${source === undefined ? "gone" : "empty"}. To have no jobs, write "jobs:" in it.`,
-          );
-        }
-        if (source && source !== this.#source) this.#load(source);
-        told.clear();
-      } catch (error) {
-        tell(messageOf(error));
-      }
-      if (this.#source !== before) this.#announce();
-    };
-    return watchFile(path, reload, (error) =>
-      tell(`${path} cannot be watched (${messageOf(error)}). Restart after an edit.`),
-    );
-  }
-
-  #readSource(): string | undefined {
-    return readTextFile(homePaths(this.home).jobs, MAX_FILE_MIB);
+    return reloadOnSave(homePaths(this.home).jobs, { loaded: () => this.#source, load, onError });
   }
 
   #load(source: string): void {
@@ -161,8 +135,10 @@ class Configuration {
     this.#file = { ...file, jobs: [] };
     this.#source = source;
     this.#catalog = undefined;
-    // The default zone may have changed.
-    for (const entry of this.#library.values()) entry.job = same(libraryJob(entry.definition, this.#zone()), entry.job);
+    const zone = this.#zone();
+    for (const entry of this.#library.values()) {
+      if (!entry.definition.timezone && entry.job.timezone !== zone) entry.job = libraryJob(entry.definition, zone);
+    }
     for (const job of file.jobs) this.#secrets.addJob(job);
     for (const channel of this.#channels()) this.#secrets.addChannel(channel);
   }

@@ -20,7 +20,7 @@ export function readEnvFile(path: string): EnvFile {
     const place = `${path}:${index + 1}`;
     const [start, name] = ASSIGNMENT.exec(text) ?? [];
     if (!start || !name) throw new UserError(`${place}: This line is not NAME=value. Start it with # to leave it out.`);
-    const written = wholeValue(text.slice(start.length), lines, `${place}: ${name}`);
+    const written = wholeValue(text.slice(start.length), lines, `${place}: The value of ${name}`);
     const value = parse(`VALUE=${written}`, { fast: true }).VALUE ?? "";
     const earlier = file.entries.get(name);
     if (earlier?.value && earlier.value !== value) {
@@ -36,11 +36,11 @@ export function readEnvFile(path: string): EnvFile {
 
 /** What follows the `=`. A quoted value takes further lines until its quote closes. */
 function wholeValue(rest: string, lines: Iterator<[number, string]>, subject: string): string {
-  const refusal = (cause: string) => new UserError(`${subject}: ${cause}`);
+  const refusal = (cause: string) => new UserError(`${subject} ${cause}`);
   const quote = /^\s*(["'`])/.exec(rest)?.[1];
   if (!quote) {
-    if (/^\s*[“”‘’„]/.test(rest)) throw refusal("The value is in curly quotes. Use straight ones, or none.");
-    if (/^(?:[^#]*[^#\s])?#/.test(rest)) throw refusal("The value would be cut at its #. Put it in single quotes.");
+    if (/^\s*[“”‘’„]/.test(rest)) throw refusal("is in curly quotes. Use straight ones, or none.");
+    if (/^(?:[^#]*[^#\s])?#/.test(rest)) throw refusal("would be cut at its #. Put it in single quotes.");
     return rest;
   }
   const closing = new RegExp(`(?<!\\\\)${quote}|${quote}\\s*$`);
@@ -48,12 +48,12 @@ function wholeValue(rest: string, lines: Iterator<[number, string]>, subject: st
   let text = rest.trimStart().slice(1);
   while (!closing.test(text)) {
     const next = lines.next();
-    if (next.done) throw refusal(`The value's opening ${quote} is never closed. Add one at its end.`);
+    if (next.done) throw refusal(`has a ${quote} that is never closed. Add one at its end.`);
     value += `${text}\n`;
     text = next.value[1];
   }
   if (/^\s*(#|$)/.test(text.slice(text.search(closing) + 1))) return value + text;
   throw refusal(
-    `Text follows the closing ${quote}. Put the whole value in one pair of quotes that it does not contain.`,
+    `goes on after its closing ${quote}. Put the whole value in one pair of quotes that it does not contain.`,
   );
 }

@@ -23,6 +23,10 @@ function numberOf(written: string): number | undefined {
 export const flag = typed(z.boolean(), flagOf);
 export const number = typed(z.number(), numberOf);
 
+export function choice<const T extends string>(...words: T[]) {
+  return typed<T>(z.enum(words), (written) => words.find((word) => word === written.toLowerCase()));
+}
+
 export function count(least: number, most = 1e9) {
   return typed(z.int().min(least).max(most), numberOf);
 }

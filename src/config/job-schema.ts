@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { JobFunction } from "../model/job.ts";
-import { count, flag, key, list, loose, number, section, text } from "./fields.ts";
+import { choice, count, flag, key, list, loose, number, section, text } from "./fields.ts";
 
 const texts = list(text);
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "Write the name of an environment variable, with no $.");
@@ -8,7 +8,7 @@ const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "Write a header's name,
 
 const commandKeys = {
   command: key(text, "A shell command. What it prints is the result."),
-  output: key(z.enum(["text", "json"]), "With json, stdout is the structured output. Default: text."),
+  output: key(choice("text", "json"), "With json, stdout is the structured output. Default: text."),
   shell: key(text, "The shell that runs the command. Default: /bin/sh."),
   cwd: key(text, "The command's folder. Default: the home folder."),
   env: key(z.record(variable, loose), "More environment variables for the command."),
@@ -52,7 +52,7 @@ const allow = section({
   read: key(flag, "GET requests. Default: true."),
   interact: key(flag, "Requests with any other method. Default: false."),
   login: key(z.union([list(login), loginsBySite]), "Credentials that the bot attaches, each to one site."),
-  browser: key(z.enum(["none", "isolated"]), "With isolated, pages load in a fresh Chromium profile. Default: none."),
+  browser: key(choice("none", "isolated"), "With isolated, pages load in a fresh Chromium profile. Default: none."),
   sites: key(texts, "What may be reached: host, host:port or *.host."),
 });
 
@@ -99,7 +99,7 @@ export const jobSchema = section({
   alertAfter: key(count(1), "Failures in a row before the alert. Default: 1."),
   urgent: key(flag, "Goes through holds, quiet hours and conversations."),
   mention: key(z.union([flag, list(loose)]), "Whom an alert pings: true for the owners, or up to five ids or @names."),
-  notify: key(z.enum(["output", "failure", "change", "always"]), "When an ok run posts. Default: when it has output."),
+  notify: key(choice("output", "failure", "change", "always"), "When an ok run posts. Default: when it has output."),
   budget: key(budget, "Limits for each local day."),
   allow: key(allow, "What a watch or prompt may reach."),
   worker: key(text, "The name of the worker that runs it."),

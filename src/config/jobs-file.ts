@@ -13,9 +13,10 @@ import { count, key, section, text } from "./fields.ts";
 import { jobSchema } from "./job-schema.ts";
 import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
 import { defined, taskOf } from "./task.ts";
+import { readTextFile } from "./text-file.ts";
 import { isMapping, parseYaml } from "./yaml-file.ts";
 
-export const MAX_FILE_MIB = 8;
+const MAX_FILE_MIB = 8;
 const MAX_JOBS = 20_000;
 const MAX_PROBLEMS = 10;
 
@@ -37,14 +38,14 @@ export const settingsSchema = section({
   jobs: key(z.record(z.string(), z.unknown()).nullable(), "The jobs, each under its id."),
 });
 
-export type StatedSettings = Partial<Settings> & { channels: Channel[] };
+type StatedSettings = Partial<Settings> & { channels: Channel[] };
 
 export interface JobsFile extends StatedSettings {
   jobs: Job[];
 }
 
 /** What lies outside the file and bears on it. */
-export interface Surroundings {
+interface Surroundings {
   env: Environment;
   platforms: readonly string[];
   /** An embedding program's settings, which win over the file's. */
@@ -54,6 +55,10 @@ export interface Surroundings {
   fallbackZone(): string;
   /** Says where an id is in use outside the file. */
   ownerOf(id: string): string | undefined;
+}
+
+export function readJobsSource(path: string): string | undefined {
+  return readTextFile(path, MAX_FILE_MIB);
 }
 
 /** Checks the top-level keys, of the file or of an embedding program. */

@@ -1,23 +1,10 @@
-import {
-  Composer,
-  type CST,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  type ParsedNode,
-  Parser,
-  type YAMLMap,
-} from "yaml";
+import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
 import type { Path } from "./problems.ts";
-import { isCutByComment, quotingFix, syntaxAdvice } from "./yaml-advice.ts";
+import { isCutByComment, quotingFix } from "./yaml-advice.ts";
+import { type Fail, parseTree } from "./yaml-tree.ts";
 
-const MAX_DEPTH = 32;
-const MAX_TOKENS = 2_000_000;
 const MAX_EXPANDED_CHARACTERS = 16_000_000;
 
 export interface YamlFile {
@@ -27,100 +14,72 @@ export interface YamlFile {
   lineOf(path: Path): number;
 }
 
-type Fail = (offset: number, message: string) => never;
-
 /** Throws a UserError that starts with `file:line`. */
 export function parseYaml(file: string, text: string): YamlFile {
   const lineAt = (offset: number) => text.slice(0, offset).split("\n").length;
   const fail: Fail = (offset, message) => {
     throw new UserError(`${file}:${lineAt(offset)}: ${message}`);
   };
-  // The library's own search for repeated keys is quadratic.
-  const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokensOf(text, fail));
-  const [error] = document?.errors ?? [];
-  if (error) fail(...syntaxAdvice(text, error));
-  if (second && !(isScalar(second.contents) && second.contents.source === "")) {
-    fail(second.range[0], 'A second document starts here. Remove the "---".');
-  }
-  const root = document?.contents ?? null;
+  const root = parseTree(text, fail);
   return { value: plainValue(root, text, fail), lineOf: (path) => lineAt(offsetOf(root, path)) };
 }
 
-/** Drives the parser by hand, to stop at a limit before the composer's recursion or memory runs out. */
-function* tokensOf(text: string, fail: Fail): Generator<CST.Token> {
-  const parser = new Parser();
-  let tokens = 0;
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    if (parser.stack.length > MAX_DEPTH) fail(parser.offset, `It nests deeper than the limit of ${MAX_DEPTH} levels.`);
-    if (++tokens > MAX_TOKENS) fail(parser.offset, "The file passes the limit of 2 million YAML tokens here.");
-  }
-  yield* parser.end();
-}
-
+/** Resolves aliases and merge keys, and refuses what YAML would read differently than it was meant. */
 function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
+  const needsQuotes: Fail = (offset, cause) => fail(offset, `${cause} ${quotingFix(text, offset)}`);
   let size = 0;
 
   function convert(node: ParsedNode | null, path: string): unknown {
     if (!node) return null;
-    const [start] = node.range;
-    if (isAlias(node)) {
-      const anchor = anchors.get(node.source);
-      if (!anchor)
-        fail(
-          start,
-          `A value that starts with * names an anchor, and none above has that name. ${quotingFix(text, start)}`,
-        );
-      size += anchor.size;
-      if (size > MAX_EXPANDED_CHARACTERS)
-        fail(start, "Aliases expand the file past the limit of 16 million characters.");
-      return anchor.value;
-    }
-    if (node.tag?.startsWith("!")) fail(start, `YAML drops the ! that starts this value. ${quotingFix(text, start)}`);
+    if (isAlias(node)) return alias(node);
+    if (node.tag?.startsWith("!")) needsQuotes(node.range[0], "YAML drops the ! that starts this value.");
     const sizeBefore = size++;
-    const value = isMap(node)
-      ? mapping(node, path)
-      : isSeq(node)
-        ? node.items.map((item) => convert(item, path))
-        : scalar(node, path);
+    let value: unknown;
+    if (isMap(node)) value = mapping(node, path);
+    else value = isSeq(node) ? node.items.map((item) => convert(item, path)) : scalar(node, path);
     if (node.anchor) anchors.set(node.anchor, { value, size: size - sizeBefore });
     return value;
   }
 
-  function scalar({ source, type, range }: Extract<ParsedNode, { value: unknown }>, path: string): string | null {
+  function alias({ source, range: [start] }: Alias.Parsed): unknown {
+    const anchor = anchors.get(source);
+    if (!anchor) needsQuotes(start, "A value that starts with * names an anchor, and none above has that name.");
+    size += anchor.size;
+    if (size > MAX_EXPANDED_CHARACTERS) fail(start, "Aliases grow the file past the limit of 16 million characters.");
+    return anchor.value;
+  }
+
+  function scalar({ source, type, range: [, end] }: Scalar.Parsed, path: string): string | null {
     size += source.length;
     if (type !== "PLAIN") return source;
-    if (isCutByComment(text, path, source, range[1])) {
-      fail(
-        range[0],
-        `YAML reads all from the # on as a comment (if it is one, put a space after the #). ${quotingFix(text, range[1])}`,
-      );
+    if (isCutByComment(text, path, source, end)) {
+      needsQuotes(end, "YAML reads all from the # on as a comment (if it is one, put a space after the #).");
     }
     return /^(|~|null)$/.test(source) ? null : source;
   }
 
   function mapping(node: YAMLMap.Parsed, path: string): object {
     const own: Record<string, unknown> = {};
-    const merged: unknown[] = [];
+    let inherited: object | undefined;
     for (const { key, value } of node.items) {
       const start = key?.range[0] ?? node.range[0];
-      if (!isScalar(key) || key.source === "__proto__") fail(start, `This cannot be a key. ${quotingFix(text, start)}`);
+      if (!isScalar(key) || key.source === "__proto__") needsQuotes(start, "This cannot be a key.");
       const name = key.source;
       size += name.length;
       if (/^\s/.test(name)) fail(start, "This line is indented with a special space. Type plain spaces instead.");
       if (Object.hasOwn(own, name)) fail(start, `"${oneLine(name, 60)}" is here twice. Rename or remove one.`);
-      if (name !== "<<") own[name] = convert(value, `${path}.${name}`);
-      else
-        for (const one of [convert(value, path)].flat())
-          merged.push(isMapping(one) ? one : fail(start, "<< takes the alias of a mapping, as in <<: *defaults."));
+      if (name === "<<") inherited = Object.assign(inherited ?? {}, merged(convert(value, path), start));
+      else own[name] = convert(value, `${path}.${name}`);
     }
-    return merged.length === 0
-      ? own
-      : Object.assign(
-          merged.reduceRight<object>((all, one) => Object.assign(all, one), {}),
-          own,
-        );
+    return inherited ? Object.assign(inherited, own) : own;
+  }
+
+  /** Of several mappings, the first wins. */
+  function merged(value: unknown, start: number): object {
+    const sources = [value].flat();
+    if (!sources.every(isMapping)) fail(start, "<< takes the alias of a mapping, as in <<: *defaults.");
+    return sources.reduceRight((all, one) => Object.assign(all, one), {});
   }
 
   return convert(root, "");

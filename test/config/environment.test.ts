@@ -47,7 +47,7 @@ test.each([
   ["KEY=hunter2#3", "cut at its #"],
   ["KEY=#hunter2", "cut at its #"],
   ['KEY="hunter2', "never closed"],
-  ['KEY="hunter2\nOTHER="x"', "follows the closing"],
+  ['KEY="hunter2\nOTHER="x"', "after its closing"],
   ["KEY=“hunter2”", "curly quotes"],
   ["TELEGRAM_OWNERS=@hunter2", "@userinfobot"],
   ["DISCORD_OWNERS=hunter2", "Copy User ID"],

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { envTemplate, JOBS_TEMPLATE } from "../../src/config/templates.ts";
 import { channelsOf, TERMINAL } from "../../src/model/catalog.ts";
 import { FOREVER, HOUR_MS, MINUTE_MS } from "../../src/model/time/units.ts";
-import { jobOf, makeHome, oneJob, open, openHome } from "./home-folder.ts";
+import { jobOf, makeHome, oneJob, open, openHome, refusalOf } from "./home-folder.ts";
 
 test("an empty home has no jobs, posts to the terminal, and stays empty", () => {
   const home = makeHome();
@@ -93,6 +93,7 @@ test.each([
     ["command: true", "env: { ID: 1122334455667788991, ZIP: 01234, ON: yes }"],
     { task: { command: "true", env: { ID: "1122334455667788991", ZIP: "01234", ON: "yes" } } },
   ],
+  [["command: ls", "output: JSON"], { task: { output: "json" } }],
   [["message: 1.10"], { task: { text: "1.10" } }],
   [["message: tea # a comment", "timeout: 1m #another"], { task: { text: "tea" }, timeoutMs: MINUTE_MS }],
   [["command: echo 'a' \"it's\" #a comment"], { task: { command: "echo 'a' \"it's\"" } }],
@@ -164,6 +165,20 @@ test("a command is left to the shell", () => {
 test("anchors share keys, and a job's own key wins", () => {
   const yaml = `x-slow: &slow { timeout: 2h, urgent: true }\n${oneJob("timeout: 3h", "<<: *slow", "command: ls")}`;
   expect(open(yaml).catalog.jobs.get("a")).toMatchObject({ timeoutMs: 3 * HOUR_MS, urgent: true });
+});
+
+test("a long file keeps its order, anchors and line numbers", () => {
+  const ids = Array.from({ length: 500 }, (_, n) => `j${n}`);
+  const entries = ids.map((id, n) => `  # ${id}\n  ${id}:\n    message: ${n % 70 ? "*last" : `&last m${n}`}\n\n`);
+  const load = (list) => [...open(`jobs:\n${list.join("")}keep: 5\n`).catalog.jobs.values()];
+  expect(load(entries).map(({ id, task }) => [id, task.text])).toEqual(ids.map((id, n) => [id, `m${n - (n % 70)}`]));
+  for (const n of [1, 48, 49, 50, 499]) {
+    for (const bad of ["mesage: x", "message: a: b"]) {
+      const broken = entries.with(n, entries[n].replace(/message.*/, bad));
+      expect(refusalOf(() => load(broken))).toContain(`jobs.yaml:${4 * n + 4}: `);
+    }
+  }
+  expect(refusalOf(() => load([...entries, entries[0]]))).toContain('"j0" is here twice');
 });
 
 test("a file saved on Windows reads the same", () => {
