@@ -50,8 +50,9 @@ export function syntaxAdvice(text: string, { code, message, pos: [offset] }: YAM
   if (code === "TAB_AS_INDENT" || /^ *\t/.test(line))
     return [offset, "YAML does not allow tabs here. Indent with spaces."];
   if (line.startsWith("```")) return [offset, "This is a Markdown fence, copied with the example. Remove both fences."];
-  if (/(^|:) *[^\S \t]/.test(line))
-    return [offset, "This line has a special space, as web pages do. Type a plain one."];
+  // The parser may only stumble on a later line.
+  const special = text.slice(0, offset + line.length).search(/^ *(?:[\w.-]+:)?[^\S \t\n]/m);
+  if (special >= 0) return [special, "This line has a special space, as web pages do. Type a plain one."];
   if (code === "BAD_DQ_ESCAPE")
     return [offset, `In double quotes, \\ starts an escape; in single quotes it does not. ${quotingFix(text, offset)}`];
   if (/^\s*[\w.-]+(:\S| *=)/.test(line)) return [offset, 'Write "key: value", with a colon and a space after the key.'];

@@ -86,6 +86,7 @@ const MISTAKES = [
   "jobs:\n  a:\n\u00a0\u00a0\u00a0\u00a0command: ls\n",
   "keep: 5\n---\nkeep: 6\n",
   "- a\n",
+  "timezone:\u00a0UTC # here\nkeep: 5\n",
   "```yaml\njobs:\n```\n",
   'keep: 5\ntimezone:\u00a0"UTC"\n',
   "channels:\n  me: 123456789\n",
