@@ -1,0 +1,35 @@
+import type { BotEnvironment } from "../config/environment.ts";
+import { expand } from "../config/expand.ts";
+import { collectSecrets } from "../config/secret-values.ts";
+import { runJob } from "../jobs/run.ts";
+import { messageOf } from "../model/errors.ts";
+import type { Environment, RunContext } from "../model/execution.ts";
+import type { Job, JobCard, Task } from "../model/job.ts";
+import { failure, type Result } from "../model/result.ts";
+import { systemClock } from "../model/time/clock.ts";
+import { type Order, PROTOCOL } from "./messages.ts";
+
+/** Makes the function that carries out an order in a worker's own home, with its own secrets. That never rejects. */
+export function createPerformer(home: string, { values: env, secrets: known }: BotEnvironment) {
+  const secrets = collectSecrets(known, env);
+  const { mask } = secrets;
+  const refuse = (cause: string) => failure("error", mask(cause), { neverStarted: true });
+
+  return async (order: Order, control: Pick<RunContext, "signal" | "onProcess">): Promise<Result> => {
+    if (order.protocol !== PROTOCOL) return refuse("The bot and the worker run different versions of whileaway.");
+    try {
+      const job = jobOf(order.card, env);
+      secrets.addNamedIn(JSON.stringify(job.written));
+      secrets.addJob(job);
+      return await runJob(job, { ...order.input, ...control, home, env, mask }, systemClock);
+    } catch (error) {
+      return refuse(`On the worker ${order.card?.worker}: ${messageOf(error)}`);
+    }
+  };
+}
+
+/** Only `jobs.yaml` may name a variable, and in a command it is the shell that expands it. */
+function jobOf(card: JobCard, env: Environment): Job {
+  const expands = (path: string) => card.origin === "file" && !/^(input\.)?command$/.test(path);
+  return { ...card, task: expand(card.written, env, expands) as Task };
+}
