@@ -3,7 +3,7 @@ jobs:
   hello:
     name: Hello
     schedule: "@reboot"
-    command: echo "This job ran on $(uname -n) at $(date +%T). What a job prints is its result."
+    command: echo "This job ran on $(uname -n). What a job prints is its result."
 
   disk:
     name: Disk check

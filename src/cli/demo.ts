@@ -6,12 +6,18 @@ import type { Environment } from "../model/execution.ts";
 
 const DEMO_JOBS = new URL("../../../examples/demo/jobs.yaml", import.meta.url);
 
+const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps nothing.
+  Try:      /pending    /runbook disk    /runbook backup    /help
+  For real: Ctrl-C, then "whileaway init", and put a Telegram or Discord
+            bot token in .env. "whileaway start" then pairs your chat.
+`;
+
 /** Greets a newcomer, and makes a home for the example jobs that lasts as long as this process. */
-export function prepareDemo(unusedHome: string): { home: string; env: Environment } {
+export function prepareDemo(): { home: string; env: Environment } {
   const home = mkdtempSync(join(tmpdir(), "whileaway-demo-"));
   process.on("exit", () => rmSync(home, { recursive: true, force: true }));
   copyFileSync(DEMO_JOBS, homePaths(home).jobs);
-  console.log(`This is a demo, since ${unusedHome} has no jobs.yaml and no token.\n`);
+  console.log(WELCOME);
   // No other setting gets through, so nothing can reach the network.
   return { home, env: { PATH: process.env.PATH } };
 }

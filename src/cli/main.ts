@@ -1,13 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { exitOnceWritten, explainFailure } from "./exit.ts";
-import { createProgram } from "./program.ts";
+import { program } from "./program.ts";
 
 // A reader that has left, as `head` does, is no failure of ours.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 try {
-  await createProgram().parseAsync();
+  await program.parseAsync();
 } catch (error) {
   process.exitCode = error instanceof CommanderError ? error.exitCode && 2 : await explainFailure(error);
 }

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
 import { createBot } from "../bot.ts";
-import { type BotEnvironment, loadEnvironment } from "../config/environment.ts";
-import { homePaths } from "../config/home.ts";
+import { loadEnvironment } from "../config/environment.ts";
 import { createMask } from "../model/secrets.ts";
 import { explainFailure, maskFailuresWith } from "./exit.ts";
+import { commandPlatforms, isUnused } from "./home.ts";
 import { stopSignal } from "./signals.ts";
 
 /** Runs the bot until a signal stops it. */
@@ -16,21 +16,12 @@ export async function start(home: string): Promise<void> {
   maskFailuresWith(createMask(environment.secrets));
   process.on("unhandledRejection", explainFailure);
 
-  const demo = isUnused(home, environment) ? (await import("./demo.ts")).prepareDemo(home) : undefined;
-  const bot = createBot({ home, terminal: readsTerminal(environment), ...demo });
+  const demo = isUnused(home, environment) ? (await import("./demo.ts")).prepareDemo() : undefined;
+  const terminal = isatty(0) ? inForeground() : commandPlatforms(environment).length === 0;
+  const bot = createBot({ home, terminal, ...demo });
   await bot.start();
   await stopped;
   await bot.stop();
-}
-
-function isUnused(home: string, { telegram, discord }: BotEnvironment): boolean {
-  const { jobs, store } = homePaths(home);
-  return !telegram && !discord.token && !existsSync(jobs) && !existsSync(store);
-}
-
-function readsTerminal({ telegram, discord }: BotEnvironment): boolean {
-  if (isatty(0)) return inForeground();
-  return !discord.token && (!telegram || telegram.sendOnly);
 }
 
 /** The system suspends a background process that reads its terminal. */

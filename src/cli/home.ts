@@ -1,0 +1,35 @@
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { BotEnvironment } from "../config/environment.ts";
+import { homePaths } from "../config/home.ts";
+import { UserError } from "../model/errors.ts";
+
+export function chooseHome(option: string | undefined): string {
+  // An unset variable in a script must not send us to whatever folder that script is in.
+  if (option === "") throw new UserError("--home is empty. Give it a folder.");
+  const home = resolve(option ?? (process.env.WHILEAWAY_HOME || "."));
+  if (existsSync(home) && !statSync(home).isDirectory()) {
+    throw new UserError(`${home} is a file. The home is the folder that holds jobs.yaml.`);
+  }
+  return home;
+}
+
+export function existingHome(option: string | undefined): string {
+  const home = chooseHome(option);
+  if (existsSync(home)) return home;
+  throw new UserError(`The home ${home} does not exist. Check the path, or make it with "whileaway init".`);
+}
+
+/** Whether nothing says that this folder is meant to be a home. */
+export function isUnused(home: string, { telegram, discord }: BotEnvironment): boolean {
+  const { jobs, store } = homePaths(home);
+  return !telegram && !discord.token && !existsSync(jobs) && !existsSync(store);
+}
+
+/** The chat platforms on which this home's bot takes commands. */
+export function commandPlatforms({ telegram, discord }: BotEnvironment): ("telegram" | "discord")[] {
+  return [
+    ...(telegram && !telegram.sendOnly ? (["telegram"] as const) : []),
+    ...(discord.token ? (["discord"] as const) : []),
+  ];
+}

@@ -1,0 +1,28 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { homePaths } from "../config/home.ts";
+import { envTemplate, JOBS_TEMPLATE } from "../config/templates.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+
+export function init(home: string): void {
+  const { jobs, env } = homePaths(home);
+  const envText = envTemplate();
+  try {
+    mkdirSync(home, { recursive: true });
+    create(jobs, JOBS_TEMPLATE, 0o644);
+    create(env, envText, 0o600);
+  } catch (error) {
+    throw new UserError(`Cannot write to ${home} (${messageOf(error)}). Choose another folder with --home.`);
+  }
+  const where = home === process.cwd() ? "" : " in that folder";
+  console.log(`\nNext: put a Telegram or Discord bot token in .env, then run "whileaway start"${where}.`);
+}
+
+function create(path: string, text: string, mode: number): void {
+  try {
+    writeFileSync(path, text, { flag: "wx", mode });
+    console.log(`Wrote ${path}`);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    console.log(`Kept ${path}, which was already there`);
+  }
+}

@@ -1,0 +1,38 @@
+import { issuePairingCode } from "../commands/pairing.ts";
+import { UserError } from "../model/errors.ts";
+import { formatDuration } from "../model/time/duration.ts";
+import { logToStderr } from "../wiring/log.ts";
+import { createPlatforms } from "../wiring/platforms.ts";
+import { commandPlatforms } from "./home.ts";
+import { openHome, runningBot, withCore } from "./open.ts";
+
+export async function pair(home: string): Promise<void> {
+  const config = openHome(home);
+  const chats = commandPlatforms(config.environment);
+  if (chats.length === 0) {
+    throw new UserError(
+      "There is no bot to pair with. Put DISCORD_BOT_TOKEN, or TELEGRAM_BOT_TOKEN without TELEGRAM_SEND_ONLY, in .env.",
+    );
+  }
+  const { code, expiresAt } = await withCore(config, issuePairingCode);
+  console.log(`Pairing code: ${code}`);
+  console.log(`Whoever sends it becomes an owner. It works once, within ${formatDuration(expiresAt - Date.now())}.`);
+  if (!runningBot(home)) console.log('The bot is not running. "whileaway start" has to be, before you send it.');
+
+  // The code comes first and each link when it is known, since a platform that is down is slow to say so.
+  const { adapterOf } = createPlatforms(config.environment, logToStderr);
+  const tell = async (platform: keyof typeof STEPS) => {
+    const link = await (await adapterOf(platform)).invite?.(code);
+    console.log(`\n${STEPS[platform](code, link)}`);
+  };
+  await Promise.all(chats.map(tell));
+}
+
+const NO_LINK = '(No link, as the platform did not give one. "whileaway doctor" says why.)';
+
+const STEPS = {
+  telegram: (code: string, link?: string) =>
+    `Telegram: send the bot /start ${code}\n  ${link ? `or open ${link}` : NO_LINK}`,
+  discord: (code: string, link?: string) =>
+    `Discord: send /pair ${code}\n  ${link ? `To add the bot to a server: ${link}` : NO_LINK}`,
+};
