@@ -97,7 +97,7 @@ export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "
 }
 
 /** As it was written, less `env` and `headers`, whose values may be secrets of no known shape. */
-function taskOf(task: Job["written"]): { heading: string; code: string[] } {
+export function taskOf(task: Job["written"]): { heading: string; code: string[] } {
   switch (task.kind) {
     case "command":
       return { heading: "It runs", code: [task.command] };

@@ -1,4 +1,4 @@
-import { type Catalog, channelsOf } from "../model/catalog.ts";
+import { type Catalog, type Channel, channelsOf } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { nearest } from "../model/nearest.ts";
@@ -26,7 +26,7 @@ export function snapshotOf(parts: Omit<Snapshot, "timezone">): Snapshot {
   if (parts.scope === undefined) return snapshot;
   const { catalog, ledger, scope } = parts;
   const isSeen = addressFilter(snapshot);
-  const addresses = new Set([scope, ...catalog.channels.map(({ address }) => address).filter(isSeen)]);
+  const addresses = new Set([scope, ...visibleChannels(snapshot).map(({ address }) => address)]);
   const jobs = new Map<string, Job>();
   for (const job of catalog.jobs.values()) {
     const here = channelsOf(catalog, job).filter(({ address }) => isSeen(address));
@@ -38,11 +38,16 @@ export function snapshotOf(parts: Omit<Snapshot, "timezone">): Snapshot {
 }
 
 /** Tells which addresses the page's readers may know of. The topics of a group share its members. */
-export function addressFilter({ scope, ledger }: Snapshot): (address: string) => boolean {
+function addressFilter({ scope, ledger }: Snapshot): (address: string) => boolean {
   if (scope === undefined) return () => true;
   const moves = ledger.moves();
   const chatOf = (address: string) => (moves.get(address) ?? address).split("/")[0];
   return (address) => chatOf(address) === chatOf(scope);
+}
+
+export function visibleChannels(snapshot: Snapshot): Channel[] {
+  const isSeen = addressFilter(snapshot);
+  return snapshot.catalog.channels.filter(({ address }) => isSeen(address));
 }
 
 /** Ignores case. Throws a UserError with the nearest ids. */

@@ -7,15 +7,14 @@ import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { timeOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
-import { addressFilter, type Snapshot } from "./snapshot.ts";
+import { type Snapshot, visibleChannels } from "./snapshot.ts";
 import { healthOf } from "./standing.ts";
 
 const CHANNELS_PER_PAGE = 8;
 
 export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
   return framed(snapshot, (view) => {
-    const isSeen = addressFilter(view);
-    const channels = view.catalog.channels.filter(({ address }) => isSeen(address));
+    const channels = visibleChannels(view);
     const paging = pagingOf(channels.length, CHANNELS_PER_PAGE, pageNumber, "status");
     const health = sliced(channels, paging).map((channel) => ({ label: channel.name, value: healthOf(view, channel) }));
     return {
