@@ -67,18 +67,18 @@ function masked({ output, evidence }: Execution, mask: Mask): Execution {
 }
 
 async function reportHere(home: string, id: string, execution: Ending["execution"], durationMs: number): Promise<void> {
-  const { openHome, runningBot } = await import("./open.ts");
-  const { createIntake, expectingJob } = await import("../http/intake.ts");
+  const { openHome, takeSnapshot } = await import("./open.ts");
+  const { createIntake } = await import("../http/intake.ts");
+  const { findJob } = await import("../pages/snapshot.ts");
   const { openCore } = await import("../wiring/core.ts");
   const config = openHome(home);
-  const job = expectingJob(config.catalog, id);
   const core = openCore(config);
   try {
+    const job = findJob(takeSnapshot(config, core.ledger.sql), id);
     await createIntake(core)(job, { execution: execution(core.mask), durationMs });
   } finally {
     core.ledger.close();
   }
-  if (!runningBot(home)) console.error(`whileaway: Recorded, but nothing is posted until a bot runs in ${home}.`);
 }
 
 async function reportTo(url: string, home: string, id: string, execution: Execution, durationMs: number) {

@@ -6,6 +6,7 @@ import { hold, release } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
 import { LedgerError } from "../ledger/sql.ts";
 import { messageOf, UserError } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
 import { pageToMarkdown } from "../model/layout/markdown-page.ts";
 import type { Page } from "../model/page.ts";
 import { oneLine } from "../model/text.ts";
@@ -13,7 +14,7 @@ import { pendingPage } from "../pages/pending.ts";
 import { pendingReceipts } from "../pages/receipts.ts";
 import { runbookData, runbookPage } from "../pages/runbook.ts";
 import { findJob, type Snapshot } from "../pages/snapshot.ts";
-import { createIntake, expectingJob } from "./intake.ts";
+import { createIntake } from "./intake.ts";
 import { Refusal } from "./refusal.ts";
 import { readBusy, readReport } from "./requests.ts";
 
@@ -44,13 +45,13 @@ export function createApi({ core, snapshot, problem }: ApiSources, token: string
   });
 
   api.post("/jobs/:id/results", async (c) => {
-    const job = expectingJob(core.catalog(), c.req.param("id"));
+    const job = jobOf(snapshot(), c.req.param("id"));
     return c.json(await accept(job, await readReport(c.env.incoming)), 202);
   });
 
   api.get("/jobs/:id/runbook", (c) => {
     const now = snapshot();
-    const job = orNotFound(() => findJob(now, c.req.param("id")));
+    const job = jobOf(now, c.req.param("id"));
     return wantsJson(c, MARKDOWN_TYPE) ? c.json(runbookData(now, job)) : markdown(c, runbookPage(now, job));
   });
 
@@ -104,9 +105,9 @@ function otherMethods(allowed: string[]): MiddlewareHandler {
   };
 }
 
-function orNotFound<T>(find: () => T): T {
+function jobOf(snapshot: Snapshot, typed: string): Job {
   try {
-    return find();
+    return findJob(snapshot, typed);
   } catch (error) {
     throw error instanceof UserError ? new Refusal(404, messageOf(error)) : error;
   }

@@ -1,12 +1,9 @@
 import type { Core } from "../engine/core.ts";
 import { recordReport } from "../engine/report.ts";
 import { conclude } from "../jobs/conclude.ts";
-import type { Catalog } from "../model/catalog.ts";
 import type { Execution } from "../model/execution.ts";
 import type { Job } from "../model/job.ts";
-import { nearest } from "../model/nearest.ts";
 import type { Result } from "../model/result.ts";
-import { oneLine } from "../model/text.ts";
 import { DAY_MS } from "../model/time/units.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -25,15 +22,6 @@ interface Receipt {
   repeated: boolean;
 }
 
-export function expectingJob({ jobs }: Catalog, typed: string): Job {
-  const job = jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === typed.toLowerCase());
-  if (job?.task.kind === "expect") return job;
-  if (job) throw new Refusal(409, `${job.id} is a ${job.task.kind} job. Only a job with "expect" takes results.`);
-  const [meant] = nearest(typed, jobs.keys());
-  const fix = meant ? `Did you mean ${meant}?` : 'Add it to jobs.yaml with "expect: true".';
-  throw new Refusal(404, `There is no job "${oneLine(typed, 60)}". ${fix}`);
-}
-
 /** Makes the function that takes in a reported result. It resolves once that is on disk. */
 export function createIntake(core: Core): (job: Job, report: Report) => Promise<Receipt> {
   const commit = createGroupCommit(core);
@@ -46,7 +34,10 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
     throw new Refusal(409, "This Idempotency-Key came with another result before. Give each result its own key.");
   }
 
-  return (job, report) => {
+  return async (job, report) => {
+    const { kind } = job.task;
+    if (kind !== "expect")
+      throw new Refusal(409, `${job.id} is a ${kind} job. Only a job with "expect" takes results.`);
     if (job.notify !== "change") return accept(job, report);
     // Each is compared with the one before it, which has to be recorded first.
     const accepted = Promise.allSettled([latest.get(job.id)]).then(() => accept(job, report));

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Result } from "../model/result.ts";
-import { DAY_MS, HOUR_MS } from "../model/time/units.ts";
+import { DAY_MS, HOUR_MS, SECOND_MS } from "../model/time/units.ts";
 import { PREFIX } from "./redis.ts";
 
 /**
@@ -18,8 +18,10 @@ export interface Ticket {
 
 const TICKET_LIFE_MS = 30 * DAY_MS;
 const ABANDONED_LIFE_MS = HOUR_MS;
+/** Whoever is present says so each second. */
+const PRESENCE_MS = 3 * SECOND_MS;
 
-const SWAP = `if redis.call("GET", KEYS[1]) ~= ARGV[1] then return 0 end
+const SWAP = `if (redis.call("GET", KEYS[1]) or "") ~= ARGV[1] then return 0 end
 redis.call("SET", KEYS[1], ARGV[2], "PX", ARGV[3]) return 1`;
 
 const FINISH = `if redis.call("GET", KEYS[1]) == "abandoned " then return redis.call("DEL", KEYS[1]) end
@@ -54,8 +56,8 @@ export function createBoard(redis: Redis) {
     write: (id: string, ticket: Ticket) => redis.set(ticketKey(id), written(ticket), "PX", TICKET_LIFE_MS),
 
     /** Says whether the ticket was still `from`. */
-    swap: async (id: string, from: Ticket, to: Ticket) =>
-      (await redis.eval(SWAP, 1, ticketKey(id), written(from), written(to), TICKET_LIFE_MS)) === 1,
+    swap: async (id: string, from: Ticket | undefined, to: Ticket) =>
+      (await redis.eval(SWAP, 1, ticketKey(id), from ? written(from) : "", written(to), TICKET_LIFE_MS)) === 1,
 
     async finish(id: string, result: Result): Promise<void> {
       await redis.eval(FINISH, 1, ticketKey(id), written(done(result)), TICKET_LIFE_MS);
@@ -66,11 +68,8 @@ export function createBoard(redis: Redis) {
     /** Removes a ticket, or marks it abandoned when a worker may still be at it. */
     forget: (id: string) => redis.eval(FORGET, 1, ticketKey(id), ABANDONED_LIFE_MS),
 
-    /** Puts back a ticket that Redis has lost. */
-    restore: (id: string, ticket: Ticket) => redis.set(ticketKey(id), written(ticket), "PX", TICKET_LIFE_MS, "NX"),
-
     /** `who` is a process, or the name of a worker. */
-    showPresence: (who: string, forMs: number) => redis.set(presenceKey(who), "", "PX", forMs),
+    showPresence: (who: string) => redis.set(presenceKey(who), "", "PX", PRESENCE_MS),
 
     async present(candidates: Iterable<string>): Promise<Set<string>> {
       const distinct = [...new Set(candidates)];

@@ -9,7 +9,7 @@ import { failure, type Result } from "../model/result.ts";
 import { createBoard, DONE_CHANNEL, type Ticket } from "./board.ts";
 import { createResultReader, type Order, PROTOCOL, queueNameOf } from "./messages.ts";
 import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
-import { type Followed, judge, judgeOutage, OFFER_MS } from "./verdict.ts";
+import { type Followed, judge, judgeOutage } from "./verdict.ts";
 
 const LOOK_EVERY_MS = 1000;
 const LAST_LOOK_MS = 500;
@@ -30,7 +30,6 @@ interface DispatcherOptions {
 
 /** The bot's side. However many runs are away, it has two connections and takes one look at them all each second. */
 export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOptions): Workers {
-  const bot = `bot:${randomUUID()}`;
   const redis = connect(queueUrl, FAIL_FAST);
   const news = connect(queueUrl, { autoResubscribe: false });
   const causeOf = watchOutages(redis, (level, message) => log(level, mask(message)));
@@ -41,12 +40,17 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
   const due = new Set<Remote>();
   /** The worker of each run whose traces are still to be removed. */
   const recorded = new Map<string, string>();
+  let bot = "";
   let looking: Promise<void> | undefined;
 
   const idOf = (runId: number) => `${ledgerId}-${runId}`;
   const lookAtAll = () => lookAt(away.values());
   const timer = setInterval(lookAtAll, LOOK_EVERY_MS);
-  redis.on("ready", lookAtAll);
+  redis.on("ready", () => {
+    // Under a new name, only the offers that we renew stand.
+    bot = `bot:${randomUUID()}`;
+    lookAtAll();
+  });
   news.on("ready", () => news.subscribe(DONE_CHANNEL).catch(() => {}));
   news.on("message", (_, id: string) => lookAt([away.get(id) ?? []].flat()));
 
@@ -63,7 +67,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
     return new Promise((resolve) => {
       const now = performance.now();
       const run: Remote = {
-        ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), timeoutMs: job.timeoutMs, order },
+        ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), job, order },
         ...{ since: now, checkedAt: now, attendedAt: now, stopRequested: false, sent: !order },
         end(result) {
           away.delete(run.id);
@@ -103,10 +107,9 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
   async function look(): Promise<void> {
     const runs = [...due];
     due.clear();
-    // First, so that showing our presence cannot revive the offer of a run that was given up.
     await Promise.all([...recorded].map(removeTraces));
     if (runs.length === 0) return;
-    await board.showPresence(bot, OFFER_MS);
+    await board.showPresence(bot);
     await Promise.all(runs.map(send));
     const tickets = await board.read(runs.map(({ id }) => id));
     const attendants = runs.map((run, index) => attendantOf(run, tickets[index]));
@@ -134,6 +137,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
   async function advance(run: Remote, ticket: Ticket | undefined, attended: boolean): Promise<void> {
     if (ticket?.state === "done") return run.end(readResult(ticket.detail));
     run.checkedAt = performance.now();
+    if (ticket && ticket.state !== "offered") run.takenAt ??= run.checkedAt;
     if (attended) run.attendedAt = run.checkedAt;
     const verdict = judge(run, ticket, bot, run.checkedAt);
     if (verdict && "end" in verdict) return run.end(verdict.end);
@@ -171,7 +175,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
 }
 
 /** Who has to be present for a run to get on: the process that took it, or else any worker of its name. */
-function attendantOf({ worker }: Remote, ticket: Ticket | undefined): string {
-  if (ticket?.state === "offered") return worker;
+function attendantOf({ worker, takenAt }: Remote, ticket: Ticket | undefined): string {
+  if (ticket?.state === "offered" && takenAt === undefined) return worker;
   return ticket?.state === "taken" || ticket?.state === "stopping" ? ticket.detail : "";
 }

@@ -1,21 +1,24 @@
 import { stopped } from "../jobs/run.ts";
+import type { JobCard } from "../model/job.ts";
 import { failure, type Result } from "../model/result.ts";
 import { formatDuration } from "../model/time/duration.ts";
-import { HOUR_MS, SECOND_MS } from "../model/time/units.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
 import { done, type Ticket } from "./board.ts";
 
 /** How long a run waits for Redis, and then for a worker, to be there at all. */
 const CONNECT_MS = 10 * SECOND_MS;
 const SILENT_WORKER_MS = 20 * SECOND_MS;
 const OUTAGE_MS = 30 * SECOND_MS;
-/** Shorter than `OUTAGE_MS`, so that an offer has lapsed by the time the bot gives it up unheard. */
-export const OFFER_MS = 25 * SECOND_MS;
+/** More than the wait before a retry and the time that a job gets to wind up. */
+const SLACK_MS = 2 * MINUTE_MS;
 
 /** What the bot knows of a remote run. Its times are elapsed ones, which no change of the clock moves. */
 export interface Followed {
   worker: string;
-  timeoutMs: number;
+  job: Pick<JobCard, "timeoutMs" | "retries">;
   since: number;
+  /** When it was first seen in a worker's hands. */
+  takenAt?: number;
   /** When Redis last answered about it. */
   checkedAt: number;
   /** When whoever should run it was last there, or could not have been seen. */
@@ -32,12 +35,15 @@ const withdraw = (status: Result["status"], text: string) => ({
 });
 const lost = (text: string) => ({ end: failure("interrupted", text, { endUnknown: true }) });
 
-/** What to do about a run that is not done. `bot` names this process. */
+/** What to do about a run that is not done. `bot` names this process on its present connection. */
 export function judge(run: Followed, ticket: Ticket | undefined, bot: string, now: number): Verdict {
-  if (ticket?.state === "offered") {
+  if (ticket?.state === "offered" && run.takenAt === undefined) {
     return judgeWaiting(run, now) ?? (ticket.detail === bot ? undefined : { swapTo: { ...ticket, detail: bot } });
   }
   if (ticket?.state === "taken" && run.stopRequested) return { swapTo: { ...ticket, state: "stopping" } };
+  if (now - (run.takenAt ?? now) > (run.job.timeoutMs + SLACK_MS) * (run.job.retries + 1)) {
+    return lost(`The worker ${run.worker} gave no result, though the time for this run is long over.`);
+  }
   if (now - run.attendedAt < SILENT_WORKER_MS) return undefined;
   return ticket
     ? lost(`The worker ${run.worker} died or lost its connection during this run, so nobody knows how far it got.`)
@@ -49,7 +55,7 @@ function judgeWaiting({ worker, ...run }: Followed, now: number): Verdict {
   if (now - run.attendedAt >= CONNECT_MS) {
     return withdraw("error", `No worker named ${worker} is connected. Start one with: whileaway worker ${worker}`);
   }
-  const longestWaitMs = Math.max(HOUR_MS, run.timeoutMs);
+  const longestWaitMs = Math.max(HOUR_MS, run.job.timeoutMs);
   if (now - run.since < longestWaitMs) return undefined;
   return withdraw("error", `The worker ${worker} did not get to this run in ${formatDuration(longestWaitMs)}.`);
 }

@@ -12,9 +12,9 @@ import { openProcessNotes } from "./leftovers.ts";
 import { type Order, queueNameOf } from "./messages.ts";
 import { createPerformer } from "./perform.ts";
 import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
+import { createTaker } from "./take.ts";
 
 const BEAT_MS = SECOND_MS;
-const PRESENCE_MS = 5 * SECOND_MS;
 const RETRY_MS = 250;
 /** A lock must have lapsed when the bot gives a run up, or its order could not be removed. */
 const LOCK_MS = 15 * SECOND_MS;
@@ -23,7 +23,6 @@ const FINISH_RUNS_MS = 3000;
 const STOP_RUNS_MS = 5500;
 const LEAVE_QUEUE_MS = 500;
 
-const LAPSED = "The bot was away when a worker got to this run, so it was not started.";
 const MISLAID = "This run was lost on its way to a worker, when a connection broke.";
 
 interface WorkerOptions {
@@ -40,9 +39,10 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   const mine: Ticket = { state: "taken", detail: `worker:${randomUUID()}` };
   const redis = connect(queueUrl, FAIL_FAST);
   const board = createBoard(redis);
+  const take = createTaker(board, mine);
   const perform = createPerformer(home, environment);
   const notes = openProcessNotes(home, log);
-  const handling = new Map<string, Promise<void>>();
+  const handling = new Map<string, Promise<boolean>>();
   const running = new Map<string, AbortController>();
   let phase: "working" | "finishing" | "stopping" | "stopped" = "working";
 
@@ -54,39 +54,35 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   watchOutages(redis, log);
   queue.on("failed", (job) => job?.id && handle(job.id, async () => failure("error", MISLAID, { neverStarted: true })));
   queue.once("ready", () => log("info", `The worker ${name} is ready, and runs up to ${concurrency} at once.`));
-  const timer = setInterval(() => beat().catch(() => {}), BEAT_MS);
+  const beat = () => checkIn().catch(() => {});
+  redis.on("ready", beat);
+  const timer = setInterval(beat, BEAT_MS);
 
   async function receive(job: Job<Order>, token?: string): Promise<void> {
-    if (phase !== "working") {
-      await job.moveToWait(token);
-      throw new WaitingError();
-    }
     const { id = "", data } = job;
-    await handle(id, () => run(id, data));
+    if (await handle(id, () => run(id, data))) return;
+    await job.moveToWait(token);
+    throw new WaitingError();
   }
 
-  /** Does the work if the run is still on offer, and leaves its result for the bot. */
-  function handle(id: string, work: () => Promise<Result>): Promise<void> {
-    async function takeAndFinish(): Promise<void> {
-      const taken = await insist(() => take(id));
-      if (!taken) return;
-      const result = taken === "lapsed" ? failure("error", LAPSED, { neverStarted: true }) : await work();
-      await insist(() => board.finish(id, result));
+  /** Does the work if the run is still on offer, and leaves its result. False when it is left to another worker. */
+  function handle(id: string, work: () => Promise<Result>): Promise<boolean> {
+    async function takeAndFinish(): Promise<boolean> {
+      const taken = await insist(
+        () => take(id),
+        () => phase === "working",
+      );
+      if (!taken) return taken !== undefined;
+      const result = await work();
+      await insist(
+        () => board.finish(id, result).then(() => true),
+        () => phase !== "stopped",
+      );
+      return true;
     }
     const handled = handling.get(id) ?? takeAndFinish().finally(() => handling.delete(id));
     handling.set(id, handled);
     return handled;
-  }
-
-  async function take(id: string): Promise<"fresh" | "lapsed" | undefined> {
-    const [ticket] = await board.read([id]);
-    // An earlier try took it, and its answer was lost.
-    if (ticket?.state === "taken" && ticket.detail === mine.detail) return "fresh";
-    if (ticket?.state !== "offered") return undefined;
-    const bots = await board.present([ticket.detail]);
-    await board.showPresence(mine.detail, PRESENCE_MS);
-    if (bots.size > 0) return (await board.swap(id, ticket, mine)) ? "fresh" : take(id);
-    return (await board.swap(id, ticket, { ...mine, state: "stopping" })) ? "lapsed" : take(id);
   }
 
   async function run(id: string, order: Order): Promise<Result> {
@@ -101,31 +97,22 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   }
 
   /** Shows that this worker lives, and learns which of its runs are to stop. */
-  async function beat(): Promise<void> {
+  async function checkIn(): Promise<void> {
     const ids = [...running.keys()];
     const [tickets] = await Promise.all([
       board.read(ids),
-      board.showPresence(mine.detail, PRESENCE_MS),
-      phase === "working" && board.showPresence(queueNameOf(name), PRESENCE_MS),
+      board.showPresence(mine.detail),
+      phase === "working" && board.showPresence(queueNameOf(name)),
     ]);
     for (const [index, id] of ids.entries()) {
-      const state = tickets[index]?.state;
-      if (state === "stopping" || state === "abandoned") running.get(id)?.abort("stopped" satisfies StopReason);
-      if (!state && running.has(id)) await board.restore(id, mine);
+      const ticket = tickets[index];
+      const controller = running.get(id);
+      if (!controller) continue;
+      // Redis has restarted with none of its data, or with old data.
+      if (!ticket || ticket.state === "offered") await board.swap(id, ticket, mine);
+      else if (ticket.state !== "taken") controller.abort("stopped" satisfies StopReason);
     }
   }
-
-  async function insist<T>(action: () => Promise<T>): Promise<T | undefined> {
-    while (phase !== "stopped") {
-      try {
-        return await action();
-      } catch {
-        await sleep(RETRY_MS);
-      }
-    }
-  }
-
-  const within = (limitMs: number, work: Promise<unknown>) => Promise.race([work, sleep(limitMs, 0, { ref: false })]);
 
   return {
     /** Takes no more runs, gives those in hand a moment, then interrupts them. Returns how many results are lost. */
@@ -146,4 +133,16 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
       return lost;
     },
   };
+}
+
+/** Tries until there is an answer, for as long as one is `wanted`. */
+async function insist<T>(attempt: () => Promise<T | undefined>, wanted: () => boolean): Promise<T | undefined> {
+  for (; wanted(); await sleep(RETRY_MS)) {
+    const answer = await attempt().catch(() => undefined);
+    if (answer !== undefined) return answer;
+  }
+}
+
+function within(limitMs: number, work: Promise<unknown>): Promise<unknown> {
+  return Promise.race([work, sleep(limitMs, undefined, { ref: false })]);
 }

@@ -1,0 +1,26 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { failure } from "../../src/model/result.ts";
+import { createMask } from "../../src/model/secrets.ts";
+import { createResultReader } from "../../src/worker/messages.ts";
+
+const read = createResultReader(createMask(["purple-walrus"]));
+
+test("every word of a result is masked, but not its state", () => {
+  const secret = "purple-walrus";
+  const result = { ...failure("ok", secret, { stderr: secret, refused: [secret] }), title: secret };
+  const { memory, ...rest } = read(JSON.stringify({ ...result, memory: { state: secret, lastText: secret } }));
+  expect(JSON.stringify(rest)).not.toContain(secret);
+  expect(memory).toEqual({ state: secret, lastText: "[masked]" });
+});
+
+test("a failure cannot be silent", () => {
+  expect(read(JSON.stringify({ ...failure("error", "broke"), silent: true })).silent).toBe(false);
+});
+
+test("whatever is not a result is an error", () => {
+  const property = fc.property(fc.oneof(fc.string(), fc.json()), (json) => {
+    expect(read(json)).toMatchObject({ status: "error", text: expect.stringContaining("could not be read") });
+  });
+  fc.assert(property, { seed: 7 });
+});

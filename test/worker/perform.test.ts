@@ -1,0 +1,29 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { buildJob } from "../../src/config/build-job.ts";
+import { loadEnvironment } from "../../src/config/environment.ts";
+import { cardOf, type JobCard } from "../../src/model/job.ts";
+import { PROTOCOL } from "../../src/worker/messages.ts";
+import { createPerformer } from "../../src/worker/perform.ts";
+
+function perform(origin: JobCard["origin"], env: Record<string, string>, protocol = PROTOCOL) {
+  const keys = { worker: "nas", command: 'echo "$WHERE"', env: { WHERE: "${PLACE}" } };
+  const card = cardOf(buildJob(keys, { id: "where", origin, timezone: "UTC" }));
+  const input = { slot: 0, startedAt: 0, coalesced: 1, memory: {} };
+  const performer = createPerformer(tmpdir(), loadEnvironment(join(tmpdir(), "no-such-home"), env));
+  return performer({ protocol, card, input }, { signal: new AbortController().signal, onProcess() {} });
+}
+
+test("a name that the worker lacks is an error that says so", async () => {
+  const { text, evidence } = await perform("file", {});
+  expect([text, evidence]).toEqual([expect.stringMatching(/worker nas.*PLACE.*not set/), { neverStarted: true }]);
+});
+
+test("a job that is not from jobs.yaml is never expanded", async () => {
+  expect((await perform("library", { PLACE: "cellar" })).text).toBe("${PLACE}");
+});
+
+test("an order of another version is not run", async () => {
+  expect((await perform("file", { PLACE: "cellar" }, PROTOCOL + 1)).text).toContain("different versions");
+});
