@@ -6,10 +6,13 @@ import type { Environment } from "../model/execution.ts";
 
 const DEMO_JOBS = new URL("../../../examples/demo/jobs.yaml", import.meta.url);
 
+/** Under `npm start`, the executable is on no PATH of the user's. */
+const PROGRAM = process.env.npm_execpath ? "npx whileaway" : "whileaway";
+
 const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps nothing.
   Try:      /pending    /runbook disk    /runbook backup    /help
-  For real: Ctrl-C, then "whileaway init", and put a Telegram or Discord
-            bot token in .env. "whileaway start" then pairs your chat.
+  For real: Ctrl-C, then "${PROGRAM} init", and put a Telegram or Discord
+            bot token in .env. "${PROGRAM} start" then pairs your chat.
 `;
 
 /** Greets a newcomer, and makes a home for the example jobs that lasts as long as this process. */

@@ -5,6 +5,8 @@ import { program } from "./program.ts";
 
 // A reader that has left, as `head` does, is no failure of ours.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// Left to Node, this would be printed unmasked.
+process.on("uncaughtException", (error) => explainFailure(error).then(() => process.exit(1)));
 
 try {
   await program.parseAsync();

@@ -18,6 +18,7 @@ export function printUnit(home: string): void {
 Description=whileaway
 Wants=network-online.target
 After=network-online.target
+RequiresMountsFor=${quoted(home)}
 
 [Service]
 User=${userInfo().username}

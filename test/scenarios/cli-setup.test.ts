@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DISCORD_APP, DISCORD_CHANNEL, startFakeDiscord } from "../support/fake-discord.ts";
 import { startFakeTelegram } from "../support/fake-telegram.ts";
@@ -40,6 +41,13 @@ describe("doctor", () => {
     const { home, telegram } = await telegramHome();
     telegram.fail({ status: 409, description: "terminated by other getUpdates request" }, 1, "getUpdates");
     expect(await home.cli("doctor")).toMatchObject(failsWith("Stop the other program"));
+  });
+
+  test("a ledger that opens, but is damaged further in", async () => {
+    const home = homeWith(JOBS);
+    await home.cli("run", "hello");
+    writeFileSync(home.ledger, readFileSync(home.ledger).fill(0xff, 8192, 12_288));
+    expect(await home.cli("doctor")).toMatchObject({ code: 1, stdout: expect.stringMatching(/BAD +Ledger.*damaged/) });
   });
 
   test("a set webhook", async () => {

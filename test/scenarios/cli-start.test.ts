@@ -52,6 +52,18 @@ test("a second start is refused with exit 2, naming the first", async () => {
   expect(await home.cli("start")).toMatchObject({ code: 2, stderr: expect.stringContaining(`${first.child.pid}`) });
 });
 
+test("an uncaught exception ends the bot with exit 1, and is told without secrets", async () => {
+  const { home, telegram } = await telegramHome();
+  home.write(
+    "crash.cjs",
+    'process.on("SIGUSR2", () => { throw new Error(`lost ${process.env.TELEGRAM_BOT_TOKEN}`); });',
+  );
+  const bot = home.start({ NODE_OPTIONS: "--require ./crash.cjs" });
+  await telegram.ready();
+  expect(await bot.kill("SIGUSR2")).toMatchObject({ code: 1, stderr: expect.stringContaining("Error: lost") });
+  expect(bot.printed()).not.toContain(telegram.token);
+});
+
 test("a library's stray rejection is logged without secrets, and the bot goes on", async () => {
   const { home, telegram } = await telegramHome();
   home.write(".env", "NAS_PASSWORD=correct-horse-battery\n");
