@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { Queue } from "bullmq";
 import type { Workers } from "../engine/perform.ts";
 import { stopped } from "../jobs/run.ts";
 import type { StopReason } from "../model/execution.ts";
@@ -8,7 +7,8 @@ import type { Log } from "../model/log.ts";
 import { failure, type Result } from "../model/result.ts";
 import { createBoard, DONE_CHANNEL, type Ticket } from "./board.ts";
 import { createResultReader, type Order, PROTOCOL, queueNameOf } from "./messages.ts";
-import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
+import { createOrders } from "./orders.ts";
+import { connect, FAIL_FAST, watchOutages } from "./redis.ts";
 import { type Followed, judge, judgeOutage } from "./verdict.ts";
 
 const LOOK_EVERY_MS = 1000;
@@ -35,7 +35,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
   const causeOf = watchOutages(redis, (level, message) => log(level, mask(message)));
   const board = createBoard(redis);
   const readResult = createResultReader(mask);
-  const queues = new Map<string, Queue<Order>>();
+  const orders = createOrders(redis);
   const away = new Map<string, Remote>();
   const due = new Set<Remote>();
   /** The worker of each run whose traces are still to be removed. */
@@ -54,21 +54,12 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
   news.on("ready", () => news.subscribe(DONE_CHANNEL).catch(() => {}));
   news.on("message", (_, id: string) => lookAt([away.get(id) ?? []].flat()));
 
-  function queueOf(worker: string): Queue<Order> {
-    const options = { connection: redis, prefix: PREFIX, skipVersionCheck: true, skipWaitingForReady: true };
-    const queue =
-      queues.get(worker) ??
-      new Queue<Order>(worker, { ...options, streams: { events: { maxLen: 10 } } }).on("error", () => {});
-    queues.set(worker, queue);
-    return queue;
-  }
-
   function follow(job: JobCard, runId: number, signal: AbortSignal, order?: Order): Promise<Result> {
     return new Promise((resolve) => {
       const now = performance.now();
       const run: Remote = {
         ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), job, order },
-        ...{ since: now, checkedAt: now, attendedAt: now, stopRequested: false, sent: !order },
+        ...{ since: now, attendedAt: now, stopRequested: false, sent: !order },
         end(result) {
           away.delete(run.id);
           due.delete(run);
@@ -119,7 +110,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
 
   async function removeTraces([id, worker]: [string, string]): Promise<void> {
     await board.forget(id);
-    await queueOf(worker).remove(id);
+    await orders.remove(worker, id);
     recorded.delete(id);
   }
 
@@ -130,16 +121,17 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
     if (!run.sent) await board.write(id, { state: "offered", detail: bot });
     if (run.stopRequested) return;
     run.sent = true;
-    await queueOf(run.worker).add(order.card.id, order, { jobId: id, removeOnComplete: true, removeOnFail: true });
+    await orders.add(run.worker, id, order);
     run.order = undefined;
   }
 
   async function advance(run: Remote, ticket: Ticket | undefined, attended: boolean): Promise<void> {
     if (ticket?.state === "done") return run.end(readResult(ticket.detail));
-    run.checkedAt = performance.now();
-    if (ticket && ticket.state !== "offered") run.takenAt ??= run.checkedAt;
-    if (attended) run.attendedAt = run.checkedAt;
-    const verdict = judge(run, ticket, bot, run.checkedAt);
+    const now = performance.now();
+    run.unseenSince = undefined;
+    if (ticket && ticket.state !== "offered") run.takenAt ??= now;
+    if (attended) run.attendedAt = now;
+    const verdict = judge(run, ticket, bot, now);
     if (verdict && "end" in verdict) return run.end(verdict.end);
     if (!verdict || !ticket) return;
     await board.swap(run.id, ticket, verdict.swapTo);
@@ -150,6 +142,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
     const now = performance.now();
     for (const run of away.values()) {
       run.attendedAt = now;
+      run.unseenSince ??= now;
       const result = judgeOutage(run, cause, now);
       if (result) run.end(result);
     }

@@ -19,8 +19,8 @@ export interface Followed {
   since: number;
   /** When it was first seen in a worker's hands. */
   takenAt?: number;
-  /** When Redis last answered about it. */
-  checkedAt: number;
+  /** When the looks at it began to fail. A bot that slept has not yet seen an outage. */
+  unseenSince?: number;
   /** When whoever should run it was last there, or could not have been seen. */
   attendedAt: number;
   stopRequested: boolean;
@@ -64,7 +64,9 @@ function judgeWaiting({ worker, ...run }: Followed, now: number): Verdict {
 export function judgeOutage(run: Followed, cause: string, now: number): Result | undefined {
   const text = `Redis could not be used (${cause})`;
   if (run.sent) {
-    return now - run.checkedAt < OUTAGE_MS ? undefined : lost(`${text}, so nobody knows how far this run got.`).end;
+    return now - (run.unseenSince ?? now) < OUTAGE_MS
+      ? undefined
+      : lost(`${text}, so nobody knows how far this run got.`).end;
   }
   if (run.stopRequested) return failure("interrupted", stopped("stopped"), { neverStarted: true });
   if (now - run.since < CONNECT_MS) return undefined;

@@ -10,6 +10,7 @@ import { SECOND_MS } from "../model/time/units.ts";
 import { createBoard, type Ticket } from "./board.ts";
 import { openProcessNotes } from "./leftovers.ts";
 import { type Order, queueNameOf } from "./messages.ts";
+import { createOrders } from "./orders.ts";
 import { createPerformer } from "./perform.ts";
 import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
 import { createTaker } from "./take.ts";
@@ -22,8 +23,6 @@ const LOCK_MS = 15 * SECOND_MS;
 const FINISH_RUNS_MS = 3000;
 const STOP_RUNS_MS = 5500;
 const LEAVE_QUEUE_MS = 500;
-
-const MISLAID = "This run was lost on its way to a worker, when a connection broke.";
 
 interface WorkerOptions {
   name: string;
@@ -39,12 +38,14 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   const mine: Ticket = { state: "taken", detail: `worker:${randomUUID()}` };
   const redis = connect(queueUrl, FAIL_FAST);
   const board = createBoard(redis);
+  const orders = createOrders(redis);
   const take = createTaker(board, mine);
   const perform = createPerformer(home, environment);
   const notes = openProcessNotes(home, log);
   const handling = new Map<string, Promise<boolean>>();
   const running = new Map<string, AbortController>();
   let phase: "working" | "finishing" | "stopping" | "stopped" = "working";
+  const isWorking = () => phase === "working";
 
   const connection = connect(queueUrl, { maxRetriesPerRequest: null });
   const options = { connection, prefix: PREFIX, concurrency, lockDuration: LOCK_MS, stalledInterval: LOCK_MS };
@@ -52,7 +53,7 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   // The tickets, not the queue, say what became of a run, and outages are told once.
   queue.on("error", () => {});
   watchOutages(redis, log);
-  queue.on("failed", (job) => job?.id && handle(job.id, async () => failure("error", MISLAID, { neverStarted: true })));
+  queue.on("failed", (job) => job && insist(() => putBack(job), isWorking));
   queue.once("ready", () => log("info", `The worker ${name} is ready, and runs up to ${concurrency} at once.`));
   const beat = () => checkIn().catch(() => {});
   redis.on("ready", beat);
@@ -60,29 +61,28 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
 
   async function receive(job: Job<Order>, token?: string): Promise<void> {
     const { id = "", data } = job;
-    if (await handle(id, () => run(id, data))) return;
+    const handled = handling.get(id) ?? handle(id, data).finally(() => handling.delete(id));
+    handling.set(id, handled);
+    if (await handled) return;
     await job.moveToWait(token);
     throw new WaitingError();
   }
 
-  /** Does the work if the run is still on offer, and leaves its result. False when it is left to another worker. */
-  function handle(id: string, work: () => Promise<Result>): Promise<boolean> {
-    async function takeAndFinish(): Promise<boolean> {
-      const taken = await insist(
-        () => take(id),
-        () => phase === "working",
-      );
-      if (!taken) return taken !== undefined;
-      const result = await work();
-      await insist(
-        () => board.finish(id, result).then(() => true),
-        () => phase !== "stopped",
-      );
-      return true;
-    }
-    const handled = handling.get(id) ?? takeAndFinish().finally(() => handling.delete(id));
-    handling.set(id, handled);
-    return handled;
+  /** Runs an order that is still on offer, and leaves its result. False when it is left to another worker. */
+  async function handle(id: string, order: Order): Promise<boolean> {
+    const taken = await insist(() => take(id), isWorking);
+    if (!taken) return taken !== undefined;
+    const result = await run(id, order);
+    const finish = () => board.finish(id, result).then(() => true);
+    await insist(finish, () => phase !== "stopped");
+    return true;
+  }
+
+  /** An order that a broken connection lost looks stalled to BullMQ, but its ticket proves that nobody started it. */
+  async function putBack({ id = "", data }: Job<Order>): Promise<boolean> {
+    const [ticket] = await board.read([id]);
+    if (ticket?.state === "offered") await orders.add(queue.name, id, data);
+    return true;
   }
 
   async function run(id: string, order: Order): Promise<Result> {
@@ -102,7 +102,7 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
     const [tickets] = await Promise.all([
       board.read(ids),
       board.showPresence(mine.detail),
-      phase === "working" && board.showPresence(queueNameOf(name)),
+      isWorking() && board.showPresence(queueNameOf(name)),
     ]);
     for (const [index, id] of ids.entries()) {
       const ticket = tickets[index];

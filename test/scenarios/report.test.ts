@@ -31,6 +31,23 @@ describe("in a home", () => {
     expect(await home.runs()).toMatchObject([{ status: "error", text: "no space" }]);
   });
 
+  test("the command can open /dev/stdout and /dev/stderr", async () => {
+    const exit = await setUp(JOBS).report("echo out > /dev/stdout; echo err > /dev/stderr");
+    expect(exit).toEqual({ code: 0, stdout: "out\n", stderr: "err\n" });
+  });
+
+  test("it needs no temporary folder", async () => {
+    const home = setUp(JOBS, { TMPDIR: "/no/such/folder" });
+    expect(await home.report("echo copied")).toEqual({ code: 0, stdout: "copied\n", stderr: "" });
+    expect(await home.runs()).toMatchObject([{ status: "ok", text: "copied" }]);
+  });
+
+  test("it does not wait for what the command leaves in the background", async () => {
+    const home = setUp(JOBS);
+    await home.report("(while [ -e jobs.yaml ]; do sleep 0.2; done) & echo launched");
+    expect(await home.runs()).toMatchObject([{ status: "ok", text: "launched" }]);
+  });
+
   test("a running bot posts the result", async () => {
     const home = setUp(JOBS);
     const bot = home.start();

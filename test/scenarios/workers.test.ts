@@ -181,6 +181,34 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       context.expect(world.starts()).toHaveLength(1);
     });
 
+    test("that Redis has forgotten can still be stopped", async (context) => {
+      const world = await setUp(context, { long: remote(GATED) });
+      await world.startWorker();
+      const bot = world.home.start();
+      await world.started();
+      await world.redis.down();
+      await world.redis.up();
+
+      bot.type("/stop long");
+      context.expect(await world.runOf("long")).toMatchObject({ status: "interrupted", text: "Stopped on request." });
+    });
+
+    test("among many is neither lost nor repeated when connections keep breaking", async (context) => {
+      const jobs = Array.from({ length: 300 }, (_, index) => [`job${index}`, remote("echo $WHILEAWAY_JOB >> started")]);
+      const world = await setUp(context, Object.fromEntries(jobs));
+      await world.startWorker();
+      world.home.start();
+      await until(() => world.starts().length > 0, 90_000);
+      for (let breaks = 0; breaks < 8; breaks++) {
+        await world.redis.ask((client) => client.call("CLIENT", "KILL", "TYPE", "normal"));
+        await sleep(150);
+      }
+
+      await world.eventually(() => world.finished().length === 300);
+      context.expect(world.finished().filter(({ status }) => status !== "ok")).toEqual([]);
+      context.expect(world.starts().sort()).toEqual(jobs.map(([id]) => id).sort());
+    });
+
     test("that waited through a long outage does not start when Redis is back", async (context) => {
       const world = await setUp(context, { first: remote(GATED), second: remote(GATED) });
       await world.startWorker("--concurrency", "1");

@@ -4,7 +4,7 @@ import { judge } from "../../src/worker/verdict.ts";
 
 const runAt = (now: number, takenAt?: number) => ({
   ...{ worker: "nas", job: { timeoutMs: HOUR_MS, retries: 1 }, since: 0, takenAt },
-  ...{ checkedAt: now, attendedAt: now, stopRequested: false, sent: true },
+  ...{ attendedAt: now, stopRequested: false, sent: true },
 });
 
 test("a run that busy workers do not get to is withdrawn after an hour", () => {
