@@ -3,7 +3,7 @@ import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import type { Channel } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import { nearest } from "../model/nearest.ts";
-import { plural } from "../model/text.ts";
+import { oneLine, plural } from "../model/text.ts";
 import { readDuration } from "../model/time/duration.ts";
 import { FOREVER } from "../model/time/units.ts";
 import { cut } from "../pages/frame.ts";
@@ -26,7 +26,7 @@ function channelOf(request: Request, typed: string): Channel | undefined {
   if (channel) return channel;
   const names = visibleChannels(snapshot).map(({ name }) => name);
   const [meant] = nearest(typed, names);
-  const hint = meant ? `Did you mean ${meant}?` : names.length > 0 && `There is ${names.slice(0, 10).join(", ")}.`;
+  const hint = meant ? `Did you mean ${meant}?` : names.length > 0 && `The channels are ${names.slice(0, 10).join(", ")}.`;
   throw new UserError(`There is no channel "${cut(snapshot, typed, 50)}". ${hint || ""}`.trim());
 }
 
@@ -66,22 +66,20 @@ export const dismiss: Handler = (request) => {
   return told(`✕ Dismissed ${plural(engine.dismiss(core, filter, by), "message")}`, "The runs stay on record.");
 };
 
-/** "2h", "2 hours ops" or "ops". */
-function lengthAndChannel(words: string): [length: string, channel: string] {
-  const typed = words.replace(/^for\s+/i, "").split(/\s+/);
-  const start = typed.slice(0, -1).join(" ");
-  const last = typed.at(-1) ?? "";
-  const endsInChannel = start ? readDuration(start) !== undefined : /^[a-z]/i.test(last);
-  return endsInChannel && readDuration(last) === undefined && readDuration(typed.join(" ")) === undefined
-    ? [start, last]
-    : [words, ""];
+/** "2h", "2 hours ops" or "ops". A word that is like no channel is refused as a length. */
+function lengthAndChannel({ snapshot, words }: Request): [length: string, channel: string] {
+  const [, start = "", last = ""] = /^(?:for\s+)?(.*?)\s*(\S*)$/is.exec(oneLine(words, 200)) ?? [];
+  if (readDuration(`${start} ${last}`.trim()) !== undefined) return [words, ""];
+  const names = visibleChannels(snapshot).map(({ name }) => name);
+  const endsInChannel = start ? readDuration(start) !== undefined : nearest(last, names).length > 0;
+  return endsInChannel ? [start, last] : [words, ""];
 }
 
 const onChannel = (channel: Channel | undefined) =>
   channel ? ` for ${channel.name === channel.address ? "this chat" : channel.name}` : "";
 
 export const hold: Handler = (request) => {
-  const [length, name] = lengthAndChannel(request.words);
+  const [length, name] = lengthAndChannel(request);
   const channel = channelOf(request, name);
   const until = engine.hold(request.core, "hold", lengthOf(length), channel?.address);
   return told(

@@ -52,7 +52,11 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
 
   return {
     within: (narrower) => createView(sql, narrower, unreadable),
-    reporting: (listener) => createView(sql, scope, listener),
+    reporting: (listener) =>
+      createView(sql, scope, (record) => {
+        unreadable?.(record);
+        listener(record);
+      }),
 
     run: (id) => runs("text", "id = @id", { id })[0],
     runStart: (id) => runs(TEXT_START, "id = @id", { id })[0],

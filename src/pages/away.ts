@@ -71,7 +71,7 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
       blocks: [
         ...awayStrip(view, counts.since ? Date.parse(counts.since) : undefined, counts),
         { gap: true },
-        ...sliced(counts.jobs, paging).map(jobLine),
+        ...sliced(counts.jobs, paging).map((tally) => jobLine(view, tally)),
         ...notes(counts.jobs.length === 0 && "Nothing ran.", paging.position),
       ],
       buttons: paging.buttons([], 1),
@@ -79,8 +79,9 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
   });
 }
 
-function jobLine({ jobId, ran, quiet, failed, missed }: JobTally): Block {
-  const icon = failed ? ICONS.error : missed ? ICONS.missed : ICONS.ok;
+function jobLine({ ledger }: Snapshot, { jobId, ran, quiet, failed, missed }: JobTally): Block {
+  const worst = failed ? "error" : missed ? "missed" : "ok";
+  const icon = ICONS[ledger.questionRunId(jobId) === undefined ? worst : "needs-input"];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
   return { line: [`${icon} `, { bold: jobId }, `: ${dotted(...counts)}`] };
 }

@@ -103,7 +103,7 @@ function questionRow(snapshot: Snapshot, run: Run): Row {
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
       { line: { code: `/answer ${run.jobId} …` } },
     ],
-    button: runButton(run.id),
+    button: { ...runButton(run.id), label: run.jobId },
   };
 }
 

@@ -12,7 +12,7 @@ const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
   error: "It ended in an error. Read its output, mend the cause, then run it again.",
   timeout: "It was stopped at its time limit. Find what it waited for, or raise its timeout.",
   interrupted: "It was cut off, and is never rerun on its own. Check what it left half done.",
-  "needs-input": "It asked a question, and its schedule waits. Reply to the question, or answer it by its id.",
+  "needs-input": "It asked a question, and its schedule waits. Your answer starts the next run.",
   budget: "It used up its budget for the day. Wait for the day to turn, or raise the budget.",
   missed: "A slot passed with no run. Run it now if it still matters; a longer catchUp lets a late slot run.",
 };

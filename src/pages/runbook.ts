@@ -38,7 +38,7 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
         ...stripOf(runs),
         ...listed.flatMap((id) => runLines(view, id)),
         { heading: "Recovery" },
-        ...recoveryLines(recoveryOf(view, job, state.last)),
+        ...recoveryLines(job, recoveryOf(view, job, state.last)),
         ...(job.recovery ? [{ label: "Your note", value: job.recovery.trim() }] : []),
         { gap: true },
         { note: "Reading this page never retries or changes the job." },
@@ -76,7 +76,7 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
   const traits = dotted(job.heartbeat && "heartbeat", job.urgent && "urgent", job.origin === "chat" && "made in chat");
   const budget = Object.entries(job.budget).map(([unit, most]) => plural(most, unit.slice(0, -1)));
   return [
-    { line: [{ code: job.id }, traits && ` · ${traits}`] },
+    ...(job.name !== job.id || traits ? [{ line: [{ code: job.id }, traits && ` · ${traits}`] }] : []),
     ...(job.description ? [{ line: job.description.trim() }] : []),
     { label: "Schedule", value: scheduleInWords(job) },
     { label: "Next", value: job.timezone === snapshot.timezone || !isComing ? next : `${next}, ${snapshot.timezone}` },
@@ -128,10 +128,11 @@ function stripOf(runs: Run[]): Block[] {
   return rows.map((icons, row) => ({ line: row === rows.length - 1 ? `${icons} ← now` : icons }));
 }
 
-function recoveryLines(recovery: Recovery | undefined): Block[] {
+function recoveryLines({ id }: Job, recovery: Recovery | undefined): Block[] {
   if (!recovery) return [{ line: "Nothing to recover from." }];
   return [
     { line: recovery.advice },
+    ...(recovery.outcome === "needs-input" ? [{ line: { code: `/answer ${id} …` } }] : []),
     { line: { bold: `Evidence from #${recovery.runId}` } },
     { list: recovery.evidence },
     { line: [{ bold: "Safe to run again?" }, ` ${recovery.safeToRunAgain.words}`] },

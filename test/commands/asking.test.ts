@@ -1,0 +1,120 @@
+import { expect, onTestFinished, test } from "vitest";
+import { startFakeModel, type Turn } from "../support/fake-model.ts";
+import { until } from "../support/fake-server.ts";
+import { createChat } from "./chat.ts";
+
+const jobs = [
+  { id: "news", schedule: "every 20s", run: () => "fresh bread" },
+  { id: "site", to: "team", run: () => "up" },
+];
+
+async function chatWithModel(...script: Turn[]) {
+  const model = await startFakeModel(...script);
+  onTestFinished(model.close);
+  const chat = createChat({ env: model.env, jobs, channels: { me: "chat:me", team: "chat:team" } });
+  return { ...chat, model, answer: (index: number) => until(() => chat.answers[index]) };
+}
+
+test("with no model a plain message gets a pointer, and results wait for 30 s", async () => {
+  const chat = createChat({ jobs: jobs.slice(0, 1) });
+  expect((await chat.say("hello")).text).toContain("/help");
+  await chat.pass("29s");
+  expect(chat.sent).toEqual([]);
+  await chat.pass("1s");
+  expect(chat.sent).toHaveLength(1);
+});
+
+test("a command is not conversation, and calls no model", async () => {
+  const chat = await chatWithModel();
+  await chat.say("/jobs");
+  await chat.say("/remind tomorrow tea");
+  await chat.pass("20s");
+  expect(chat.sent).toHaveLength(1);
+  expect(chat.model.requests).toEqual([]);
+});
+
+test("the model reads jobs, and its answer is masked", async () => {
+  const chat = await chatWithModel({ calls: [["list_jobs", {}]] }, { text: `**Two** jobs, ghp_${"a1B2".repeat(9)}` });
+  await chat.say("what runs?");
+  expect((await chat.answer(0)).text).toBe("Two jobs, [masked]");
+  expect(chat.model.requests[1].messages.at(-1).content).toMatch(/news.*site/s);
+  expect(chat.ledger.holds.active(0)).toMatchObject([{ address: "chat:me", until: chat.clock.now() + 30_000 }]);
+});
+
+test("a reply to a result gives the model that result", async () => {
+  const chat = await chatWithModel({ text: "Bread." });
+  await chat.pass("20s");
+  await chat.say("what is this?", { replyTo: "0" });
+  await chat.answer(0);
+  expect(chat.model.requests[0].messages.at(-1).content).toContain("fresh bread");
+});
+
+test("in a group the model can read only the jobs that post there", async () => {
+  const calls = [
+    ["list_jobs", {}],
+    ["read_job", { id: "NEWS" }],
+    ["read_run", { runId: 1 }],
+  ];
+  const chat = await chatWithModel({ calls }, { text: "One job." });
+  await chat.pass("20s");
+  await chat.say("/ask what runs?", { target: "team", shared: true });
+  await chat.answer(0);
+  expect(JSON.stringify(chat.model.requests[1].messages)).not.toMatch(/news|bread/);
+});
+
+test("while the model thinks, commands go on and results wait, but not for ever", async () => {
+  const chat = await chatWithModel({ hang: true });
+  await chat.say("hello?");
+  await until(() => chat.model.requests[0]);
+  await chat.pass("2m");
+  expect((await chat.say("/pending")).text).toContain("6 ready to post");
+  await chat.pass("1m");
+  expect((await chat.answer(1)).text).toContain("no answer in 3m");
+  await chat.pass("30s");
+  expect(chat.sent).not.toEqual([]);
+});
+
+test("a proposal shows all that it would make, and only Confirm makes it, once", async () => {
+  const proposal = {
+    prompt: "Summarise the status page.",
+    schedule: "weekdays at 8:30",
+    sites: ["status.example.com"],
+  };
+  const chat = await chatWithModel({ calls: [["propose_prompt", proposal]] }, { text: "Here it is." });
+  await chat.say("brief me each morning");
+  const card = await chat.answer(1);
+  await expect(`${card.text}\n`).toMatchFileSnapshot("../pages/looks/proposal.txt");
+  await chat.press(card, "Confirm", { userId: "2" });
+  expect(chat.chatJobs()).toEqual([]);
+  await chat.restart();
+  await chat.press(card, "Confirm");
+  await chat.press(card, "Confirm");
+  expect(chat.chatJobs()).toMatchObject([{ task: { prompt: proposal.prompt }, allow: { sites: proposal.sites } }]);
+});
+
+test("code computes a proposed reminder's time, and refuses it once that has passed", async () => {
+  const chat = await chatWithModel(
+    { calls: [["propose_reminder", { when: "in 2m", text: "at 9 sharp" }]] },
+    { text: "Ok." },
+  );
+  await chat.say("remind me");
+  const card = await chat.answer(1);
+  expect(card.text).toContain("08:02 (in 2m)");
+  await chat.pass("4m");
+  expect((await chat.press(card, "Confirm")).text).toContain("has passed");
+});
+
+test("a proposal that cannot be made, or could not be shown whole, goes back to the model", async () => {
+  const calls = [
+    ["propose_reminder", { when: "whenever", text: "tea" }],
+    ["propose_watch", { url: "file:///etc/hosts" }],
+    ["propose_watch", { url: "https://shop.example/?token=abcdef123456" }],
+  ];
+  const chat = await chatWithModel({ calls }, { text: "Sorry." });
+  await chat.say("do things");
+  await chat.answer(0);
+  await chat.pass();
+  expect(chat.answers).toHaveLength(1);
+  const refusals = chat.model.requests[1].messages.slice(-3).map(({ content }) => content);
+  expect(refusals.join("\n")).toMatch(/does not say when.*whole URL.*secret/s);
+});

@@ -1,0 +1,95 @@
+import { expect, test, vi } from "vitest";
+import { createChat } from "./chat.ts";
+
+test("/remind 20m tea says so, and posts in 20 minutes where it was made", async () => {
+  const chat = createChat();
+  const { text } = await chat.say("/remind 20m tea", { target: "kitchen" });
+  await expect(`${text}\n`).toMatchFileSnapshot("../pages/looks/reminder-set.txt");
+  expect(text).toContain("08:20 (in 20m)");
+  await chat.pass("2h");
+  expect(chat.sent).toMatchObject([
+    { target: "kitchen", text: "⏰ Reminder\ntea", at: Date.parse("2027-01-04T08:20Z") },
+  ]);
+});
+
+test("a time that has passed today is refused, offering tomorrow", async () => {
+  const chat = createChat({ at: "2027-01-04T09:00:00Z" });
+  expect((await chat.say("/remind today 8:00 tea")).text).toContain("tomorrow");
+  expect(chat.chatJobs()).toEqual([]);
+});
+
+test("/remind me tomorrow 9am call mum", async () => {
+  const chat = createChat();
+  await chat.say("/remind me tomorrow 9am call mum");
+  const schedule = { at: Date.parse("2027-01-05T09:00Z") };
+  expect(chat.chatJobs()).toMatchObject([{ schedule, to: ["me"], task: { text: "call mum" } }]);
+});
+
+test("an owner in Kolkata is reminded at their 13:00, and told the zone and three times", async () => {
+  const chat = createChat();
+  await chat.say("/timezone asia/kolkata");
+  const { text } = await chat.say("/remind daily at 13:00 pills");
+  expect(text).toContain("daily at 13:00 (Asia/Kolkata)\nNext: Tue 13:00 (in 23h 30m), Wed 13:00, Thu 13:00");
+  await chat.pass("1d");
+  expect(chat.sent).toMatchObject([{ at: Date.parse("2027-01-05T07:30Z") }]);
+});
+
+test("a reminder's text is never expanded or run", async () => {
+  const chat = createChat({ env: { PLACE: "the moon" } });
+  await chat.say("/remind in 1m ${PLACE} $(id)\ncommand: id");
+  await chat.pass("1m");
+  expect(chat.sent[0].text).toContain("${PLACE} $(id)\ncommand: id");
+});
+
+test("a crash between chat.json and the ledger makes no second job of the redelivered update", async () => {
+  const chat = createChat();
+  const addJob = chat.config.chat.addJob;
+  vi.spyOn(chat.config.chat, "addJob").mockImplementationOnce((job) => {
+    addJob(job);
+    throw new Error("killed");
+  });
+  await chat.say("/remind in 20m tea", { id: "7" });
+  await chat.pass("1m");
+  expect((await chat.say("/remind in 20m tea", { id: "7" })).text).toContain("08:20 (in 19m)");
+  expect(chat.chatJobs()).toHaveLength(1);
+});
+
+async function afterReminder() {
+  const chat = createChat();
+  chat.config.chat.addOwner("chat", "2");
+  await chat.say("/remind in 1m tea");
+  await chat.pass("1m");
+  return chat;
+}
+
+test("Snooze pressed twice, then by someone else, is one snooze", async () => {
+  const chat = await afterReminder();
+  const [reminder] = chat.sent;
+  await chat.press(reminder, "Snooze 10m");
+  await chat.restart();
+  await chat.press(reminder, "Snooze 10m");
+  const last = await chat.press(reminder, "Snooze 1h", { userId: "2", userName: "Other" });
+  expect(last).toMatchObject({
+    text: "⏰ Reminder\ntea\n💤 Snoozed until 08:11, by Owner",
+    replace: true,
+    buttons: undefined,
+  });
+  await chat.pass("2h");
+  expect(chat.sent.map(({ at }) => new Date(at).getUTCMinutes())).toEqual([1, 11]);
+});
+
+test("a reminder that is done cannot be snoozed", async () => {
+  const chat = await afterReminder();
+  await chat.press(chat.sent[0], "Done");
+  expect((await chat.press(chat.sent[0], "Snooze")).text).toContain("Done, by Owner");
+  await chat.pass("2h");
+  expect(chat.sent).toHaveLength(1);
+});
+
+test("/remove takes a job made in chat, and no other", async () => {
+  const chat = createChat({ jobs: [{ id: "backup", command: "true" }] });
+  const [undo] = /\/remove \S+/.exec((await chat.say("/remind every 1h stretch")).text);
+  await chat.say(undo);
+  expect((await chat.say("/remove backup")).text).toContain("cannot remove");
+  expect([...chat.config.catalog.jobs.keys()]).toEqual(["backup"]);
+});

@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { until } from "../support/fake-server.ts";
+import { createChat } from "./chat.ts";
+
+async function startShop() {
+  const server = createServer((request, response) => {
+    if (request.url === "/slow") return;
+    response.writeHead(200, { "content-type": "text/html" }).end('<h1>Kettle</h1><div><p class="price">€39</p></div>');
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, asked: once(server, "request") };
+}
+
+test.each([
+  ["", undefined, { everyMs: 3_600_000 }],
+  [".price every 2h", ".price", { everyMs: 7_200_000 }],
+  ['"div > .price" daily at 9am', "div > .price", { kind: "cron" }],
+  ["30m", undefined, { everyMs: 1_800_000 }],
+])("/watch URL %s previews the page and makes the job", async (rest, select, schedule) => {
+  const [{ url }, chat] = [await startShop(), createChat()];
+  await chat.say(`/watch ${url}/item ${rest}`);
+  expect((await until(() => chat.answers[0])).text).toMatch(/Watch set.*It reads now.*€39/s);
+  expect(chat.chatJobs()).toMatchObject([{ schedule, task: { url: `${url}/item` } }]);
+  expect(chat.chatJobs()[0].task.select).toBe(select);
+});
+
+test("a selector that matches nothing makes no job", async () => {
+  const [{ url }, chat] = [await startShop(), createChat()];
+  await chat.say(`/watch ${url} .cost`);
+  expect((await until(() => chat.answers[0])).text).toMatch(/No watch was made.*\.cost/s);
+  expect(chat.chatJobs()).toEqual([]);
+});
+
+test("a slow site holds up no other command, and is given up", async () => {
+  const [{ url, asked }, chat] = [await startShop(), createChat()];
+  await chat.say(`/watch ${url}/slow`);
+  await asked;
+  expect((await chat.say("/jobs")).text).toContain("No jobs");
+  await chat.pass("30s");
+  expect((await until(() => chat.answers[1])).text).toContain("no answer in 30s");
+});

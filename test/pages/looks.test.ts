@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { awayPage } from "../../src/pages/away.ts";
+import { jobsPage } from "../../src/pages/jobs.ts";
+import { pendingPage } from "../../src/pages/pending.ts";
+import { resultPage } from "../../src/pages/result.ts";
+import { runbookPage } from "../../src/pages/runbook.ts";
+import { runsPage } from "../../src/pages/runs.ts";
+import type { Snapshot } from "../../src/pages/snapshot.ts";
+import { statusPage } from "../../src/pages/status.ts";
+import { createWorld } from "../support/world.ts";
+import { shown, snapshotIn, troubledMorning } from "./scene.ts";
+
+const jobOf = ({ catalog }: Snapshot, id: string) => catalog.jobs.get(id);
+
+test.each(
+  Object.entries({
+    pending: pendingPage,
+    jobs: jobsPage,
+    away: awayPage,
+    status: statusPage,
+    runbook: (snapshot) => runbookPage(snapshot, jobOf(snapshot, "backup")),
+    runs: (snapshot) => runsPage(snapshot, jobOf(snapshot, "price")),
+    result: (snapshot) => resultPage(snapshot, snapshot.ledger.runsOf("price", 1)[0].id),
+  }),
+)("the %s page on a troubled morning", async (name, pageOf) => {
+  const page = pageOf(snapshotIn(await troubledMorning()));
+  await expect(`${shown(page)}\n`).toMatchFileSnapshot(`looks/${name}.txt`);
+});
+
+test("the pages of a new home, with no bot running", async () => {
+  const world = createWorld({
+    jobs: [{ id: "price", schedule: "every 2h", watch: { url: "https://shop.example/item", select: ".price" } }],
+  });
+  world.crash();
+  const snapshot = snapshotIn(world, { bot: undefined });
+  const pages = [pendingPage(snapshot), jobsPage(snapshot), runbookPage(snapshot, world.job("price"))];
+  await expect(`${pages.map(shown).join("\n\n---\n\n")}\n`).toMatchFileSnapshot("looks/new-home.txt");
+});

@@ -1,0 +1,105 @@
+import { expect, test } from "vitest";
+import { requestRun, stopRun } from "../../src/engine/actions.ts";
+import { awayCounts } from "../../src/pages/away.ts";
+import { jobRows } from "../../src/pages/jobs.ts";
+import { runbookData, runbookPage } from "../../src/pages/runbook.ts";
+import { findJob } from "../../src/pages/snapshot.ts";
+import { createWorld } from "../support/world.ts";
+import { shown, snapshotIn } from "./scene.ts";
+
+const forever = ({ signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+const pageOf = (world) => shown(runbookPage(snapshotIn(world), world.job("x")));
+const recoveryIn = (world) => runbookData(snapshotIn(world), world.job("x")).recovery;
+
+async function worldAfter(span, keys) {
+  const world = createWorld({ jobs: [{ id: "x", schedule: "every 1h", ...keys }] });
+  await world.pass(span);
+  return world;
+}
+
+test("each outcome that is not ok has its own advice and verdict", async () => {
+  const stopped = await worldAfter("1h", { run: forever });
+  stopRun(stopped.core, "x");
+  await stopped.pass("10s");
+  const away = await worldAfter("0s", { run: () => "", catchUp: "1m" });
+  await away.restart("90m");
+  const worlds = [
+    await worldAfter("1h", { run: () => ({ status: "error" }), idempotent: true }),
+    await worldAfter("70m", { run: forever }),
+    stopped,
+    await worldAfter("3h", { run: () => ({ status: "needs-input", text: "Go?" }) }),
+    await worldAfter("2h", { run: () => "", budget: { runs: 1 } }),
+    away,
+  ];
+  const recoveries = worlds.map(recoveryIn);
+  expect(recoveries.map((one) => `${one.outcome}: ${one.safeToRunAgain.verdict}`)).toEqual([
+    "error: declared idempotent",
+    "timeout: may have acted",
+    "interrupted: may have acted",
+    "needs-input: may have acted",
+    "budget: never started",
+    "missed: never started",
+  ]);
+  expect(new Set(recoveries.map(({ advice }) => advice)).size).toBe(6);
+});
+
+test("the evidence says when the definition changed after the last success", async () => {
+  const world = await worldAfter("1h", { run: () => "" });
+  world.config.removeJob("x");
+  world.config.addJob({ id: "x", timeout: "1m", run: () => ({ status: "error" }) });
+  requestRun(world.core, world.job("x"));
+  await world.pass();
+  expect(recoveryIn(world).evidence).toEqual(["last success 09:00", "definition changed since then"]);
+});
+
+test("the strip holds 30 outcomes and the list five, each cut to one line", async () => {
+  const page = pageOf(await worldAfter("40h", { run: () => ({ silent: true, text: `a\nb ${"c".repeat(500)}` }) }));
+  expect(page).toContain(`${"✅".repeat(10)}\n${"✅".repeat(10)}\n${"✅".repeat(10)} ← now`);
+  expect(page.match(/^a b c{55}…$/gm)).toHaveLength(5);
+});
+
+test("its buttons only read, and its last line says so", async () => {
+  const world = await worldAfter("2h", { run: () => ({ status: "error" }) });
+  const page = runbookPage(snapshotIn(world), world.job("x"));
+  expect(page.buttons.flat().map(({ command }) => command)).toEqual(["result 2", "result 1"]);
+  expect(page.blocks.at(-1)).toEqual({ note: "Reading this page never retries or changes the job." });
+});
+
+test("it shows no token, no state and no ntfy topic", async () => {
+  const token = `ghp_${"a1B2".repeat(9)}`;
+  const world = createWorld({
+    channels: { phone: "ntfy:my-secret-topic" },
+    jobs: [
+      { id: "x", name: `${"n".repeat(70)} ${token}`, command: `curl -H 'Token: ${token}'`, recovery: `use ${token}` },
+      { id: "y", schedule: "every 1h", run: () => ({ text: "seen", state: "cursor-771" }) },
+    ],
+  });
+  await world.pass("1h");
+  const snapshot = snapshotIn(world);
+  const all = ["x", "y"].map((id) => [runbookPage(snapshot, world.job(id)), runbookData(snapshot, world.job(id))]);
+  expect(JSON.stringify(all)).toContain("phone");
+  expect(JSON.stringify(all)).not.toMatch(/ghp_|cursor-771|my-secret-topic/);
+});
+
+test("a schedule edited while no bot runs is not shown with its old time", async () => {
+  const world = await worldAfter("0s", { run: () => "" });
+  world.crash();
+  world.config.removeJob("x");
+  world.config.addJob({ id: "x", schedule: "daily at 18:00", run: () => "" });
+  expect(jobRows(snapshotIn(world))[0].nextRunAt).toBe("2027-01-04T18:00:00.000Z");
+});
+
+test("an id is found in any case, and an unknown one gets the nearest", async () => {
+  const snapshot = snapshotIn(createWorld({ jobs: [{ id: "backup", message: "hi" }] }));
+  expect(findJob(snapshot, "Backup").id).toBe("backup");
+  expect(() => findJob(snapshot, "bakup")).toThrow("Did you mean backup?");
+});
+
+test("away counts a window to the minute, and past pruned runs", async () => {
+  const world = createWorld({ keep: 30, jobs: [{ id: "x", schedule: "*/10 * * * *", run: () => "" }] });
+  await world.pass("20h 15m");
+  expect(awayCounts(snapshotIn(world), 110 * 60_000)).toMatchObject({ ran: 11, quiet: 11, failed: 0 });
+  expect(awayCounts(snapshotIn(world), 8 * 60_000).ran).toBe(1);
+  expect(awayCounts(snapshotIn(world)).ran).toBe(121);
+  expect(() => awayCounts(snapshotIn(world), 31 * 86_400_000)).toThrow("30 days");
+});
