@@ -1,5 +1,6 @@
 import { type JobDefinition, openConfiguration } from "./config/configuration.ts";
 import { hold, release, requestRun } from "./engine/actions.ts";
+import { channelNamed } from "./model/catalog.ts";
 import { UserError } from "./model/errors.ts";
 import type { Environment } from "./model/execution.ts";
 import { pageToMarkdown } from "./model/layout/markdown-page.ts";
@@ -124,9 +125,7 @@ export function createBot(options: BotOptions = {}): Bot {
     },
     busy(duration, name) {
       const { core } = running();
-      const address =
-        name === undefined ? undefined : config.catalog.channels.find((one) => one.name === name)?.address;
-      if (name !== undefined && !address) throw new UserError(`There is no channel "${name}".`);
+      const address = name === undefined ? undefined : channelNamed(config.catalog.channels, name).address;
       if (duration === false) release(core, "busy", address);
       else hold(core, "busy", parseDuration(duration), address);
     },

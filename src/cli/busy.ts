@@ -1,14 +1,12 @@
-import { suggest } from "../config/problems.ts";
 import { hold, release } from "../engine/actions.ts";
-import type { Catalog } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
+import { channelNamed } from "../model/catalog.ts";
 import { formatDuration, parseDuration } from "../model/time/duration.ts";
 import { openHome, withCore } from "./open.ts";
 
 /** Says that a conversation with an outside assistant goes on for so long, or is `off`. */
 export async function busy(home: string, typed: string, { channel }: { channel?: string }): Promise<void> {
   const config = openHome(home);
-  const address = channel === undefined ? undefined : addressOf(config.catalog, channel);
+  const address = channel === undefined ? undefined : channelNamed(config.catalog.channels, channel).address;
   const where = channel === undefined ? "" : ` on ${channel}`;
   if (typed.toLowerCase() === "off") {
     await withCore(config, (core) => release(core, "busy", address));
@@ -18,11 +16,4 @@ export async function busy(home: string, typed: string, { channel }: { channel?:
     await withCore(config, (core) => hold(core, "busy", durationMs, address));
     console.log(`Busy${where} for ${formatDuration(durationMs)}: results and heartbeats wait.`);
   }
-}
-
-function addressOf({ channels }: Catalog, typed: string): string {
-  const channel = channels.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
-  if (channel) return channel.address;
-  const names = channels.map(({ name }) => name);
-  throw new UserError(`There is no channel "${typed}". ${suggest(typed, names)}`);
 }

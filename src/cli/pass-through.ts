@@ -1,8 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { isatty } from "node:tty";
-import { type Exit, exitOf } from "../jobs/command.ts";
-import { openRealPipes } from "./real-pipes.ts";
+import { type Exit, startChild } from "../jobs/child.ts";
 
 const PASSED_ON: NodeJS.Signals[] = ["SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2"];
 /** A terminal sends these to the command itself. */
@@ -14,16 +13,13 @@ export async function passThrough([program = "", ...parameters]: string[]): Prom
     if (!(isatty(0) && TYPED.includes(signal))) child.kill(signal);
   };
   let child: ChildProcess;
-  const pipes = openRealPipes();
   for (const signal of PASSED_ON) process.on(signal, passOn);
   try {
-    child = spawn(program, parameters, { stdio: ["inherit", ...(pipes?.ends ?? (["pipe", "pipe"] as const))] });
-    pipes?.attachTo(child);
-    if (child.stdout) relay(child, child.stdout, process.stdout);
-    if (child.stderr) relay(child, child.stderr, process.stderr);
-    const exit = await exitOf(child);
-    await pipes?.drain();
-    return exit;
+    const started = startChild(program, parameters, "inherit");
+    child = started.child;
+    if (started.stdout) relay(child, started.stdout, process.stdout);
+    if (started.stderr) relay(child, started.stderr, process.stderr);
+    return await started.exited;
   } finally {
     for (const signal of PASSED_ON) process.off(signal, passOn);
   }

@@ -1,6 +1,7 @@
 import { type Channel, channelAt, TERMINAL } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
-import { refuse, suggest } from "./problems.ts";
+import { suggest } from "../model/nearest.ts";
+import { refuse } from "./problems.ts";
 import { parseId } from "./values.ts";
 
 const FORMS = new Map([

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { UserError } from "../model/errors.ts";
-import { nearest } from "../model/nearest.ts";
+import { suggest } from "../model/nearest.ts";
 import { oneLine } from "../model/text.ts";
 
 export type Path = readonly PropertyKey[];
@@ -43,12 +43,6 @@ export function at<T>(path: Path, read: () => T): T {
   } catch (error) {
     throw new Problems(problemsOf(error, path));
   }
-}
-
-/** "Did you mean…?" where a candidate is near, or else a list of them. */
-export function suggest(typed: string, candidates: readonly string[]): string {
-  const [near] = nearest(typed, candidates);
-  return near ? `Did you mean "${near}"?` : `Choose from: ${candidates.slice(0, 40).join(", ")}.`;
 }
 
 export function validate<T>(schema: z.ZodType<T>, value: unknown): T {

@@ -6,7 +6,7 @@ import type { Schedule } from "../model/time/schedule.ts";
 import { nextSlot, slotsThrough } from "../model/time/slots.ts";
 import { conversationEnd } from "../model/waiting.ts";
 import type { Core } from "./core.ts";
-import { createRun, oneSlot, recordMissed } from "./records.ts";
+import { createRun, follows, oneSlot, recordMissed } from "./records.ts";
 
 /** A timer is never exact, so even `catchUp: 0` forgives this much. */
 const ON_TIME_MS = 2000;
@@ -75,7 +75,8 @@ function absorbedByWaitingWork(core: Core, job: JobCard, schedule: Schedule, pie
 
 function merge(core: Core, job: JobCard, schedule: Schedule, deferred: Run, slots: Slots, now: number): void {
   let { first, count } = slots;
-  for (let merged = deferred.slots; merged < MAX_COALESCED && count > 0; count--) {
+  const most = follows(job, deferred, first) ? MAX_COALESCED : 0;
+  for (let merged = deferred.slots; merged < most && count > 0; count--) {
     core.ledger.runs.resize(deferred.id, ++merged, first);
     first = nextSlot(schedule, first) ?? first;
   }

@@ -34,6 +34,7 @@ export async function perform(core: Core, job: Job, run: Run, signal: AbortSigna
       coalesced: run.slots,
       since: ledger.runs.lastOkStart(job.id),
       input: run.input ?? undefined,
+      question: run.input === null ? undefined : ledger.runs.lastQuestion(job.id),
       memory: ledger.memories.of(job.id),
       tokensLeft,
     };

@@ -93,6 +93,10 @@ export function rewindPlans(core: Core, now: number): void {
 function slotAfterRewind({ nextSlot, spent }: Plan, schedule: Schedule, now: number): number | null {
   if (schedule.kind === "reboot") return nextSlot && now;
   if (schedule.kind === "once" && isSpent(spent, schedule.at)) return null;
+  if (schedule.kind === "interval" && nextSlot !== null && nextSlot > now && spent.every(([, to]) => to <= now)) {
+    // Nothing ran by the wrong clock, so the old rhythm holds.
+    return nextSlot - Math.floor((nextSlot - now - 1) / schedule.everyMs) * schedule.everyMs;
+  }
   const slot = unspentSlot(schedule, spent, now);
   return slot === null ? nextSlot : Math.min(slot, nextSlot ?? slot);
 }

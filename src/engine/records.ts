@@ -2,6 +2,7 @@ import type { NewRun } from "../ledger/runs.ts";
 import type { JobCard } from "../model/job.ts";
 import type { Slots } from "../model/plan.ts";
 import type { MissedReason, Run } from "../model/run.ts";
+import { nextSlot } from "../model/time/slots.ts";
 import type { Core } from "./core.ts";
 
 export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, count: 1 });
@@ -12,11 +13,20 @@ export function createRun({ ledger, mask }: Core, job: JobCard, run: NewRun): nu
   return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
 }
 
+/** A record's slots are consecutive, so it can take only the very next one. */
+export function follows({ schedule }: JobCard, record: Run, slot: number): boolean {
+  return schedule !== undefined && nextSlot(schedule, record.lastSlot) === slot;
+}
+
 /** Each absence gets a record of its own. Slots missed for a lasting reason add up in one. */
 export function recordMissed(core: Core, job: JobCard, slots: Slots, reason: MissedReason, now: number): void {
   const { ledger } = core;
   ledger.tallies.add(job.id, now, { missed: slots.count });
-  if (reason !== "away" && ledger.runs.extendMissed(job.id, reason, slots, now)) return;
+  const newest = reason === "away" ? undefined : ledger.runs.newestOf(job.id);
+  if (newest?.missedBecause === reason && follows(job, newest, slots.first)) {
+    ledger.runs.extendMissed(newest.id, slots, now);
+    return;
+  }
   createRun(core, job, { status: "missed", trigger: "schedule", slots, missedBecause: reason, finishedAt: now });
   ledger.history.prune(job.id, core.catalog().keep);
 }

@@ -5,8 +5,8 @@ import { accepts } from "hono/accepts";
 import { hold, release } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
 import { LedgerError } from "../ledger/sql.ts";
-import { messageOf, UserError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
+import { channelNamed } from "../model/catalog.ts";
+import { UserError } from "../model/errors.ts";
 import { pageToMarkdown } from "../model/layout/markdown-page.ts";
 import type { Page } from "../model/page.ts";
 import { oneLine } from "../model/text.ts";
@@ -61,7 +61,8 @@ export function createApi({ core, snapshot, problem }: ApiSources, token: string
 
   api.on(["PUT", "DELETE"], "/busy", async (c) => {
     const { durationMs, channel } = await readBusy(c.env.incoming, c.req.query());
-    const address = channel === undefined ? undefined : addressOf(core, channel);
+    const address =
+      channel === undefined ? undefined : found(() => channelNamed(core.catalog().channels, channel)).address;
     if (c.req.method === "DELETE") return c.json({ released: release(core, "busy", address) });
     return c.json({ until: new Date(hold(core, "busy", durationMs, address)).toISOString() });
   });
@@ -105,20 +106,16 @@ function otherMethods(allowed: string[]): MiddlewareHandler {
   };
 }
 
-function jobOf(snapshot: Snapshot, typed: string): Job {
+/** What a look-up cannot find is a 404. */
+function found<T>(lookUp: () => T): T {
   try {
-    return findJob(snapshot, typed);
+    return lookUp();
   } catch (error) {
-    throw error instanceof UserError ? new Refusal(404, messageOf(error)) : error;
+    throw error instanceof UserError ? new Refusal(404, error.message) : error;
   }
 }
 
-function addressOf(core: Core, name: string): string {
-  const { channels } = core.catalog();
-  const channel = channels.find((one) => one.name === name);
-  if (channel) return channel.address;
-  throw new Refusal(404, `There is no channel "${name}". There is ${channels.map((one) => one.name).join(", ")}.`);
-}
+const jobOf = (snapshot: Snapshot, typed: string) => found(() => findJob(snapshot, typed));
 
 function wantsJson(c: Context, usual: string): boolean {
   c.header("Vary", "Accept");

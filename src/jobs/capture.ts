@@ -1,11 +1,13 @@
 import { head, plural, tail } from "../model/text.ts";
 
-export const MAX_OUTPUT_BYTES = 1024 * 1024;
+const MAX_OUTPUT_BYTES = 1024 * 1024;
 const HALF = MAX_OUTPUT_BYTES / 2;
+/** Left free for the line that marks the cut, so that the whole stays within the limit. */
+const MARK_ROOM = 100;
 
 /** Cuts fall between lines where one is near, so that half a secret is not left unrecognisable. */
 function joinEnds(start: string, end: string, totalBytes: number): string {
-  const keptStart = start.slice(0, Math.max(start.lastIndexOf("\n"), start.length - 4096));
+  const keptStart = start.slice(0, Math.max(start.lastIndexOf("\n", start.length - MARK_ROOM), start.length - 4096));
   const keptEnd = end.slice(Math.min(end.indexOf("\n") + 1 || 4096, 4096));
   const leftOut = totalBytes - Buffer.byteLength(keptStart) - Buffer.byteLength(keptEnd);
   return `${head(keptStart, Infinity)}\n[… ${plural(leftOut, "byte")} left out …]\n${tail(keptEnd, Infinity)}`;

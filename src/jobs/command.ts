@@ -1,5 +1,5 @@
-import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { endGroup } from "../host/processes.ts";
@@ -9,25 +9,16 @@ import type { CommandTask, JobCard } from "../model/job.ts";
 import { type Output, parseOutput } from "../model/output.ts";
 import { BOT_CREDENTIALS } from "../model/secrets.ts";
 import { tail } from "../model/text.ts";
-import { type Capture, createCapture } from "./capture.ts";
+import type { Capture } from "./capture.ts";
+import { type Exit, startChild } from "./child.ts";
 
 const KEPT_TAIL_LENGTH = 4000;
-/** How long output may still trickle in after the shell has exited, when a child holds its pipes open. */
-const DRAIN_MS = 500;
-
-export interface Exit {
-  code: number | null;
-  signal: NodeJS.Signals | null;
-  stdout: Capture;
-  stderr: Capture;
-}
 
 export async function runCommand(job: JobCard, task: CommandTask, context: RunContext): Promise<Execution> {
   const shell = task.shell ?? "/bin/sh";
-  const cwd = resolve(context.home, task.cwd ?? ".");
+  const cwd = resolve(context.home, task.cwd?.replace(/^~(?=\/|$)/, homedir) ?? ".");
   const env = environmentOf(job, task, context);
-  const child = spawn(shell, ["-c", task.command], { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
-  const exited = exitOf(child);
+  const { child, exited } = startChild(shell, ["-c", task.command], "ignore", { cwd, env, detached: true });
   const { pid } = child;
   if (pid === undefined) {
     const error = await exited.catch(messageOf);
@@ -60,29 +51,6 @@ function environmentOf(job: JobCard, task: CommandTask, context: RunContext): En
     WHILEAWAY_INPUT: context.input,
     ...task.env,
   };
-}
-
-/** Collects a child's output until it has exited. Rejects when it could not be started. */
-export function exitOf(child: ChildProcess): Promise<Exit> {
-  const [stdout, stderr] = [createCapture(), createCapture()];
-  child.stdout?.on("data", stdout.add);
-  child.stderr?.on("data", stderr.add);
-  const closePipes = () => {
-    child.stdout?.destroy();
-    child.stderr?.destroy();
-  };
-  return new Promise((resolve, reject) => {
-    let draining: NodeJS.Timeout | undefined;
-    child.once("error", reject);
-    // The extra turn lets a busy event loop read what is already in the pipes.
-    child.once("exit", () => {
-      draining = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
-    });
-    child.once("close", (code, signal) => {
-      clearTimeout(draining);
-      resolve({ code, signal, stdout, stderr });
-    });
-  });
 }
 
 /** What a finished command amounts to. */

@@ -11,6 +11,8 @@ export function openDatabase(path: string, busyTimeoutMs: number): Database {
   try {
     if (!existsSync(path)) create(path);
     const database = openExisting(path, { timeout: busyTimeoutMs });
+    // A ledger restored from a backup may have come without its log.
+    database.pragma("journal_mode = WAL");
     database.pragma("synchronous = FULL");
     database.pragma("cache_size = -2000");
     database.pragma("journal_size_limit = 8388608");

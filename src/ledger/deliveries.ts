@@ -121,7 +121,7 @@ export function deliveryTable(sql: Sql) {
     again: (id: number) => void update("state = 'waiting' WHERE id = ? AND state = 'sending'", id),
 
     rejected(id: number, reason: string): void {
-      update("state = 'rejected', reason = ? WHERE id = ? AND state = 'sending'", reason, id);
+      update("state = 'rejected', reason = ? WHERE id = ? AND settledAt IS NULL", reason, id);
       unfix(id);
     },
 

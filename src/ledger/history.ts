@@ -1,5 +1,6 @@
 import { FAILURES } from "../model/result.ts";
 import { DAY_MS, FOREVER, HOUR_MS } from "../model/time/units.ts";
+import { SEEN_AT } from "./keys.ts";
 import type { Sql } from "./sql.ts";
 import { SINCE_SEEN } from "./tallies.ts";
 
@@ -42,6 +43,7 @@ const REWINDS = [
   "UPDATE incidents SET toldAt = @now WHERE closedAt IS NULL AND toldAt > @now",
   `UPDATE incidents SET failure = json_set(failure, '$.at', @now)
      WHERE closedAt IS NULL AND json_valid(failure) AND failure ->> 'at' > @now`,
+  `UPDATE keys SET value = CAST(@now AS INTEGER) WHERE key = '${SEEN_AT}' AND CAST(value AS INTEGER) > @now`,
   "UPDATE questions SET toldAt = @now WHERE toldAt > @now",
 ];
 

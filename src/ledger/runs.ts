@@ -60,6 +60,12 @@ export function runTable(sql: Sql) {
         jobId,
       )?.startedAt,
 
+    lastQuestion: (jobId: string) =>
+      sql.get<{ text: string }>(
+        "SELECT concat_ws(char(10), title, text) AS text FROM runs WHERE jobId = ? AND status = 'needs-input' ORDER BY id DESC",
+        jobId,
+      )?.text,
+
     /** The copy of its job's definition that a run keeps. */
     card({ definition }: Pick<Run, "definition">): JobCard {
       const row = sql.get<{ card: string }>("SELECT card FROM definitions WHERE fingerprint = ?", definition);
@@ -95,16 +101,15 @@ export function runTable(sql: Sql) {
       );
     },
 
-    /** Adds slots to the job's newest record, if that is a `missed` one with the same reason. */
-    extendMissed: (jobId: string, reason: MissedReason, slots: Slots, now: number) =>
+    newestOf: (jobId: string): Run | undefined => select("jobId = ? ORDER BY id DESC LIMIT 1", jobId)[0],
+
+    extendMissed: (id: number, { count, last }: Slots, now: number) =>
       update(
-        `slots = slots + ?, lastSlot = ?, finishedAt = ?
-         WHERE id = (SELECT max(id) FROM runs WHERE jobId = ?) AND missedBecause = ?`,
-        slots.count,
-        slots.last,
+        "slots = slots + ?, lastSlot = ?, finishedAt = ? WHERE id = ? AND status = 'missed'",
+        count,
+        last,
         now,
-        jobId,
-        reason,
+        id,
       ),
 
     resize: (id: number, slots: number, lastSlot: number) =>

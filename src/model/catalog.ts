@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
+import { UserError } from "./errors.ts";
 import type { Job, JobCard } from "./job.ts";
+import { suggest } from "./nearest.ts";
 import type { QuietHours } from "./time/quiet-hours.ts";
 
 export interface Channel {
@@ -42,6 +44,20 @@ export function findChannel(catalog: Catalog, nameOrAddress: string): Channel | 
   const colon = nameOrAddress.indexOf(":");
   if (known || colon < 0) return known;
   return channelAt(nameOrAddress.slice(0, colon), nameOrAddress.slice(colon + 1));
+}
+
+/** The channel that someone typed the name of. Throws a UserError with the likely one. */
+export function channelNamed(channels: readonly Channel[], typed: string): Channel {
+  const channel = channels.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  if (channel) return channel;
+  const hint =
+    channels.length > 0
+      ? ` ${suggest(
+          typed,
+          channels.map(({ name }) => name),
+        )}`
+      : "";
+  throw new UserError(`There is no channel "${typed}".${hint}`);
 }
 
 /** Where a job posts, each address once. */

@@ -12,8 +12,9 @@ export interface RunInput {
   coalesced: number;
   /** When the last `ok` run started. */
   since?: number;
-  /** The owner's answer to a question. */
+  /** The owner's answer, and the question that it is to. */
   input?: string;
+  question?: string;
   memory: Memory;
   /** What is left of today's token budget. */
   tokensLeft?: number;

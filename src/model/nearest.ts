@@ -33,3 +33,9 @@ function countTypos(a: string, b: string, allowed: number, i = 0, j = 0): number
   const swapped = a[i] === b[j + 1] && a[i + 1] === b[j];
   return Math.min(skipping(1, 1), skipping(1, 0), skipping(0, 1), swapped ? skipping(2, 2) : Infinity);
 }
+
+/** The sentence that follows "There is no such thing." */
+export function suggest(typed: string, candidates: readonly string[]): string {
+  const [near] = nearest(typed, candidates);
+  return near ? `Did you mean "${near}"?` : `Choose from: ${candidates.slice(0, 40).join(", ")}.`;
+}

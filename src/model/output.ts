@@ -3,6 +3,7 @@ import { UserError } from "./errors.ts";
 import type { JsonValue } from "./json.ts";
 
 export const MAX_STATE_BYTES = 64 * 1024;
+const MAX_DEPTH = 100;
 
 export type TextFormat = "text" | "markdown";
 
@@ -28,8 +29,14 @@ export const outputSchema = z.strictObject({
   state: z.json().optional(),
 });
 
+function nestedDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => nestedDeeperThan(depth - 1, inner));
+}
+
 /** Throws a UserError that names what does not fit. */
 export function parseOutput(value: unknown): Output {
+  if (nestedDeeperThan(MAX_DEPTH, value)) throw new UserError(`The output is nested more than ${MAX_DEPTH} deep.`);
   const parsed = outputSchema.safeParse(value);
   if (!parsed.success) {
     const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));

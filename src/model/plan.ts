@@ -45,11 +45,16 @@ export function isSpent(spent: Stretch[], slot: number): boolean {
   return spent.some(([from, to]) => from <= slot && slot <= to);
 }
 
-/** The first slot after `after` that is not spent. An interval has no fixed slots, so it simply counts from there. */
+/** An interval that started anew has other slots than before, which spent ones do not stand in the way of. */
+function inStep(schedule: Schedule, spent: Stretch[], slot: number): Stretch[] {
+  return schedule.kind === "interval" ? spent.filter(([, to]) => (to - slot) % schedule.everyMs === 0) : spent;
+}
+
+/** The first slot after `after` that is not spent. An interval counts from there. */
 export function unspentSlot(schedule: Schedule, spent: Stretch[], after: number): number | null {
   const slot = nextSlot(schedule, after);
   if (slot === undefined) return null;
-  const stretch = schedule.kind === "cron" && spent.find(([from, to]) => from <= slot && slot <= to);
+  const stretch = inStep(schedule, spent, slot).find(([from, to]) => from <= slot && slot <= to);
   return stretch ? unspentSlot(schedule, spent, stretch[1]) : slot;
 }
 
@@ -62,7 +67,7 @@ export interface Slots {
 /** The unspent slots from `first` up to `until`, in pieces that hold no spent slot. */
 export function dueSlots(schedule: Schedule, spent: Stretch[], first: number, until: number): Slots[] {
   if (!recurs(schedule)) return [{ first, last: first, count: 1 }];
-  const ahead = schedule.kind === "cron" ? spent.filter(([from]) => from > first).map(([from]) => from - 1) : [];
+  const ahead = inStep(schedule, spent, first).flatMap(([from]) => (from > first ? [from - 1] : []));
   const piece = { first, ...slotsThrough(schedule, first, Math.min(until, ...ahead)) };
   const next = ahead.length > 0 ? unspentSlot(schedule, spent, piece.last) : null;
   return next !== null && next <= until ? [piece, ...dueSlots(schedule, spent, next, until)] : [piece];

@@ -27,8 +27,8 @@ export function createHome(jobs?: string, env: Env = {}) {
   const write = (name: string, text: string) => writeFileSync(join(path, name), text);
   if (jobs !== undefined) write("jobs.yaml", jobs);
 
-  function launch(args: string[], extraEnv: Env = {}) {
-    const child = spawn(process.execPath, [PROGRAM, ...args], { cwd: path, env: { ...BASE_ENV, ...env, ...extraEnv } });
+  function node(args: string[], extraEnv: Env = {}) {
+    const child = spawn(process.execPath, args, { cwd: path, env: { ...BASE_ENV, ...env, ...extraEnv } });
     const output = { stdout: "", stderr: "" };
     children.add(child);
     child.stdin.on("error", () => {});
@@ -59,11 +59,14 @@ export function createHome(jobs?: string, env: Env = {}) {
     };
   }
 
+  const launch = (args: string[], extraEnv?: Env) => node([PROGRAM, ...args], extraEnv);
   const cli = (...args: string[]) => launch(args).exited;
   return {
     path,
     ledger: join(path, ".whileaway", "ledger.db"),
     write,
+    /** Starts any script in the home. */
+    node,
     launch,
     start: (extraEnv?: Env) => launch(["start"], extraEnv),
     /** Runs a command to its end. */

@@ -1,23 +1,15 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { until } from "./fake-server.ts";
+import { freePort } from "./free-port.ts";
 
 export const HAS_REDIS = spawnSync("redis-server", ["--version"]).status === 0;
 
 if (!HAS_REDIS) process.stderr.write("redis-server is not installed, so the tests of workers are skipped.\n");
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 /** A real server on loopback, which can go down and come back on the same port, with its data or without. */
 export async function startRedis(password?: string) {

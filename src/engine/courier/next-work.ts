@@ -5,7 +5,7 @@ import { MINUTE_MS } from "../../model/time/units.ts";
 import { waitOf } from "../../model/waiting.ts";
 import { type Core, soonest } from "../core.ts";
 
-/** Jobs that fail together do so within moments. Their alerts wait this long for each other, to go as one. */
+/** Jobs that fail or recover together do so within moments. Their messages wait this long for each other, to go as one. */
 const GATHER_ALERTS_MS = 1500;
 
 export interface Work {
@@ -34,7 +34,7 @@ export function nextWork(core: Core, address: string, now: number): Work | { unt
   const first = holdable && !wait && holdable.id < (pressing?.id ?? Infinity) ? holdable : pressing;
   if (first) {
     const gatheredAt = first.createdAt + GATHER_ALERTS_MS;
-    const gathering = first.kind === "alert" && now < gatheredAt && runs.anyActiveSince(first.createdAt - MINUTE_MS);
+    const gathering = first.incidentId !== null && now < gatheredAt && runs.anyActiveSince(first.createdAt - MINUTE_MS);
     return gathering ? { until: gatheredAt } : work("send", first);
   }
 

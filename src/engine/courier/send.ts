@@ -36,13 +36,14 @@ export async function sendPart(core: Core, adapter: Adapter, work: Work, closed:
 function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
   const { deliveries } = core.ledger;
   const { id } = work.delivery;
-  if (!deliveries.begin(id)) return undefined;
   try {
-    const fixed = deliveries.message(id);
-    if (fixed) return fixed;
-    const { message, carried } = compose(core, adapter, work);
-    deliveries.fix(id, message, carried);
-    return message;
+    let message = deliveries.message(id);
+    if (!message) {
+      const composed = compose(core, adapter, work);
+      message = composed.message;
+      deliveries.fix(id, message, composed.carried);
+    }
+    return deliveries.begin(id) ? message : undefined;
   } catch (error) {
     if (error instanceof LedgerError) throw error;
     // One damaged record must not stop the lane.

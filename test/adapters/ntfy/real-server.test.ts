@@ -1,23 +1,15 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { createNtfyAdapter } from "../../../adapters/ntfy/adapter.ts";
 import { textPage } from "../../support/any-text.ts";
+import { freePort } from "../../support/free-port.ts";
 
 const isAbsent = spawnSync("ntfy", ["--help"]).error !== undefined;
 if (isAbsent) process.stderr.write("ntfy is not on PATH: the tests against the real server are skipped.\n");
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 describe.skipIf(isAbsent)("a real ntfy server", () => {
   let url: string;

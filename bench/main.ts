@@ -1,0 +1,18 @@
+import { availableParallelism } from "node:os";
+import { http } from "./http.ts";
+import { kinds } from "./kinds.ts";
+import { chat, cli } from "./reading.ts";
+import { idle, lag, start } from "./running.ts";
+import { size } from "./size.ts";
+import { soak } from "./soak.ts";
+
+const GROUPS: Record<string, () => unknown> = { start, idle, lag, chat, cli, http, kinds, size, soak };
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores. Medians, against fakes on loopback.`);
+for (const name of wanted) {
+  const group = GROUPS[name];
+  if (!group) throw new Error(`No group "${name}". There are: ${Object.keys(GROUPS).join(", ")}.`);
+  console.log(`\n${name}`);
+  await group();
+}

@@ -1,0 +1,43 @@
+import { openConfiguration } from "../src/config/configuration.ts";
+import { createRun, oneSlot } from "../src/engine/records.ts";
+import { settle } from "../src/engine/settle.ts";
+import { failure, type Result } from "../src/model/result.ts";
+import type { Run } from "../src/model/run.ts";
+import { FOREVER, MINUTE_MS } from "../src/model/time/units.ts";
+import { EVERY_ADDRESS } from "../src/model/waiting.ts";
+import { openCore } from "../src/wiring/core.ts";
+
+const OK: Result = {
+  status: "ok",
+  text: "Backed up 1,204 files\n12 GB in all",
+  format: "text",
+  silent: false,
+  evidence: {},
+};
+
+/** Gives each job of a home `runsEach` receipts through the engine's own writes. One in a hundred still waits. */
+export function seedLedger(home: string, runsEach: number): void {
+  const core = openCore(openConfiguration({ home, env: {}, now: Date.now }));
+  const { ledger } = core;
+  ledger.write(() => {
+    for (let round = runsEach; round > 0; round--) {
+      const at = Date.now() - round * 10 * MINUTE_MS;
+      for (const job of core.catalog().jobs.values()) {
+        const run = ledger.runs.get(
+          createRun(core, job, { status: "queued", trigger: "schedule", slots: oneSlot(at) }),
+        ) as Run;
+        settle(
+          core,
+          job,
+          { ...run, startedAt: at },
+          round % 50 === 20 ? failure("error", "No space left") : OK,
+          at + 900,
+        );
+      }
+    }
+    const sent = ledger.deliveries.unsettled({}).filter(({ id, holdable }) => id % 100 !== 0 || !holdable);
+    for (const { id } of sent) ledger.deliveries.delivered(id, `${id}`, Date.now());
+    ledger.holds.save({ address: EVERY_ADDRESS, kind: "hold", since: Date.now(), until: FOREVER });
+  });
+  ledger.close();
+}
