@@ -51,7 +51,7 @@ export const timezone: Handler = (request) => {
   return told(
     `🕐 It is ${timeOf(snapshot.now, snapshot)} in ${snapshot.timezone}`,
     words
-      ? "Pages, quiet hours and new reminders now use this zone. So do jobs that have none of their own."
+      ? "Pages, quiet hours and new reminders now use this zone. So do jobs for which jobs.yaml names none."
       : ["To change that: ", { code: "/timezone Europe/Berlin" }],
   );
 };

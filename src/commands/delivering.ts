@@ -26,7 +26,9 @@ function channelOf(request: Request, typed: string): Channel | undefined {
   if (channel) return channel;
   const names = visibleChannels(snapshot).map(({ name }) => name);
   const [meant] = nearest(typed, names);
-  const hint = meant ? `Did you mean ${meant}?` : names.length > 0 && `The channels are ${names.slice(0, 10).join(", ")}.`;
+  const hint = meant
+    ? `Did you mean ${meant}?`
+    : names.length > 0 && `The channels are ${names.slice(0, 10).join(", ")}.`;
   throw new UserError(`There is no channel "${cut(snapshot, typed, 50)}". ${hint || ""}`.trim());
 }
 

@@ -46,7 +46,7 @@ export const answer: Handler = (request) => {
 
 export const stop: Handler = ({ core, snapshot, words }) => {
   // A run outlives the removal of its job.
-  const isOrphan = snapshot.ledger.runsOf(words, 1).length > 0 && !snapshot.catalog.jobs.has(words);
+  const isOrphan = !core.catalog().jobs.has(words) && snapshot.ledger.runsOf(words, 1).length > 0;
   const id = isOrphan ? words : findJob(snapshot, words).id;
   engine.stopRun(core, id);
   return told(`${ICONS.interrupted} Stopping ${id}`);

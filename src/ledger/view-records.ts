@@ -4,6 +4,7 @@ import type { Page } from "../model/page.ts";
 import type { Plan } from "../model/plan.ts";
 import { OUTCOMES } from "../model/result.ts";
 import type { Run } from "../model/run.ts";
+import { FOREVER } from "../model/time/units.ts";
 import type { Hold } from "../model/waiting.ts";
 import { type Row, toDelivery, toIncident, toLane, toPlan, toRun } from "./rows.ts";
 
@@ -22,7 +23,8 @@ const YEAR_10000 = 253_402_300_800_000;
 
 const text: Check = (value) => typeof value === "string";
 const number: Check = Number.isFinite;
-const time: Check = (value) => typeof value === "number" && Math.abs(value) < YEAR_10000;
+export const isTime: Check = (value) => typeof value === "number" && Math.abs(value) < YEAR_10000;
+const ending: Check = (value) => value === FOREVER || isTime(value);
 const maybe = (check: Check) => (value: unknown) => value === null || value === undefined || check(value);
 const listOf = (check: Check) => (value: unknown) => Array.isArray(value) && value.every(check);
 
@@ -42,12 +44,12 @@ const isRun = shape({
   name: text,
   status: oneOf(...OUTCOMES, "deferred", "queued", "running"),
   trigger: oneOf("schedule", "manual", "report"),
-  slot: time,
-  lastSlot: time,
+  slot: isTime,
+  lastSlot: isTime,
   slots: number,
   missedBecause: maybe(oneOf("away", "overlap", "coalesced", "needs-input", "removed")),
-  startedAt: maybe(time),
-  finishedAt: maybe(time),
+  startedAt: maybe(isTime),
+  finishedAt: maybe(isTime),
   format: oneOf("text", "markdown"),
   title: maybe(text),
   input: maybe(text),
@@ -74,11 +76,11 @@ export const DELIVERY: Reader<Row<Delivery>, Delivery> = {
     jobId: maybe(text),
     channel: text,
     address: text,
-    createdAt: time,
+    createdAt: isTime,
     attempts: number,
     doubts: number,
     reason: maybe(text),
-    nextTryAt: time,
+    nextTryAt: isTime,
   }),
 };
 
@@ -91,25 +93,25 @@ export const NOTICE: Reader<{ id: number; page: string }, Page> = {
 export const INCIDENT: Reader<Row<Incident>, Incident> = {
   name: ({ jobId }) => `the incident of ${jobId}`,
   read: toIncident,
-  isSound: shape({ name: text, openedAt: time, failureStreak: number, acknowledgedBy: maybe(text), failure: isRun }),
+  isSound: shape({ name: text, openedAt: isTime, failureStreak: number, acknowledgedBy: maybe(text), failure: isRun }),
 };
 
 export const PLAN: Reader<Row<Plan>, Plan> = {
   name: ({ jobId }) => `the plan of ${jobId}`,
   read: toPlan,
-  isSound: shape({ nextSlot: maybe(time), pausedUntil: number, spent: listOf(listOf(number)) }),
+  isSound: shape({ nextSlot: maybe(isTime), pausedUntil: ending, spent: listOf(listOf(number)) }),
 };
 
 export const LANE: Reader<Row<Lane>, Lane> = {
   name: ({ address }) => `the state of ${address}`,
   read: toLane,
-  isSound: shape({ state: oneOf("throttled", "down", "parked"), reason: text, since: time, nextTryAt: time }),
+  isSound: shape({ state: oneOf("throttled", "down", "parked"), reason: text, since: isTime, nextTryAt: isTime }),
 };
 
 export const HOLD: Reader<Hold, Hold> = {
   name: () => "a hold",
   read: (row) => row,
-  isSound: shape({ address: text, until: number }),
+  isSound: shape({ address: text, until: ending }),
 };
 
 /** Nothing when the row is damaged. */

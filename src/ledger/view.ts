@@ -5,7 +5,7 @@ import { movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 import { SINCE_SEEN } from "./tallies.ts";
-import { DELIVERY, HOLD, INCIDENT, LANE, NOTICE, PLAN, type Reader, RUN, readRow } from "./view-records.ts";
+import { DELIVERY, HOLD, INCIDENT, isTime, LANE, NOTICE, PLAN, type Reader, RUN, readRow } from "./view-records.ts";
 
 /** SQLite reads the whole of a text to cut it, so a list gives only the size of a huge one. */
 const TEXT_START = `iif(octet_length(text) > 100000,
@@ -83,12 +83,13 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
         `SELECT id AS value FROM ${undelivered} AND runId IS NULL ORDER BY id DESC LIMIT @limit OFFSET @offset`,
         slice,
       ),
-    countHoldable: (madeAfter) =>
+    countHoldable: (madeAfter, named) =>
       count(
         `(SELECT DISTINCT runId FROM json_each(@madeAfter) AS lane CROSS JOIN deliveries INDEXED BY deliveries_queue
           WHERE state = 'waiting' AND carrierId IS NULL AND address = lane.key AND holdable = 1
-            AND createdAt > lane.value AND doubts = 0 AND ${ourDelivery})`,
-        { madeAfter: JSON.stringify(madeAfter) },
+            AND createdAt > lane.value AND doubts = 0 AND ${ourDelivery}
+            AND (channel = address OR address IN (SELECT value FROM json_each(@named))))`,
+        { madeAfter: JSON.stringify(madeAfter), named: JSON.stringify(named) },
       ),
     holdableAddresses: () =>
       column<string>(
@@ -117,7 +118,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     ],
     runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
 
-    seenAt: () => Number(column(`SELECT value FROM keys WHERE key = '${SEEN_AT}'`)[0]) || undefined,
+    seenAt: () => column(`SELECT value FROM keys WHERE key = '${SEEN_AT}'`).map(Number).find(isTime),
     tallies: (since) =>
       all<JobTally>(
         `SELECT * FROM (SELECT jobId, ${SUMS} FROM (${since === undefined ? TALLIES_SINCE_SEEN : TALLIES_SINCE})

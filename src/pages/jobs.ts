@@ -60,7 +60,7 @@ export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt
   return job.written.kind === "expect" ? "when it reports" : "when asked";
 }
 
-export type JobRow = ReturnType<typeof jobRow>;
+type JobRow = ReturnType<typeof jobRow>;
 
 /** A job as JSON. Times are UTC ISO strings. */
 export function jobRow(snapshot: Snapshot, job: Job) {

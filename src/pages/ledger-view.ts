@@ -52,8 +52,11 @@ export interface LedgerView {
   undeliveredCounts(): { runs: number; notices: number };
   undeliveredRunIds(slice: Slice): number[];
   undeliveredNoticeIds(slice: Slice): number[];
-  /** How many runs have an untried, holdable message for one of these addresses, made after the time given for it. */
-  countHoldable(madeAfter: Record<string, number>): number;
+  /**
+   * How many runs have a holdable message for one of these addresses, made after the time given for it.
+   * One that was made for a named channel counts only while its address is `named`.
+   */
+  countHoldable(madeAfter: Record<string, number>, named: string[]): number;
   holdableAddresses(): string[];
 
   lane(address: string): Lane | undefined;

@@ -7,8 +7,6 @@ import { oneLine } from "../model/text.ts";
 import type { LedgerView } from "./ledger-view.ts";
 import type { Moment } from "./outcome.ts";
 
-export type { LedgerView };
-
 /** All that a page is made from. */
 export interface Snapshot extends Moment {
   /** With a scope, it holds only the jobs that post there. */

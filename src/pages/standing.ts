@@ -88,7 +88,8 @@ export function readyCount(snapshot: Snapshot): number {
     if (!flows || !waitAt(snapshot, { address, createdAt: now })) return [];
     return [[address, waitAt(snapshot, { address, createdAt: 0 }) ? 0 : now - LONGEST_WAIT_FOR_CONVERSATION_MS]];
   });
-  return ledger.countHoldable(Object.fromEntries(madeAfter));
+  const named = catalog.channels.map(({ address }) => address);
+  return ledger.countHoldable(Object.fromEntries(madeAfter), named);
 }
 
 /** "⚠️ ops: failed · 3 tries · next in 8s" */

@@ -34,6 +34,13 @@ test("an owner in Kolkata is reminded at their 13:00, and told the zone and thre
   expect(chat.sent).toMatchObject([{ at: Date.parse("2027-01-05T07:30Z") }]);
 });
 
+test("a reminder set in the terminal posts there, whatever the channels are", async () => {
+  const chat = createChat();
+  await chat.say("/remind in 1m tea", { platform: "terminal", target: "" });
+  await chat.pass("1m");
+  expect(chat.sent).toMatchObject([{ target: "" }]);
+});
+
 test("a reminder's text is never expanded or run", async () => {
   const chat = createChat({ env: { PLACE: "the moon" } });
   await chat.say("/remind in 1m ${PLACE} $(id)\ncommand: id");

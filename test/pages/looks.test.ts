@@ -8,7 +8,7 @@ import { runsPage } from "../../src/pages/runs.ts";
 import type { Snapshot } from "../../src/pages/snapshot.ts";
 import { statusPage } from "../../src/pages/status.ts";
 import { createWorld } from "../support/world.ts";
-import { shown, snapshotIn, troubledMorning } from "./scene.ts";
+import { shown, shownButtons, snapshotIn, troubledMorning } from "./scene.ts";
 
 const jobOf = ({ catalog }: Snapshot, id: string) => catalog.jobs.get(id);
 
@@ -25,6 +25,14 @@ test.each(
 )("the %s page on a troubled morning", async (name, pageOf) => {
   const page = pageOf(snapshotIn(await troubledMorning()));
   await expect(`${shown(page)}\n`).toMatchFileSnapshot(`looks/${name}.txt`);
+});
+
+test("the messages of a troubled morning", async () => {
+  const world = await troubledMorning();
+  world.config.addJob({ id: "tea", schedule: "2027-01-04 12:10", message: "Put the kettle on" });
+  await world.pass("5m");
+  const messages = world.sent.map(({ text, buttons = [] }) => [text, ...buttons.map(shownButtons)].join("\n"));
+  await expect(`${messages.join("\n\n---\n\n")}\n`).toMatchFileSnapshot("looks/messages.txt");
 });
 
 test("the pages of a new home, with no bot running", async () => {

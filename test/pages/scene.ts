@@ -1,6 +1,6 @@
 import { createView } from "../../src/ledger/view.ts";
 import { pageToText } from "../../src/model/layout/plain-page.ts";
-import type { Page } from "../../src/model/page.ts";
+import type { Button, Page } from "../../src/model/page.ts";
 import { snapshotOf } from "../../src/pages/snapshot.ts";
 import { createWorld, type World } from "../support/world.ts";
 
@@ -13,9 +13,10 @@ export function snapshotIn(world: World, parts: { scope?: string; bot?: undefine
 
 /** A page as a reader sees it, with its buttons. */
 export function shown(page: Page): string {
-  const buttons = (page.buttons ?? []).map((row) => row.map(({ label }) => `[${label}]`).join(" "));
-  return [pageToText(page), ...buttons].join("\n");
+  return [pageToText(page), ...(page.buttons ?? []).map(shownButtons)].join("\n");
 }
+
+export const shownButtons = (row: Button[]) => row.map(({ label }) => `[${label}]`).join(" ");
 
 export const changesIn = ({ ledger }: World) => ledger.sql.get<{ n: number }>("SELECT total_changes() AS n")?.n;
 
