@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Clock, sleep } from "../model/time/clock.ts";
+import { within } from "../model/time/clock.ts";
 import { MINUTE_MS } from "../model/time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
 import { type AdapterSource, createCourier } from "./courier/courier.ts";
@@ -133,10 +133,4 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
       halt();
     },
   };
-}
-
-async function within(clock: Clock, limitMs: number, work: Promise<unknown>): Promise<void> {
-  const done = new AbortController();
-  await Promise.race([work, sleep(clock, limitMs, done.signal)]);
-  done.abort();
 }

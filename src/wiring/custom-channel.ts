@@ -1,5 +1,7 @@
 import type { Adapter, Attempt } from "../model/adapter.ts";
 import { pageToText } from "../model/layout/plain-page.ts";
+import { systemClock, within } from "../model/time/clock.ts";
+import { MINUTE_MS } from "../model/time/units.ts";
 
 export const CUSTOM_PLATFORM = "custom";
 
@@ -25,6 +27,8 @@ export interface CustomChannel {
 
 const KINDS: unknown[] = ["accepted", "throttled", "unavailable", "uncertain", "rejected", "misconfigured"];
 
+const NO_ANSWER: Attempt = { kind: "uncertain", reason: "No answer within a minute." };
+
 export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>): Adapter {
   return {
     anyLength: true,
@@ -33,8 +37,11 @@ export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>
       const channel = channels.get(name);
       if (!channel) return { kind: "misconfigured", reason: `This program has no channel "${name}".` };
       const text = note ? `${part.text}\n${note}` : part.text;
-      const attempt = await channel.send({ id: nonce, title: part.title ?? "", text, priority });
-      return attempt && KINDS.includes(attempt.kind) ? attempt : { kind: "accepted", messageId: nonce };
+      const deliver = async (): Promise<Attempt> => {
+        const attempt = await channel.send({ id: nonce, title: part.title ?? "", text, priority });
+        return attempt && KINDS.includes(attempt.kind) ? attempt : { kind: "accepted", messageId: nonce };
+      };
+      return (await within(systemClock, MINUTE_MS, deliver())) ?? NO_ANSWER;
     },
   };
 }

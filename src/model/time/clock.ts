@@ -34,3 +34,10 @@ export function sleep(clock: Clock, waitMs: number, signal?: AbortSignal): Promi
     signal?.addEventListener("abort", finish);
   });
 }
+
+/** What the work comes to, or nothing when it takes longer than `limitMs`. The work itself goes on. */
+export async function within<T>(clock: Clock, limitMs: number, work: Promise<T>): Promise<T | undefined> {
+  const done = new AbortController();
+  const late = sleep(clock, limitMs, done.signal).then(() => undefined);
+  return Promise.race([work, late]).finally(() => done.abort());
+}

@@ -1,0 +1,118 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { createBot, UserError } from "../../src/index.ts";
+import { createHome } from "../support/bot-process.ts";
+import { createStage } from "../support/stage.ts";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const EXAMPLES = [...readFileSync(join(ROOT, "docs/library.md"), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
+  ([, code]) => code,
+);
+
+function depend(home) {
+  mkdirSync(join(home.path, "node_modules"));
+  symlinkSync(ROOT, join(home.path, "node_modules/whileaway"));
+  home.write("package.json", '{ "type": "module" }');
+}
+
+describe("the documented examples", () => {
+  test("type-check against the published types", () => {
+    const home = createHome();
+    onTestFinished(home.close);
+    depend(home);
+    for (const [index, code] of EXAMPLES.entries()) home.write(`example${index}.ts`, code);
+    home.write(
+      "wrong.ts",
+      'import { createBot } from "whileaway";\n// @ts-expect-error\ncreateBot({ jobs: [{ id: "a", shedule: "x" }] });',
+    );
+    const typeRoots = [join(ROOT, "node_modules/@types")];
+    const compilerOptions = {
+      strict: true,
+      noEmit: true,
+      module: "nodenext",
+      types: ["node"],
+      typeRoots,
+      skipLibCheck: true,
+    };
+    home.write("tsconfig.json", JSON.stringify({ compilerOptions }));
+    expect(EXAMPLES).toHaveLength(2);
+    expect(execFileSync(join(ROOT, "node_modules/.bin/tsc"), { cwd: home.path, encoding: "utf8" })).toBe("");
+  });
+
+  test("of 20 lines posts a function's result to Telegram, answers /runbook, and ends by itself when stopped", async () => {
+    const { home, telegram } = await createStage("channels:\n");
+    depend(home);
+    home.write("program.js", EXAMPLES[0]);
+    const program = home.node(["program.js"], { WARN_AT: "0" });
+    await telegram.waitFor(/^✅ disk\n\d+% of the disk is free$/);
+    telegram.say("/runbook disk");
+    expect((await telegram.waitFor("every 10m")).text).toContain("of the disk is free");
+    expect([EXAMPLES[0].trim().split("\n").length, (await program.kill()).code]).toEqual([20, 0]);
+  });
+});
+
+describe("an embedded bot", () => {
+  async function embed(options = {}) {
+    const home = createHome();
+    const received = [];
+    const channels = { mine: { send: (message) => void received.push(message) } };
+    const bot = createBot({ home: home.path, env: {}, log() {}, channels, ...options });
+    onTestFinished(() => bot.stop().then(home.close));
+    await bot.start();
+    return { bot, received, home };
+  }
+
+  test("takes and drops jobs while it runs, and gives its own channel the whole text", async () => {
+    const { bot, received } = await embed();
+    const text = "line\n".repeat(10_000).trim();
+    bot.addJob({ id: "long", schedule: "every 1s", run: () => text });
+    await expect
+      .poll(() => received[0], { timeout: 20_000 })
+      .toMatchObject({ title: "✅ long", text: `✅ long\n${text}` });
+    expect(bot.removeJob("long")).toBe(true);
+    await expect(bot.run("long")).rejects.toThrow(UserError);
+  });
+
+  test("keeps results waiting while it is busy", async () => {
+    const { bot, received } = await embed({ jobs: [{ id: "a", run: () => "News" }] });
+    bot.busy("5m", "mine");
+    expect(await bot.run("a")).toMatchObject({ status: "ok", text: "News", delivered: false });
+    expect([bot.pending().length, received]).toEqual([1, []]);
+    bot.busy(false);
+    await expect.poll(() => bot.runs("a")).toMatchObject([{ delivered: true }]);
+    expect(bot.runbook("a")).toContain("News");
+  });
+
+  test("tries a channel that threw again, with the same id", async () => {
+    const ids = [];
+    const send = ({ id }) => (ids.push(id) === 1 ? Promise.reject(new Error("Oops")) : undefined);
+    const { bot } = await embed({ channels: { mine: { send } }, jobs: [{ id: "a", run: () => "News" }] });
+    await bot.run("a");
+    await expect.poll(() => bot.pending(), { timeout: 20_000 }).toEqual([]);
+    expect(ids).toEqual([ids[0], ids[0]]);
+  });
+
+  test("refuses a second bot on its home, and can be started again after it stops", async () => {
+    const { bot, home } = await embed({
+      jobs: [{ id: "a", run: ({ state }) => ({ text: `${state}`, state: "kept" }) }],
+    });
+    await expect(createBot({ home: home.path, env: {} }).start()).rejects.toThrow("already running");
+    await bot.run("a");
+    await bot.stop();
+    expect(() => bot.pending()).toThrow("not running");
+    await bot.start();
+    expect((await bot.run("a")).text).toBe("kept");
+  });
+
+  test("resolves a run that its stop interrupts", async () => {
+    const run = ({ signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve()));
+    const { bot } = await embed({ jobs: [{ id: "a", run }] });
+    const receipt = bot.run("a");
+    await expect.poll(() => bot.runs("a")).toMatchObject([{ status: "running" }]);
+    await bot.stop();
+    expect((await receipt).status).toBe("interrupted");
+  });
+});

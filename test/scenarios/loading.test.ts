@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PROGRAM } from "../support/bot-process.ts";
+import { createStage } from "../support/stage.ts";
+
+// The debugger names every file that was loaded, however it was loaded.
+const LIST_LOADED = `import { Session } from "node:inspector";
+import { writeFileSync } from "node:fs";
+process.on("exit", () => {
+  const [session, urls] = [new Session(), []];
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
+  session.post("Debugger.enable");
+  writeFileSync("loaded.txt", urls.join("\\n"));
+});`;
+
+test("a bot with only commands and Telegram loads no package of any other feature", async () => {
+  const file = 'channels:\n  me: telegram:4242\njobs:\n  a:\n    schedule: "@reboot"\n    command: echo News\n';
+  const { home, telegram } = await createStage(file, { DISCORD_BOT_TOKEN: "" });
+  home.write("list.mjs", LIST_LOADED);
+  const bot = home.node(["--import", "./list.mjs", PROGRAM, "start"]);
+  await telegram.waitFor("News");
+  telegram.say("/runbook a");
+  await telegram.waitFor("echo News");
+  await bot.kill();
+  const loaded = readFileSync(join(home.path, "loaded.txt"), "utf8");
+  expect(loaded).toMatch(/node_modules\/grammy\//);
+  const heavy =
+    /node_modules\/(ai|@ai-sdk|cheerio|diff|feedsmith|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
+  expect(loaded.match(heavy)).toBeNull();
+});
