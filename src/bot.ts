@@ -1,5 +1,5 @@
 import { type JobDefinition, openConfiguration } from "./config/configuration.ts";
-import { hold, release, requestRun } from "./engine/actions.ts";
+import { hold, release, requestRun, runEnded } from "./engine/actions.ts";
 import { channelNamed } from "./model/catalog.ts";
 import { UserError } from "./model/errors.ts";
 import type { Environment } from "./model/execution.ts";
@@ -82,7 +82,6 @@ export function createBot(options: BotOptions = {}): Bot {
 
   let starting: Promise<Service> | undefined;
   let service: Service | undefined;
-  const waiting = new Set<() => void>();
   const running = (): Service => {
     if (!service) throw new UserError("The bot is not running. Call start() first.");
     return service;
@@ -99,29 +98,15 @@ export function createBot(options: BotOptions = {}): Bot {
     async stop() {
       await (await starting?.catch(() => undefined))?.stop();
       starting = service = undefined;
-      for (const giveUp of waiting) giveUp();
     },
     addJob: (job) => config.addJob(job),
     removeJob: (id) => config.removeJob(id),
     async run(id) {
-      const { core, snapshot } = running();
+      const { core, snapshot, stopped } = running();
       const runId = requestRun(core, findJob(snapshot(), id));
-      return new Promise((resolve, reject) => {
-        const end = () => {
-          stopListening();
-          waiting.delete(giveUp);
-        };
-        const giveUp = () => {
-          end();
-          reject(new UserError(`The bot stopped before ${id} had run.`));
-        };
-        const stopListening = core.ledger.onWrite(() => {
-          if (!core.ledger.runs.isOver(runId)) return;
-          end();
-          resolve(receiptOf(snapshot(), runId));
-        });
-        waiting.add(giveUp);
-      });
+      await runEnded(core, runId, stopped);
+      if (stopped.aborted) throw new UserError(`The bot stopped before ${id} had run.`);
+      return receiptOf(snapshot(), runId);
     },
     busy(duration, name) {
       const { core } = running();

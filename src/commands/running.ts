@@ -1,5 +1,4 @@
 import * as engine from "../engine/actions.ts";
-import type { Core } from "../engine/core.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { channelsOf } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
@@ -83,25 +82,11 @@ function start(request: Request, job: Job, begin: (askedFrom?: string) => number
   return {
     ...started,
     async later(say, signal) {
-      await runEnded(core, runId, signal);
+      await engine.runEnded(core, runId, signal);
       const line = `result ${runId}`;
       if (!signal.aborted && (await say({ page: resultPage(snapshotFor(request), runId), line }))) return;
       const title = `The run that you asked for: /${line}`;
       postNotice(core, { title, blocks: [], buttons: [[{ label: "Show it to me", command: line }]] }, [chat]);
     },
   };
-}
-
-function runEnded({ ledger }: Core, runId: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    function check(): void {
-      if (!signal.aborted && !ledger.runs.isOver(runId)) return;
-      stopListening();
-      signal.removeEventListener("abort", check);
-      resolve();
-    }
-    const stopListening = ledger.onWrite(check);
-    signal.addEventListener("abort", check);
-    check();
-  });
 }

@@ -49,6 +49,21 @@ export function requestRun(core: Core, job: JobCard, { askedFrom, by, input }: R
   });
 }
 
+/** Resolves when a run is over, or the signal aborts. */
+export function runEnded({ ledger }: Core, runId: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    function check(): void {
+      if (!signal.aborted && !ledger.runs.isOver(runId)) return;
+      stopListening();
+      signal.removeEventListener("abort", check);
+      resolve();
+    }
+    const stopListening = ledger.onWrite(check);
+    signal.addEventListener("abort", check);
+    check();
+  });
+}
+
 /** Starts the run that receives the answer, and returns its id. */
 export function answer(core: Core, job: JobCard, input: string, askedFrom?: string): number | undefined {
   return act(core, () => {

@@ -1,15 +1,14 @@
 import { bootId } from "../host/processes.ts";
 import { SEEN_AT } from "../ledger/keys.ts";
 import type { JobCard } from "../model/job.ts";
-import { firstSlot, isSpent, type Plan, recurs, unspentSlot } from "../model/plan.ts";
+import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../model/plan.ts";
 import type { Schedule } from "../model/time/schedule.ts";
 import { slotsThrough } from "../model/time/slots.ts";
 import type { Core } from "./core.ts";
 
 function scheduleKeyOf({ schedule, enabled }: JobCard): string {
   if (!schedule || !enabled) return "";
-  if (schedule.kind === "reboot") return `boot ${bootId()}`;
-  return schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
+  return schedule.kind === "reboot" ? `boot ${bootId()}` : keyOf(schedule);
 }
 
 const graceOf = ({ written }: JobCard) => (written.kind === "expect" ? written.graceMs : 0);

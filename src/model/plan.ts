@@ -28,6 +28,11 @@ export interface Plan {
 const LONGEST_STRETCH_MS = 7 * DAY_MS;
 const KEPT_STRETCHES = 16;
 
+/** The same for schedules that give the same slots. */
+export function keyOf(schedule: Schedule): string {
+  return schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
+}
+
 export function firstSlot(job: JobCard, now: number): number | null {
   const { schedule } = job;
   if (!schedule || !job.enabled) return null;

@@ -3,7 +3,7 @@ import { quietUntil } from "./time/quiet-hours.ts";
 import { MINUTE_MS } from "./time/units.ts";
 
 export const EVERY_ADDRESS = "*";
-const LONGEST_WAIT_FOR_CONVERSATION_MS = 10 * MINUTE_MS;
+export const LONGEST_WAIT_FOR_CONVERSATION_MS = 10 * MINUTE_MS;
 
 /** `busy` is a conversation with an outside assistant. */
 export interface Hold {

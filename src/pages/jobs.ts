@@ -1,7 +1,7 @@
 import { channelsOf } from "../model/catalog.ts";
 import type { Job } from "../model/job.ts";
 import type { Block, Page } from "../model/page.ts";
-import { firstSlot, type Plan } from "../model/plan.ts";
+import { firstSlot, keyOf, type Plan } from "../model/plan.ts";
 import type { Run } from "../model/run.ts";
 import { plural } from "../model/text.ts";
 import { describeSchedule } from "../model/time/describe.ts";
@@ -45,8 +45,7 @@ export function stateOf(snapshot: Snapshot, job: Job): JobState {
 function nextSlotOf(job: Job, plan: Plan | undefined, now: number): number | null {
   const { schedule } = job;
   if (!schedule || !job.enabled || schedule.kind === "reboot") return null;
-  const key = schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
-  return plan?.scheduleKey === key ? plan.nextSlot : firstSlot(job, now);
+  return plan?.scheduleKey === keyOf(schedule) ? plan.nextSlot : firstSlot(job, now);
 }
 
 /** "Tue 03:00", "paused", "done". */

@@ -2,8 +2,8 @@ import type { Channel } from "../model/catalog.ts";
 import { channelFor, type Delivery, MAX_DOUBTS } from "../model/delivery.ts";
 import { plural } from "../model/text.ts";
 import { formatRelative } from "../model/time/format.ts";
-import { FOREVER, MINUTE_MS } from "../model/time/units.ts";
-import { type Wait, waitOf } from "../model/waiting.ts";
+import { FOREVER } from "../model/time/units.ts";
+import { LONGEST_WAIT_FOR_CONVERSATION_MS, type Wait, waitOf } from "../model/waiting.ts";
 import { cut, dotted } from "./frame.ts";
 import { timeOf } from "./outcome.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -76,8 +76,6 @@ function describeWait(snapshot: Snapshot, { reason, until }: Wait): string {
   if (reason === "conversation") return "waits for the conversation to end";
   return `${reason === "hold" ? "held" : reason} until ${until === FOREVER ? "/release" : timeOf(until, snapshot)}`;
 }
-
-const LONGEST_WAIT_FOR_CONVERSATION_MS = 10 * MINUTE_MS;
 
 /** How many results stand as "ready to post" on some channel. */
 export function readyCount(snapshot: Snapshot): number {

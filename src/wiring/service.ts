@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Configuration } from "../config/configuration.ts";
 import { ensureStore, homePaths } from "../config/home.ts";
 import type { Core } from "../engine/core.ts";
@@ -31,6 +32,8 @@ export interface Service {
   core: Core;
   snapshot(): Snapshot;
   stop(): Promise<void>;
+  /** Aborts just before the ledger is closed. */
+  stopped: AbortSignal;
 }
 
 /** Takes the home and starts everything. What has started is stopped again, in reverse, when a later step fails. */
@@ -54,6 +57,9 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   const base = openCore(config, { log: options.log, busyTimeoutMs: BUSY_TIMEOUT_MS });
   const { ledger, clock, log, mask } = base;
   onStop(ledger.close);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  onStop(() => closing.abort());
   const startedAt = clock.now();
   lock.announce(startedAt);
   onStop(() => lock.signOfLife(clock.now()));
@@ -89,7 +95,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
     const { startPinging } = await import("../http/ping.ts");
     onStop(startPinging({ url: environment.pingUrl, problem, log }));
   }
-  return { core, snapshot };
+  return { core, snapshot, stopped: closing.signal };
 }
 
 function takeHome(home: string): { lock: HomeLock; aliveAt?: number } {

@@ -143,6 +143,10 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
     getChat: ({ body }) => ok(placeOf(`${body.chat_id}`).chat),
     getChatMember: ({ body }) => ok({ user: BOT, status: "member", ...state.membership.get(`${body.chat_id}`) }),
     getWebhookInfo: () => ok({ url: state.webhookUrl, pending_update_count: updates.unconfirmed.length }),
+    deleteWebhook() {
+      state.webhookUrl = "";
+      return ok(true);
+    },
     setMyCommands({ body }) {
       const problem = telegramCommandsProblem(body.commands);
       if (!problem) state.commands = body.commands;
