@@ -13,8 +13,9 @@ const IDLE_JOBS = (count: number) =>
     schedule: `${index % 60} ${index % 24} ${1 + (index % 28)} 7 *`,
     command: `echo ${index}`,
   }));
-const SETTLE_MS = 15_000;
-const WATCH_MS = 15_000;
+/** V8 shrinks its heap a few times in the first half-minute, which is part of starting and not of idling. */
+const SETTLE_MS = 45_000;
+const WATCH_MS = 30_000;
 
 function startMs(jobs: string, program: string[]): Promise<number> {
   return withRig(jobs, ({ home, telegram }) =>

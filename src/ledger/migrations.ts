@@ -45,6 +45,7 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX runs_of_job ON runs (jobId, id);
   CREATE INDEX runs_by_status ON runs (jobId, status, id);
+  CREATE INDEX runs_by_end ON runs (finishedAt) WHERE finishedAt IS NOT NULL;
   CREATE INDEX runs_prunable ON runs (jobId, id) WHERE undelivered = 0 AND finishedAt IS NOT NULL;
   CREATE UNIQUE INDEX runs_one_active ON runs (jobId) WHERE finishedAt IS NULL;
   CREATE INDEX runs_active ON runs (status, needsPlace, id) WHERE finishedAt IS NULL;

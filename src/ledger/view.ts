@@ -18,7 +18,7 @@ const TALLIES_SINCE = `
   SELECT jobId, ran, quiet, failed, missed FROM tallies WHERE hour >= @nextHour
   UNION ALL SELECT jobId, total(status != 'missed'), total(silent),
     total(status IN (${FAILURES.map((status) => `'${status}'`)})), min(missed, total(iif(status = 'missed', slots, 0)))
-  FROM tallies CROSS JOIN runs USING (jobId)
+  FROM runs INDEXED BY runs_by_end CROSS JOIN tallies USING (jobId)
   WHERE hour = @nextHour - 1 AND finishedAt >= @since AND finishedAt < @nextHour * ${HOUR_MS} GROUP BY jobId`;
 
 const TALLIES_SINCE_SEEN = `SELECT * FROM tallies WHERE hour = ${SINCE_SEEN}`;

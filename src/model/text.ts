@@ -19,5 +19,6 @@ export function oneLine(text: string, length: number): string {
 }
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : many}`;
+  // The first use of a locale takes milliseconds, which a small number can do without.
+  return `${count < 1000 ? count : count.toLocaleString("en-US")} ${count === 1 ? noun : many}`;
 }
