@@ -34,6 +34,8 @@ export async function storm(stage: Stage, random: Random, enough: (kills: number
   for (const name of platforms) {
     stage[name].inject(({ sends }) => (sends && random.chance(FAULT_RATE) ? random.pick(FAULTS[name]) : undefined));
   }
+  // So that even a short storm has repeats to judge.
+  stage.telegram.fail("accept-then-reset", 4);
   const killedAt: number[] = [];
   while (!enough(killedAt.length)) {
     const absent = random.chance(0.15) ? stage[random.pick(platforms)] : undefined;
