@@ -80,25 +80,33 @@ export function createBot(options: BotOptions = {}): Bot {
   });
   for (const job of jobs) config.addJob(job);
 
-  let starting: Promise<Service> | undefined;
   let service: Service | undefined;
+  let lastChange: Promise<unknown> = Promise.resolve();
+  /** A start or stop waits for the one before it. */
+  function inTurn(change: () => Promise<void>): Promise<void> {
+    const done = lastChange.then(change);
+    lastChange = done.catch(() => {});
+    return done;
+  }
   const running = (): Service => {
     if (!service) throw new UserError("The bot is not running. Call start() first.");
     return service;
   };
 
   return {
-    async start() {
-      starting ??= startService(config, { terminal, log, adapters: { [CUSTOM_PLATFORM]: createCustomAdapter(own) } });
-      service = await starting.catch((error) => {
-        starting = undefined;
-        throw error;
-      });
-    },
-    async stop() {
-      await (await starting?.catch(() => undefined))?.stop();
-      starting = service = undefined;
-    },
+    start: () =>
+      inTurn(async () => {
+        service ??= await startService(config, {
+          terminal,
+          log,
+          adapters: { [CUSTOM_PLATFORM]: createCustomAdapter(own) },
+        });
+      }),
+    stop: () =>
+      inTurn(async () => {
+        await service?.stop();
+        service = undefined;
+      }),
     addJob: (job) => config.addJob(job),
     removeJob: (id) => config.removeJob(id),
     async run(id) {

@@ -1,15 +1,18 @@
 import { stopped } from "../jobs/run.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { SEEN_AT } from "../ledger/keys.ts";
+import { type Catalog, channelsOf } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import type { JobCard } from "../model/job.ts";
+import { keyOf, recurs } from "../model/plan.ts";
 import { failure } from "../model/result.ts";
 import { FOREVER } from "../model/time/units.ts";
 import { EVERY_ADDRESS, type Hold } from "../model/waiting.ts";
+import { claimSlots } from "./claim.ts";
 import type { Core } from "./core.ts";
 import { saveAndShow } from "./incidents.ts";
 import { planOf, resumed } from "./planner.ts";
-import { createRun, oneSlot } from "./records.ts";
+import { cardFor, createRun, oneSlot } from "./records.ts";
 import { settle } from "./settle.ts";
 
 // What an owner can do. Each is one transaction, works from any process, and throws a UserError when it cannot be done.
@@ -78,13 +81,18 @@ export function stopRun(core: Core, jobId: string): void {
     const run = runs.activeOf(jobId);
     if (!run) throw new UserError(`${jobId} is not running.`);
     if (runs.requestStop(run.id)) return;
-    settle(core, runs.card(run), run, failure("interrupted", stopped("stopped"), { neverStarted: true }), now);
+    settle(core, cardFor(core, run), run, failure("interrupted", stopped("stopped"), { neverStarted: true }), now);
   });
 }
 
 /** Returns when the pause ends. */
 export function pause(core: Core, job: JobCard, durationMs?: number): number {
   return act(core, (now) => {
+    const { schedule } = job;
+    const plan = planOf(core, job.id, now);
+    // With the bot down, slots from before the pause may still be owed their record.
+    if (schedule && recurs(schedule) && plan.scheduleKey === keyOf(schedule) && plan.pausedUntil <= now)
+      claimSlots(core, job, schedule, plan, now, 0);
     const pausedUntil = durationMs === undefined ? FOREVER : now + durationMs;
     core.ledger.plans.save({ ...planOf(core, job.id, now), pausedUntil });
     return pausedUntil;
@@ -144,14 +152,23 @@ export function release(core: Core, kind: Hold["kind"], address = EVERY_ADDRESS)
   return act(core, (now) => {
     const applies = (one: Hold) =>
       address === EVERY_ADDRESS || one.address === address || one.address === EVERY_ADDRESS;
-    const released = holds.active(now).filter((one) => one.kind === kind && applies(one));
+    const active = holds.active(now).filter((one) => one.kind === kind);
+    const released = active.filter(applies);
     for (const one of released) {
       holds.remove(one);
       if (address === EVERY_ADDRESS || one.address === address) continue;
-      // The hold on all channels goes on for the others.
-      const others = core.catalog().channels.filter((channel) => channel.address !== address);
-      for (const channel of others) holds.save({ ...one, address: channel.address });
+      // The hold on all channels goes on for the others, and cuts none of their own short.
+      const others = addressesOf(core.catalog());
+      others.delete(address);
+      for (const own of active) if (own.until > one.until) others.delete(own.address);
+      for (const other of others) holds.save({ ...one, address: other });
     }
     return released.length > 0;
   });
+}
+
+/** The channels, and the chats with no name in which jobs were made. */
+function addressesOf(catalog: Catalog): Set<string> {
+  const ofJobs = [...catalog.jobs.values()].flatMap((job) => channelsOf(catalog, job));
+  return new Set([...catalog.channels, ...ofJobs].map(({ address }) => address));
 }

@@ -6,13 +6,14 @@ import type { Schedule } from "../model/time/schedule.ts";
 import { nextSlot, slotsThrough } from "../model/time/slots.ts";
 import { conversationEnd } from "../model/waiting.ts";
 import type { Core } from "./core.ts";
+import { resumed } from "./planner.ts";
 import { createRun, follows, oneSlot, recordMissed } from "./records.ts";
 
 /** A timer is never exact, so even `catchUp: 0` forgives this much. */
 const ON_TIME_MS = 2000;
 
-export function tooLate(job: JobCard, lateMs: number): boolean {
-  return lateMs > Math.max(job.catchUpMs, ON_TIME_MS);
+export function tooLate(catchUpMs: number, lateMs: number): boolean {
+  return lateMs > Math.max(catchUpMs, ON_TIME_MS);
 }
 
 /** Until when all of a heartbeat's channels are in conversation: in the past when it may run. */
@@ -23,10 +24,18 @@ export function deferredUntil({ ledger, catalog }: Core, job: JobCard, now: numb
 }
 
 /**
- * Gives every due slot of a job a run or a `missed` record, and moves its plan on.
+ * Gives every due slot of a job that is not paused a run or a `missed` record, and moves its plan on.
  * Returns the slots that were missed for good, with no run to catch up.
  */
-export function claimSlots(core: Core, job: JobCard, schedule: Schedule, plan: Plan, now: number): Slots[] {
+export function claimSlots(
+  core: Core,
+  job: JobCard,
+  schedule: Schedule,
+  stored: Plan,
+  now: number,
+  catchUpMs = job.catchUpMs,
+): Slots[] {
+  const plan = resumed(stored, schedule, stored.pausedUntil);
   const until = now - plan.graceMs;
   const pieces =
     plan.nextSlot === null || plan.nextSlot > until ? [] : dueSlots(schedule, plan.spent, plan.nextSlot, until);
@@ -43,7 +52,7 @@ export function claimSlots(core: Core, job: JobCard, schedule: Schedule, plan: P
     advance({ spent: spend(plan, pieces[0]?.first ?? newest.first, newest.last), unbroken: true });
     return [];
   }
-  const late = tooLate(job, until - newest.last);
+  const late = tooLate(catchUpMs, until - newest.last);
   const missed = late ? pieces : [...pieces.slice(0, -1), ...allButLast(schedule, newest)];
   for (const slots of missed) recordMissed(core, job, slots, "away", now);
   if (late) {

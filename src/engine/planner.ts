@@ -5,6 +5,7 @@ import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../mo
 import type { Schedule } from "../model/time/schedule.ts";
 import { slotsThrough } from "../model/time/slots.ts";
 import type { Core } from "./core.ts";
+import { saveAndShow } from "./incidents.ts";
 
 function scheduleKeyOf({ schedule, enabled }: JobCard): string {
   if (!schedule || !enabled) return "";
@@ -59,7 +60,7 @@ function retire(core: Core, jobId: string, now: number): void {
   ledger.plans.save({ ...planOf(core, jobId, now), scheduleKey: "", nextSlot: null, pausedUntil: 0, removedAt: now });
   ledger.questions.close(jobId);
   const incident = ledger.incidents.openOf(jobId);
-  if (incident) ledger.incidents.save({ ...incident, closedAt: now, passing: false });
+  if (incident) saveAndShow(core, { ...incident, closedAt: now, passing: false });
 }
 
 /** Passes over the slots of a pause that ended at `endedAt`. A one-time job keeps its slot, and runs now. */

@@ -13,6 +13,10 @@ export function createRun({ ledger, mask }: Core, job: JobCard, run: NewRun): nu
   return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
 }
 
+export function cardFor({ ledger, catalog }: Core, run: Run): JobCard {
+  return ledger.runs.card(run, catalog().jobs.get(run.jobId));
+}
+
 /** A record's slots are consecutive, so it can take only the very next one. */
 export function follows({ schedule }: JobCard, record: Run, slot: number): boolean {
   return schedule !== undefined && nextSlot(schedule, record.lastSlot) === slot;

@@ -7,7 +7,7 @@ import { failure, type Result } from "../model/result.ts";
 import type { Run } from "../model/run.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { perform, type Workers } from "./perform.ts";
-import { missQueued } from "./records.ts";
+import { cardFor, missQueued } from "./records.ts";
 import { settle } from "./settle.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
@@ -70,7 +70,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   function recover({ id, processGroup }: RunningRun, now: number): void {
     const run = ledger.runs.get(id);
     if (!run) return;
-    const job = ledger.runs.card(run);
+    const job = cardFor(core, run);
     if (job.worker) {
       ledger.write(() => ledger.runs.adopt(id, thisProcess()));
       const failed = (error: unknown) => failure("interrupted", core.mask(messageOf(error)));

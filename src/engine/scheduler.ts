@@ -5,7 +5,7 @@ import { type MissedJob, missedNotice } from "../pages/messages/notices.ts";
 import { claimSlots, deferredUntil, tooLate } from "./claim.ts";
 import { type Core, momentOf, type Stage, soonest } from "./core.ts";
 import { postNotice } from "./outbox.ts";
-import { resumed, rewindPlans, syncPlans } from "./planner.ts";
+import { rewindPlans, syncPlans } from "./planner.ts";
 import { missQueued } from "./records.ts";
 
 type Missed = MissedJob & { job: JobCard };
@@ -41,8 +41,7 @@ function claim(core: Core, plan: Plan, now: number): Missed[] {
     core.ledger.plans.save({ ...plan, nextSlot: null });
     return [];
   }
-  const current = plan.pausedUntil > 0 ? resumed(plan, job.schedule, plan.pausedUntil) : plan;
-  const missed = claimSlots(core, job, job.schedule, current, now);
+  const missed = claimSlots(core, job, job.schedule, plan, now);
   return missed.map(({ count, last }) => ({ job, name: job.name, count, lastSlot: last }));
 }
 
@@ -50,8 +49,9 @@ function claim(core: Core, plan: Plan, now: number): Missed[] {
 function missStaleRuns(core: Core, now: number): Missed[] {
   const { runs } = core.ledger;
   return [...runs.queued(true, -1), ...runs.queued(false, -1)].flatMap((run) => {
-    const job = runs.card(run);
-    if (run.input !== null || job.written.kind === "expect" || !tooLate(job, now - run.lastSlot)) return [];
+    const job = core.catalog().jobs.get(run.jobId);
+    if (!job || run.input !== null || job.written.kind === "expect") return [];
+    if (!tooLate(job.catchUpMs, now - run.lastSlot)) return [];
     missQueued(core, run, "away", now);
     return [{ job, name: run.name, count: run.slots, lastSlot: run.lastSlot }];
   });

@@ -37,18 +37,26 @@ export function deliveryTable(sql: Sql) {
     return JSON.parse(row?.json ?? "null");
   }
 
+  const carriedBy = (id: number) => select("carrierId = ? ORDER BY id", id);
+
   /** Forgets a message of which nothing can have arrived, so that the next try says what is true then. */
   function unfix(id: number): void {
-    if (update("message = NULL WHERE id = ? AND doubts = 0 AND nextPart = 0", id) > 0) setDown(id, false);
+    if (update("message = NULL WHERE id = ? AND doubts = 0 AND nextPart = 0", id) === 0) return;
+    update("carrierId = NULL WHERE carrierId = ? AND settledAt IS NULL", id);
   }
 
-  function setDown(carrierId: number, alone: boolean): void {
-    update("carrierId = NULL, alone = ? WHERE carrierId = ? AND settledAt IS NULL", Number(alone), carrierId);
+  /** Undoes a digest or group. Its deliveries start again: `alone` or in a new one, and marked if `mayHaveArrived`. */
+  function breakUp(id: number, how: { alone: boolean; mayHaveArrived: boolean }): void {
+    update(
+      `doubts = max(min(doubts, 1), @mayHaveArrived), alone = @alone, state = 'waiting', carrierId = NULL, message = NULL,
+       nextPart = 0, nextTryAt = 0, messageId = NULL WHERE settledAt IS NULL AND ${WITH_CARRIED}`,
+      toRow({ id, ...how }),
+    );
   }
 
   return {
     get: (id: number): Delivery | undefined => select("id = ?", id)[0],
-    carriedBy: (id: number) => select("carrierId = ? ORDER BY id", id),
+    carriedBy,
     byMessage: (address: string, messageId: string): Delivery | undefined =>
       select("address = ? AND messageId = ?", address, messageId)[0],
     unsettled: ({ id, runId, jobId, address }: DeliveryFilter) =>
@@ -69,9 +77,10 @@ export function deliveryTable(sql: Sql) {
       );
     },
 
-    fix(id: number, message: Message, carried: number[] = []): void {
-      update("message = ? WHERE id = ?", JSON.stringify(message), id);
-      for (const other of carried) update("carrierId = ? WHERE id = ?", id, other);
+    fix: (id: number, message: Message) => void update("message = ? WHERE id = ?", JSON.stringify(message), id),
+
+    carry(id: number, others: Delivery[]): void {
+      for (const other of others) update("carrierId = ? WHERE id = ?", id, other.id);
     },
 
     begin: (id: number) =>
@@ -120,31 +129,23 @@ export function deliveryTable(sql: Sql) {
     /** Sends again at once, with the message as it is now stored. */
     again: (id: number) => void update("state = 'waiting' WHERE id = ? AND state = 'sending'", id),
 
-    rejected(id: number, reason: string): void {
-      update("state = 'rejected', reason = ? WHERE id = ? AND settledAt IS NULL", reason, id);
+    /** Sets a message aside. Of a digest or group, each delivery first gets its own chance. */
+    rejected(id: number, reason: string, mayHaveArrived: boolean): void {
+      if (carriedBy(id).length > 0) breakUp(id, { alone: true, mayHaveArrived });
+      else update("state = 'rejected', reason = ? WHERE id = ? AND settledAt IS NULL", reason, id);
       unfix(id);
-    },
-
-    /** A refused digest or group: each of its messages gets its own chance. */
-    breakUp(id: number): void {
-      update(
-        `doubts = (SELECT min(doubts, 1) FROM deliveries WHERE id = @id), alone = 1, message = NULL, nextPart = 0,
-         messageId = NULL, state = 'waiting' WHERE settledAt IS NULL AND ${WITH_CARRIED}`,
-        { id },
-      );
-      setDown(id, true);
     },
 
     retry: (id: number) =>
       void update("state = 'waiting', nextTryAt = 0 WHERE id = ? AND state IN ('waiting', 'rejected')", id),
 
     dismiss(id: number, reason: string, now: number): void {
-      // What it carried may have arrived with it.
-      update(
-        "doubts = (SELECT min(doubts + (state = 'sending'), 1) FROM deliveries WHERE id = @id) WHERE carrierId = @id",
-        { id },
-      );
-      setDown(id, false);
+      const [carrier] = select("id = (SELECT coalesce(carrierId, id) FROM deliveries WHERE id = ?)", id);
+      // It leaves its digest or group, unless that is on its way and can arrive without it.
+      if (carrier && (carrier.id === id ? carriedBy(id).length > 0 : carrier.state !== "sending")) {
+        const mayHaveArrived = carrier.doubts + carrier.nextPart > 0 || carrier.state === "sending";
+        breakUp(carrier.id, { alone: false, mayHaveArrived });
+      }
       update(
         "state = 'dismissed', reason = ?, settledAt = ?, carrierId = NULL, message = NULL WHERE id = ? AND settledAt IS NULL",
         reason,

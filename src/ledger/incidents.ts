@@ -1,10 +1,22 @@
 import type { Failure, Incident } from "../model/incident.ts";
+import { failure } from "../model/result.ts";
 import { type Row, toIncident, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
+/** The next failure replaces the stand-in. */
+function readable(incident: Incident): Incident {
+  if (incident.failure) return incident;
+  const { jobId, name, openedAt: at } = incident;
+  const run = { id: 0, jobId, name, at, startedAt: null, finishedAt: at };
+  return { ...incident, failure: { ...run, ...failure("error", "The record of this failure is damaged.") } as Failure };
+}
+
 export function incidentTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
-    sql.all<Row<Incident>>(`SELECT * FROM incidents WHERE ${where}`, ...parameters).map(toIncident);
+    sql
+      .all<Row<Incident>>(`SELECT * FROM incidents WHERE ${where}`, ...parameters)
+      .map(toIncident)
+      .map(readable);
   return {
     get: (id: number): Incident | undefined => select("id = ?", id)[0],
     openOf: (jobId: string): Incident | undefined => select("closedAt IS NULL AND jobId = ?", jobId)[0],

@@ -5,7 +5,11 @@ export function memoryTable(sql: Sql) {
   return {
     of(jobId: string): Memory {
       const rows = sql.all<{ name: string; value: string }>("SELECT name, value FROM memories WHERE jobId = ?", jobId);
-      return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
+      try {
+        return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
+      } catch {
+        throw new Error(`The state that ${jobId} saved is damaged. Restore the ledger, or give the job a new id.`);
+      }
     },
 
     save(jobId: string, memory: Memory): void {

@@ -4,7 +4,10 @@ import type { Sql } from "./sql.ts";
 
 export function planTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
-    sql.all<Row<Plan>>(`SELECT * FROM plans WHERE ${where}`, ...parameters).map(toPlan);
+    sql
+      .all<Row<Plan>>(`SELECT * FROM plans WHERE ${where}`, ...parameters)
+      .map(toPlan)
+      .map((plan) => ({ ...plan, spent: plan.spent ?? [] }));
   return {
     of: (jobId: string): Plan | undefined => select("jobId = ?", jobId)[0],
     due: (now: number) => select("dueAt <= ? ORDER BY dueAt", now),

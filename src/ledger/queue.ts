@@ -1,5 +1,5 @@
 import type { Delivery } from "../model/delivery.ts";
-import { DELIVERY_COLUMNS, type Row, toDelivery } from "./rows.ts";
+import { DELIVERY_COLUMNS, type Row, toDelivery, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 const QUEUED = "state = 'waiting' AND carrierId IS NULL";
@@ -53,15 +53,15 @@ export function queueOf(sql: Sql) {
         { address: lane.address, holdable: Number(holdable), now },
       )?.at ?? undefined,
 
-    /** Untried deliveries like `first`, itself included, that could share one message. */
+    /** Deliveries like `first`, itself included, that have no message yet and could share one. */
     alike(lane: LaneKey, first: Delivery, madeBy: number, limit: number): (Delivery & { bytes: number })[] {
       const rows = sql.all<Row<Delivery> & { bytes: number }>(
         `SELECT *, coalesce((SELECT octet_length(text) FROM runs WHERE runs.id = runId), 0) AS bytes
          FROM (SELECT ${DELIVERY_COLUMNS} FROM ${inLane(lane)} AND holdable = @holdable AND id >= @id
-           AND kind = @kind AND message IS NULL AND doubts = 0 AND NOT alone AND ${AFTER_ITS_ALERT}
+           AND kind = @kind AND message IS NULL AND doubts = @doubts AND NOT alone AND ${AFTER_ITS_ALERT}
            ORDER BY id LIMIT @limit)
          WHERE createdAt <= @madeBy`,
-        { address: lane.address, holdable: Number(first.holdable), id: first.id, kind: first.kind, madeBy, limit },
+        toRow({ ...first, madeBy, limit }),
       );
       return rows.map((row) => ({ ...toDelivery(row), bytes: row.bytes }));
     },

@@ -15,8 +15,17 @@ export const RUN_COLUMNS = `id, jobId, name, definition, status, trigger, slot, 
 export const DELIVERY_COLUMNS = `id, kind, runId, jobId, incidentId, channel, address, state, holdable, urgent,
   createdAt, attempts, doubts, reason, nextTryAt, carrierId, nextPart, messageId`;
 
+/** Nothing when it is damaged. Pages name such a record; the engine's tables stand something in, so that it goes on. */
+export function readJson(json = "") {
+  try {
+    return JSON.parse(json) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function toRun(row: Row<Run>): Run {
-  return { ...row, silent: row.silent === 1, evidence: JSON.parse(row.evidence) };
+  return { ...row, silent: row.silent === 1, evidence: readJson(row.evidence) };
 }
 
 export function toDelivery(row: Row<Delivery>): Delivery {
@@ -24,11 +33,11 @@ export function toDelivery(row: Row<Delivery>): Delivery {
 }
 
 export function toIncident(row: Row<Incident>): Incident {
-  return { ...row, unstable: row.unstable === 1, passing: row.passing === 1, failure: JSON.parse(row.failure) };
+  return { ...row, unstable: row.unstable === 1, passing: row.passing === 1, failure: readJson(row.failure) };
 }
 
 export function toPlan(row: Row<Plan>): Plan {
-  return { ...row, unbroken: row.unbroken === 1, spent: JSON.parse(row.spent) };
+  return { ...row, unbroken: row.unbroken === 1, spent: readJson(row.spent) };
 }
 
 export function toLane(row: Row<Lane>): Lane {

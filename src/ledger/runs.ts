@@ -2,7 +2,7 @@ import { cardOf, fingerprintOf, type JobCard } from "../model/job.ts";
 import type { Slots } from "../model/plan.ts";
 import type { Result } from "../model/result.ts";
 import type { MissedReason, Run } from "../model/run.ts";
-import { type Row, RUN_COLUMNS, toRow, toRun } from "./rows.ts";
+import { type Row, RUN_COLUMNS, readJson, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 export interface NewRun extends Pick<Run, "status" | "trigger"> {
@@ -25,7 +25,10 @@ export interface RunningRun {
 /** Each transition is guarded by the state that it expects, and says whether it happened. */
 export function runTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
-    sql.all<Row<Run>>(`SELECT ${RUN_COLUMNS}, text FROM runs WHERE ${where}`, ...parameters).map(toRun);
+    sql
+      .all<Row<Run>>(`SELECT ${RUN_COLUMNS}, text FROM runs WHERE ${where}`, ...parameters)
+      .map(toRun)
+      .map((run) => ({ ...run, evidence: run.evidence ?? {} }));
   const update = (change: string, ...parameters: unknown[]) => sql.run(`UPDATE runs SET ${change}`, ...parameters) > 0;
 
   return {
@@ -66,19 +69,22 @@ export function runTable(sql: Sql) {
         jobId,
       )?.text,
 
-    /** The copy of its job's definition that a run keeps. */
-    card({ definition }: Pick<Run, "definition">): JobCard {
+    /** The copy of its job's definition that a run keeps, or the `current` one when that is damaged. */
+    card({ definition }: Pick<Run, "definition">, current?: JobCard): JobCard {
       const row = sql.get<{ card: string }>("SELECT card FROM definitions WHERE fingerprint = ?", definition);
-      return JSON.parse(row?.card ?? "");
+      const card = readJson(row?.card) ?? current;
+      if (!card) throw new Error("The stored definition of a job is damaged.");
+      return card;
     },
 
     /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
     keepCard(job: JobCard, mask: (text: string) => string): string {
       const fingerprint = fingerprintOf(job);
-      if (sql.get("SELECT 1 FROM definitions WHERE fingerprint = ?", fingerprint)) return fingerprint;
+      if (sql.get("SELECT 1 FROM definitions WHERE fingerprint = ? AND json_valid(card)", fingerprint))
+        return fingerprint;
       const { id, to, ...rest } = cardOf(job);
       const masked = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? mask(value) : value));
-      sql.run("INSERT INTO definitions VALUES (?, ?)", fingerprint, JSON.stringify({ id, to, ...masked }));
+      sql.run("REPLACE INTO definitions VALUES (?, ?)", fingerprint, JSON.stringify({ id, to, ...masked }));
       return fingerprint;
     },
 

@@ -1,4 +1,5 @@
 import type { Adapter, Attempt } from "../model/adapter.ts";
+import { messageOf } from "../model/errors.ts";
 import { pageToText } from "../model/layout/plain-page.ts";
 import { systemClock, within } from "../model/time/clock.ts";
 import { MINUTE_MS } from "../model/time/units.ts";
@@ -6,7 +7,7 @@ import { MINUTE_MS } from "../model/time/units.ts";
 export const CUSTOM_PLATFORM = "custom";
 
 export interface ChannelMessage {
-  /** The same for every try of this message, so that a channel can drop a repeat. */
+  /** The same again after a try that may have arrived, so that a channel can drop the repeat. */
   id: string;
   /** The job and its outcome. */
   title: string;
@@ -25,7 +26,7 @@ export interface CustomChannel {
   send(message: ChannelMessage): Promise<Attempt | void> | Attempt | void;
 }
 
-const KINDS: unknown[] = ["accepted", "throttled", "unavailable", "uncertain", "rejected", "misconfigured"];
+const SETBACKS: unknown[] = ["throttled", "unavailable", "uncertain", "rejected", "misconfigured"];
 
 const NO_ANSWER: Attempt = { kind: "uncertain", reason: "No answer within a minute." };
 
@@ -39,7 +40,10 @@ export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>
       const text = note ? `${part.text}\n${note}` : part.text;
       const deliver = async (): Promise<Attempt> => {
         const attempt = await channel.send({ id: nonce, title: part.title ?? "", text, priority });
-        return attempt && KINDS.includes(attempt.kind) ? attempt : { kind: "accepted", messageId: nonce };
+        if (!attempt || !SETBACKS.includes(attempt.kind)) return { kind: "accepted", messageId: nonce };
+        // Plain JavaScript may give an error for a reason, or none, and the ledger takes only words.
+        const { reason = "The channel gave no reason." } = attempt as { reason?: unknown };
+        return { ...attempt, reason: messageOf(reason) } as Attempt;
       };
       return (await within(systemClock, MINUTE_MS, deliver())) ?? NO_ANSWER;
     },

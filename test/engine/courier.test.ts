@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { dismiss, hold, release, requestRun, retry } from "../../src/engine/actions.ts";
+import { dismiss, requestRun, retry } from "../../src/engine/actions.ts";
+import { postNotice } from "../../src/engine/outbox.ts";
 import { pageToText } from "../../src/model/layout/plain-page.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -243,14 +244,14 @@ test("a dismissed message is never sent, and stays on record", async () => {
   expect(world.ledger.deliveries.get(1)).toMatchObject({ state: "dismissed", reason: "Dismissed by the owner." });
 });
 
-test("a damaged record is set aside, and the lane goes on", async () => {
+test("a notice that is late says when it is from", async () => {
   const world = talkingWorld();
-  hold(world.core, "hold");
-  await world.say("one", "two");
-  world.ledger.sql.run("UPDATE runs SET evidence = '{' WHERE id = 1");
-  release(world.core, "hold");
-  await world.pass();
-  expect([world.bodies(), world.ledger.deliveries.get(1).state]).toEqual([["two"], "rejected"]);
+  world.setDown(true);
+  postNotice(world.core, { title: "Notice", blocks: [] });
+  await world.pass("1h");
+  world.setDown(false);
+  await world.pass("30s");
+  expect(world.bodies()).toEqual(["from 08:00"]);
 });
 
 describe("a backlog", () => {
@@ -307,6 +308,65 @@ describe("a backlog", () => {
       "Full text",
     ]);
     expect(world.sent[0].note).toContain("may be a repeat");
+  });
+
+  test("whose digest is refused halfway marks the texts that may have been in it", async () => {
+    const world = await overnight(numbered(11), { adapter: { attaches: false, ...lineByLine } });
+    world.failNext(undefined, undefined, { kind: "rejected", reason: "AutoMod." });
+    await world.pass("30s");
+    expect(world.sent[1].text).toContain("result 1");
+    expect(world.sent[2].text).toMatch(/^✅ a\n.*may be a repeat/);
+  });
+
+  test("with a lost record sets aside that one alone", async () => {
+    const world = await overnight(numbered(14));
+    world.ledger.sql.run("UPDATE deliveries SET runId = 99 WHERE id = 12");
+    await world.pass("30s");
+    expect(world.ledger.deliveries.unsettled({})).toMatchObject([{ id: 12, state: "rejected" }]);
+    expect(world.bodies()).toEqual(numbered(14).toSpliced(11, 1));
+  });
+
+  test.each([1, 5])(
+    "whose digest is in doubt is one digest still, without run %i that was dismissed",
+    async (runId) => {
+      const world = await overnight(numbered(13));
+      world.platform.fault = () => {
+        world.setDown(true);
+        return RESET;
+      };
+      await world.pass("30s");
+      dismiss(world.core, { runId }, "the owner");
+      world.setDown(false);
+      await world.pass("30s");
+      expect(world.sent[0].note).toContain("may be a repeat");
+      expect(attached(world).map((text) => text.match(/result \d+/g))).toEqual([numbered(13).toSpliced(runId - 1, 1)]);
+    },
+  );
+
+  test.each([1, 5])("loses nothing when run %i is dismissed while the digest is being sent", async (runId) => {
+    const world = await overnight(numbered(13));
+    world.platform.fault = () => void dismiss(world.core, { runId }, "the owner");
+    await world.pass("30s");
+    const others = numbered(13).toSpliced(runId - 1, 1);
+    expect(attached(world).map((text) => text.match(/result \d+/g))).toEqual([expect.arrayContaining(others)]);
+    expect(world.ledger.deliveries.unsettled({})).toEqual([]);
+  });
+
+  test.each([
+    [5, /^✅ a recovered.*before the alert$/s],
+    [6, /^✅ 1 job recovered.*before the alert$/s],
+  ])("of %i recoveries and then a failure does not end in good news", async (count, lastWord) => {
+    const world = talkingWorld();
+    world.setDown(true);
+    for (let round = 0; round < count; round++) {
+      await world.say({ status: "error" }, {});
+      await world.pass("2h");
+    }
+    await world.say({ status: "error" });
+    world.setDown(false);
+    await world.pass("30s");
+    expect(world.titles()[0]).toBe("❌ 1 job failed");
+    expect(world.sent.at(-1).text).toMatch(lastWord);
   });
 
   test("past 100 MB is warned of on the channels that work, once a day", async () => {

@@ -94,6 +94,15 @@ describe("an incident", () => {
     expect(world.sent).toHaveLength(1);
   });
 
+  test("of a removed job says so, and drops the buttons that would act on it", async () => {
+    const world = createWorld({ jobs: [scripted("x")] });
+    await world.pass("90s");
+    world.config.removeJob("backup");
+    await world.pass("1h");
+    expect(world.sent[0].text).toContain("The job was removed");
+    expect(world.sent[0].buttons.flat().map(({ label }) => label)).toEqual(["Runbook"]);
+  });
+
   test("mentions whom the job names, on the alert alone", async () => {
     const world = createWorld({ jobs: [scripted("x.", { mention: ["@oncall"] })] });
     await world.pass("3m");

@@ -227,6 +227,20 @@ describe("pause", () => {
     expect(summary(world.runs("a"))).toEqual(["2027-01-04T14:00 ok"]);
   });
 
+  test("slots that were due before a pause, while the bot was down, are still recorded", async () => {
+    const world = createWorld({ jobs: [quiet("a", "hourly")] });
+    await world.pass();
+    world.crash();
+    await world.pass("3h10m");
+    pause(world.core, world.job("a"), HOUR_MS);
+    await world.pass("2h");
+    pause(world.core, world.job("a"));
+    await world.restart("5h");
+    resume(world.core, world.job("a"));
+    await world.pass();
+    expect(summary(world.runs("a"))).toEqual(["2027-01-04T09:00 missed ×3", "2027-01-04T13:00 missed"]);
+  });
+
   test("a timed pause ends by itself", async () => {
     const world = createWorld({ jobs: [quiet("a", "hourly")] });
     await world.pass("10m");

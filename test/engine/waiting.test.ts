@@ -84,6 +84,21 @@ describe("results wait", () => {
     expect(world.sent.map(({ target }) => target)).toEqual(["ops"]);
   });
 
+  test("under a channel's own longer hold, and in a chat with no name, when another is released", async () => {
+    const world = createWorld({
+      channels: { me: "chat:me", ops: "chat:ops" },
+      jobs: [at9("a", () => "News", { to: ["me", "ops"] })],
+    });
+    const { catalog } = world.config;
+    const jobs = new Map([["a", { ...world.job("a"), to: ["me", "ops", "chat:group"] }]]);
+    hold(world.core, "hold", undefined, "chat:me");
+    hold(world.core, "hold", 2 * HOUR_MS);
+    release({ ...world.core, catalog: () => ({ ...catalog, jobs }) }, "hold", "chat:ops");
+    expect(world.ledger.holds.active(world.clock.now()).map(({ address }) => address)).toContain("chat:group");
+    await world.pass("5h");
+    expect(world.sent.map(({ target }) => target)).toEqual(["ops"]);
+  });
+
   test("in quiet hours, while alerts and questions come without sound, and urgent jobs and reminders with it", async () => {
     const jobs = [
       at9("alert", () => ({ status: "error" })),

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createBot, UserError } from "../../src/index.ts";
@@ -93,6 +94,28 @@ describe("an embedded bot", () => {
     await bot.run("a");
     await expect.poll(() => bot.pending(), { timeout: 20_000 }).toEqual([]);
     expect(ids).toEqual([ids[0], ids[0]]);
+  });
+
+  test.each([{ kind: "unavailable" }, { kind: "unavailable", reason: new Error("Oops") }])(
+    "tries a channel again whose answer has no words for a reason: %o",
+    async (attempt) => {
+      const attempts = [attempt];
+      const channels = { mine: { send: () => attempts.shift() } };
+      const { bot } = await embed({ channels, jobs: [{ id: "a", run: () => "News" }] });
+      await bot.run("a");
+      await expect.poll(() => bot.pending(), { timeout: 8000 }).toEqual([]);
+    },
+  );
+
+  test("takes starts and stops in the order in which they were asked for", async () => {
+    const { bot } = await embed({ jobs: [{ id: "a", run: () => sleep(200, "News") }] });
+    const receipt = bot.run("a");
+    await expect.poll(() => bot.runs("a"), { interval: 1 }).not.toMatchObject([{ status: "queued" }]);
+    bot.stop();
+    await bot.stop();
+    expect(await Promise.race([receipt, "still running"])).toMatchObject({ status: "ok" });
+    await Promise.all([bot.start(), bot.stop(), bot.start()]);
+    expect((await bot.run("a")).status).toBe("ok");
   });
 
   test("refuses a second bot on its home, and can be started again after it stops", async () => {

@@ -16,24 +16,20 @@ import {
   resultMessage,
 } from "../../pages/messages/result.ts";
 import { type Core, momentOf } from "../core.ts";
-import { companionsOf } from "./companions.ts";
+import { cardFor } from "../records.ts";
 import type { Work } from "./next-work.ts";
 
 const MAX_PARTS = 4;
 /** No platform fits a longer text in four parts, so it is not worth rendering. */
 const SURELY_TOO_LONG = 20_000;
 
-/** The message for a delivery, and the other deliveries that it carries. */
-export function compose(core: Core, adapter: Adapter, work: Work): { message: Message; carried: number[] } {
-  const together = companionsOf(core, adapter, work);
-  const content = together.length > 1 && work.delivery.kind === "result" ? digestOf : messageOf;
+/** The message for a delivery and those that go `together` with it. */
+export function compose(core: Core, adapter: Adapter, { delivery, channel }: Work, together: Delivery[]): Message {
+  const content = together.length > 1 && delivery.kind === "result" ? digestOf : messageOf;
   return {
-    message: {
-      nonce: randomBytes(9).toString("base64url"),
-      mentions: mentionsOf(core, together, work.channel.platform),
-      ...content(core, adapter, together, work.delivery),
-    },
-    carried: together.slice(1).map(({ id }) => id),
+    nonce: randomBytes(9).toString("base64url"),
+    mentions: mentionsOf(core, together, channel.platform),
+    ...content(core, adapter, together, delivery),
   };
 }
 
@@ -56,7 +52,8 @@ const incidentOf = ({ ledger }: Core, { incidentId }: Delivery): Incident =>
   required(ledger.incidents.get(incidentId ?? 0));
 
 function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Page {
-  const moment = momentOf(core);
+  const { overtaken } = core.ledger.queue;
+  const moment = { ...momentOf(core), overtaken: overtaken(delivery) };
   switch (delivery.kind) {
     case "notice":
       return required(core.ledger.deliveries.page(delivery.id));
@@ -65,15 +62,15 @@ function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: De
     case "recovery":
       if (together.length > 1)
         return groupedRecoveryMessage(
-          together.map((one) => incidentOf(core, one)),
+          together.map((one) => ({ ...incidentOf(core, one), overtaken: overtaken(one) })),
           moment,
         );
       return recoveryMessage(incidentOf(core, delivery), delivery.runId ? runOf(core, delivery) : undefined, moment);
     case "result":
-      return resultMessage(runOf(core, delivery), { ...moment, overtaken: core.ledger.queue.overtaken(delivery) });
+      return resultMessage(runOf(core, delivery), moment);
     case "reminder": {
       const run = runOf(core, delivery);
-      return reminderMessage(run, core.ledger.runs.card(run), moment);
+      return reminderMessage(run, cardFor(core, run), moment);
     }
     case "question":
       return questionMessage(runOf(core, delivery), moment);

@@ -9,6 +9,7 @@ import { messageOf } from "../../model/errors.ts";
 import { quietUntil } from "../../model/time/quiet-hours.ts";
 import { LATE_AFTER_MS, timeOf } from "../../pages/outcome.ts";
 import { type Core, momentOf, persist } from "../core.ts";
+import { companionsOf } from "./companions.ts";
 import { compose } from "./compose.ts";
 import { blockLane, clearLane } from "./lane-health.ts";
 import type { Work } from "./next-work.ts";
@@ -35,28 +36,33 @@ export async function sendPart(core: Core, adapter: Adapter, work: Work, closed:
 
 function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
   const { deliveries } = core.ledger;
-  const { id } = work.delivery;
+  const { id, doubts, nextPart } = work.delivery;
   try {
     let message = deliveries.message(id);
     if (!message) {
-      const composed = compose(core, adapter, work);
-      message = composed.message;
-      deliveries.fix(id, message, composed.carried);
+      const together = companionsOf(core, adapter, work);
+      deliveries.carry(id, together.slice(1));
+      message = compose(core, adapter, work, together);
+      deliveries.fix(id, message);
     }
     return deliveries.begin(id) ? message : undefined;
   } catch (error) {
     if (error instanceof LedgerError) throw error;
     // One damaged record must not stop the lane.
-    deliveries.rejected(id, core.mask(`The message could not be put together: ${messageOf(error)}`));
+    deliveries.rejected(
+      id,
+      core.mask(`The message could not be put together: ${messageOf(error)}`),
+      doubts + nextPart > 0,
+    );
     return undefined;
   }
 }
 
 function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions }: Message): Outgoing {
-  const { nextPart, doubts, createdAt } = delivery;
+  const { kind, nextPart, doubts, createdAt } = delivery;
   const moment = momentOf(core);
-  // A fixed message cannot say in its text that it has since become late.
-  const late = (doubts > 0 || nextPart > 0) && moment.now - createdAt > LATE_AFTER_MS;
+  // Neither a fixed message nor a notice's ready page can say in its text that it has since become late.
+  const late = (doubts > 0 || nextPart > 0 || kind === "notice") && moment.now - createdAt > LATE_AFTER_MS;
   const notes = [
     parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
     doubts > 0 && "may be a repeat",
@@ -113,7 +119,7 @@ function record(core: Core, { delivery, channel }: Work, message: Message, attem
 
 function recordRefusal(
   core: Core,
-  { id, nextPart }: Delivery,
+  { id, nextPart, doubts }: Delivery,
   message: Message,
   refusal: Attempt & { kind: "rejected" },
 ) {
@@ -122,6 +128,8 @@ function recordRefusal(
   if (refusal.markup && markup !== undefined) {
     deliveries.fix(id, { ...message, parts: message.parts.with(nextPart, plain) });
     deliveries.again(id);
-  } else if (deliveries.carriedBy(id).length > 0) deliveries.breakUp(id);
-  else deliveries.rejected(id, refusal.reason);
+    return;
+  }
+  // The parts ahead of a file only announce it.
+  deliveries.rejected(id, refusal.reason, doubts > 0 || (nextPart > 0 && !plain.file));
 }

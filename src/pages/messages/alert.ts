@@ -66,7 +66,7 @@ function groupLine(
   return [`${ICONS[failure.status]} `, { bold: oneLine(name, 30) }, state, withCause ? `: ${cause}` : ""];
 }
 
-function listOf(incidents: Incident[], line: (incident: Incident) => Line): Block[] {
+function listOf<One extends Incident>(incidents: One[], line: (incident: One) => Line): Block[] {
   const more = incidents.length - MAX_GROUPED;
   return [
     ...incidents.slice(0, MAX_GROUPED).map((one) => ({ line: line(one) })),
@@ -74,12 +74,18 @@ function listOf(incidents: Incident[], line: (incident: Incident) => Line): Bloc
   ];
 }
 
+/** After an outage, one job can have several incidents waiting. */
+const countJobs = (incidents: Incident[]) => plural(new Set(incidents.map(({ jobId }) => jobId)).size, "job");
+
 export function groupedAlertMessage(incidents: Incident[], moment: Moment, withCauses = true): Page {
   const failing = incidents.filter(({ closedAt }) => closedAt === null);
-  const count = plural(incidents.length, "job");
+  const count = countJobs(incidents);
   const since = Math.min(...incidents.map(({ openedAt }) => openedAt));
   return {
-    title: failing.length > 0 ? `${ICONS.error} ${count} failed` : `☑️ ${count} failed, and have recovered`,
+    title:
+      failing.length > 0
+        ? `${ICONS.error} ${count} failed`
+        : `☑️ ${count} failed, and ${count === "1 job" ? "has" : "have"} recovered`,
     blocks: [
       ...listOf([...failing, ...incidents.filter(({ closedAt }) => closedAt !== null)], (one) =>
         groupLine(one, withCauses),
@@ -90,12 +96,13 @@ export function groupedAlertMessage(incidents: Incident[], moment: Moment, withC
   };
 }
 
-export function groupedRecoveryMessage(incidents: Incident[], moment: Moment): Page {
+export function groupedRecoveryMessage(incidents: (Incident & { overtaken?: boolean })[], moment: Moment): Page {
   return {
-    title: `${ICONS.ok} ${plural(incidents.length, "job")} recovered`,
+    title: `${ICONS.ok} ${countJobs(incidents)} recovered`,
     blocks: listOf(
       incidents,
-      ({ name, closedAt }) => `${oneLine(name, 30)} · ${timeOf(closedAt ?? moment.now, moment)}`,
+      ({ name, closedAt, overtaken }) =>
+        `${oneLine(name, 30)} · ${timeOf(closedAt ?? moment.now, moment)}${overtaken ? ", before the alert" : ""}`,
     ),
   };
 }
