@@ -13,6 +13,8 @@ export interface Message {
   parts: Part[];
   buttons?: Button[][];
   mentions?: string[];
+  /** What it says may have arrived in a digest or group since broken up, so every part is marked. */
+  mayRepeat?: boolean;
 }
 
 /** Which unsettled deliveries an owner means. Nothing set means all of them. */

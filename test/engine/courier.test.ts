@@ -338,7 +338,7 @@ describe("a backlog", () => {
       dismiss(world.core, { runId }, "the owner");
       world.setDown(false);
       await world.pass("30s");
-      expect(world.sent[0].note).toContain("may be a repeat");
+      expect(world.sent.map(({ note }) => note)).toEqual(Array(2).fill("may be a repeat · from 08:00"));
       expect(attached(world).map((text) => text.match(/result \d+/g))).toEqual([numbered(13).toSpliced(runId - 1, 1)]);
     },
   );

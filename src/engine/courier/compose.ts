@@ -29,6 +29,7 @@ export function compose(core: Core, adapter: Adapter, { delivery, channel }: Wor
   return {
     nonce: randomBytes(9).toString("base64url"),
     mentions: mentionsOf(core, together, channel.platform),
+    mayRepeat: delivery.doubts > 0,
     ...content(core, adapter, together, delivery),
   };
 }

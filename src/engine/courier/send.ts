@@ -58,14 +58,14 @@ function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
   }
 }
 
-function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions }: Message): Outgoing {
+function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions, mayRepeat }: Message): Outgoing {
   const { kind, nextPart, doubts, createdAt } = delivery;
   const moment = momentOf(core);
   // Neither a fixed message nor a notice's ready page can say in its text that it has since become late.
   const late = (doubts > 0 || nextPart > 0 || kind === "notice") && moment.now - createdAt > LATE_AFTER_MS;
   const notes = [
     parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
-    doubts > 0 && "may be a repeat",
+    (doubts > 0 || mayRepeat) && "may be a repeat",
     late && `from ${timeOf(createdAt, moment)}`,
   ];
   return {
@@ -131,5 +131,5 @@ function recordRefusal(
     return;
   }
   // The parts ahead of a file only announce it.
-  deliveries.rejected(id, refusal.reason, doubts > 0 || (nextPart > 0 && !plain.file));
+  deliveries.rejected(id, refusal.reason, message.mayRepeat || doubts > 0 || (nextPart > 0 && !plain.file));
 }
