@@ -1,5 +1,5 @@
 import { UserError } from "../model/errors.ts";
-import { shortWeekday } from "../model/time/calendar-words.ts";
+import { readFullDate, shortWeekday } from "../model/time/calendar-words.ts";
 import { describeSchedule } from "../model/time/describe.ts";
 import { formatRelative, formatTimeOfDay } from "../model/time/format.ts";
 import { parseSchedule, readInstant } from "../model/time/parse-schedule.ts";
@@ -23,7 +23,7 @@ export function next(typed: string, options: { tz?: string; from?: string; count
 }
 
 function parseStart(typed: string, zone: string): number {
-  const at = readInstant(/^\d{4}-\d\d-\d\d$/.test(typed) ? `${typed} 00:00` : typed, zone);
+  const at = readInstant(readFullDate(typed.toLowerCase()) ? `${typed} 00:00` : typed, zone);
   if (at === undefined) throw new UserError("--from takes a date or a time, as in 2027-03-01 or 2027-03-01T09:00Z.");
   return at;
 }

@@ -3,6 +3,7 @@ import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { nearest } from "../model/nearest.ts";
 import type { Block } from "../model/page.ts";
+import { zoneNames } from "../model/time/zone.ts";
 import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
 import type { Handler } from "./request.ts";
 
@@ -142,7 +143,7 @@ export const COMMANDS: readonly Command[] = [
 
   command("Set up", "timezone", "Show or set your zone", controls, {
     options: [{ name: "zone", summary: "A region and city", completes: true }],
-    choices: () => Intl.supportedValuesOf("timeZone"),
+    choices: zoneNames,
     showsWhenBare: true,
     example: "Europe/Berlin",
   }),

@@ -58,3 +58,12 @@ export function readDayOfYear(words: string): { month: number; day: number } | u
   const month = monthNumber(name);
   return month > 0 && !before !== !after ? { month, day: Number(before ?? after) } : undefined;
 }
+
+/** Reads the dates that leave no doubt: "2027-03-01", "2027/03/01", "1 mar 2027" and "march 1, 2027", in lower case. */
+export function readFullDate(words: string): [year: number, month: number, day: number] | undefined {
+  const numbers = /^(\d{4})([-/])(\d\d?)\2(\d\d?)$/.exec(words);
+  if (numbers) return [Number(numbers[1]), Number(numbers[3]), Number(numbers[4])];
+  const [, dayAndMonth = "", year] = /^(.*?),? (20\d\d)$/.exec(words) ?? [];
+  const date = readDayOfYear(dayAndMonth);
+  return date && [Number(year), date.month, date.day];
+}

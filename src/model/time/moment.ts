@@ -1,5 +1,5 @@
 // One moment in everyday words: "in 20m", "tomorrow 9am", "at 18:00 on friday". All words are in lower case.
-import { parseTimeOfDay, readDayOfYear, startOfDate, TIME, weekdayNumber } from "./calendar-words.ts";
+import { parseTimeOfDay, readDayOfYear, readFullDate, startOfDate, TIME, weekdayNumber } from "./calendar-words.ts";
 import { readDuration } from "./duration.ts";
 import { formatTimeOfDay } from "./format.ts";
 import { readInstant } from "./parse-schedule.ts";
@@ -108,14 +108,14 @@ function readDayOfMonth(words: string): Days | undefined {
 }
 
 function readDate(words: string): Days | undefined {
-  const iso = /^(\d{4})-(\d\d?)-(\d\d?)$/.exec(words);
-  if (iso) return () => [startOfDate(Number(iso[1]), Number(iso[2]), Number(iso[3]))];
-  const [, dayAndMonth = "", year] = /^(.*?)(?:,? (20\d\d))?$/.exec(words) ?? [];
-  const date = readDayOfYear(dayAndMonth.replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, ""));
+  const bare = words.replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, "");
+  const full = readFullDate(bare);
+  if (full) return () => [startOfDate(...full)];
+  const date = readDayOfYear(bare);
   if (!date) return undefined;
   return (today) => {
     // Today's date means today, even when the time has passed. 29 February can be four years off.
-    const years = year ? [Number(year)] : [0, 1, 2, 3, 4].map((ahead) => new Date(today).getUTCFullYear() + ahead);
+    const years = [0, 1, 2, 3, 4].map((ahead) => new Date(today).getUTCFullYear() + ahead);
     const dates = years.map((candidate) => startOfDate(candidate, date.month, date.day));
     return dates.includes(today) ? [today] : dates;
   };

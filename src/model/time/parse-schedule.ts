@@ -1,4 +1,4 @@
-import { parseTimeOfDay, startOfDate, TIME } from "./calendar-words.ts";
+import { parseTimeOfDay, readDayOfYear, readFullDate, startOfDate, TIME } from "./calendar-words.ts";
 import { readDuration } from "./duration.ts";
 import { parseCron } from "./parse-cron.ts";
 import { namesDays, readPhrase } from "./parse-phrase.ts";
@@ -18,10 +18,10 @@ const NICKNAMES: Record<string, string> = {
   "@yearly": "0 0 1 1 *",
   "@annually": "0 0 1 1 *",
 };
+const ONCE = "(?:once,? )?(?:at |on )?";
 const DATE_AND_TIME = new RegExp(
-  String.raw`^(?:once )?(?:at |on )?(\d{4})-(\d\d?)-(\d\d?)(?:t|,? (?:at )?)(${TIME})(?:(?<=:\d\d:\d\d)(\.\d+))?` +
+  String.raw`^${ONCE}(.+?)(?:t|,? (?:at )?)(${TIME})(?:(?<=:\d\d:\d\d)(\.\d+))?` +
     String.raw`(?: ?(z|utc|([+-])(0\d|1[0-4])(?::?([0-5]\d))?))?$`,
-  "i",
 );
 
 /** Reads cron, an interval, a phrase, `@reboot`, or a date and time. `zone` comes from `parseZone`. */
@@ -31,11 +31,11 @@ export function parseSchedule(text: string, zone: string): Schedule {
   }
   const typed = text.trim().replace(/\s+/g, " ");
   if (typed.startsWith("@")) return parseNickname(typed, zone);
+  const at = readInstant(typed, zone);
+  if (at !== undefined) return { kind: "once", at, zone };
   if (/^[\d*?][\d*?,/-]* [\d*?][\d*?,/-]*( |$)|^\*/.test(typed)) {
     return { kind: "cron", patterns: [parseCron(typed)], zone };
   }
-  const at = readInstant(typed, zone);
-  if (at !== undefined) return { kind: "once", at, zone };
   const schedule = readPhrase(typed, zone);
   if (schedule) return schedule;
   throw refusal(typed, whyNotSchedule(typed));
@@ -43,10 +43,11 @@ export function parseSchedule(text: string, zone: string): Schedule {
 
 /** Reads "2027-03-01 09:00", in `zone` unless it ends in Z or an offset. Undefined when it is something else. */
 export function readInstant(typed: string, zone: string): number | undefined {
-  const match = DATE_AND_TIME.exec(typed);
-  if (!match) return undefined;
-  const [, year, month, day, time = "", fraction = 0, offset, sign, hours = 0, minutes = 0] = match;
-  const date = startOfDate(Number(year), Number(month), Number(day));
+  const [, day = "", time = "", fraction = 0, offset, sign, hours = 0, minutes = 0] =
+    DATE_AND_TIME.exec(typed.toLowerCase()) ?? [];
+  const fullDate = readFullDate(day);
+  if (!fullDate) return undefined;
+  const date = startOfDate(...fullDate);
   if (date === undefined) throw refusal(typed, "is not on the calendar. Write year-month-day, as in 2027-03-31 09:00.");
   const wall = date + parseTimeOfDay(time) + Math.round(Number(fraction) * SECOND_MS);
   if (offset === undefined) return fromWall(wall, zone);
@@ -65,8 +66,11 @@ function parseNickname(typed: string, zone: string): Schedule {
 
 function whyNotSchedule(typed: string): string {
   const lower = typed.toLowerCase();
-  if (namesDays(typed) || /^(once )?(at |on )?\d{4}-\d\d-\d\d$/.test(lower)) {
+  if (namesDays(typed) || readFullDate(lower.replace(new RegExp(`^${ONCE}`), ""))) {
     return `has no time of day. Add one, as in: ${typed} at 9:00`;
+  }
+  if (readDayOfYear(DATE_AND_TIME.exec(lower)?.[1] ?? "")) {
+    return "has no year. Write it like: 1 mar 2027 at 9:00, or yearly on 1 mar at 9:00";
   }
   if (readDuration(typed) !== undefined) return `could mean once or again and again. To repeat, write: every ${typed}`;
   if (new RegExp(`^(at )?${TIME}$`).test(lower)) return "has no day. Write it like: daily at 9:00, or 2027-03-01 09:00";

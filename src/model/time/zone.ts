@@ -30,9 +30,13 @@ export function parseZone(text: string): string {
   try {
     return officialName(name);
   } catch {
-    const meant = nearest(name, Intl.supportedValuesOf("timeZone").map(currentName), 1)[0];
+    const meant = nearest(name, zoneNames(), 1)[0];
     throw refusal(typed, `is not a time zone. ${meant ? `Did you mean ${meant}?` : ADVICE}`);
   }
+}
+
+export function zoneNames(): string[] {
+  return [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone").map(currentName)])];
 }
 
 export function hostZone(): string {

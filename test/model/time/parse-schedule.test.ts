@@ -32,6 +32,11 @@ test.each([
 
 test.each([
   ["2027-06-01 10:00", "Asia/Tokyo", "2027-06-01T01:00Z"],
+  ["2027/03/01 09:00", "UTC", "2027-03-01T09:00Z"],
+  ["2027-03-01 9 pm", "UTC", "2027-03-01T21:00Z"],
+  ["1 Mar 2027 09:00", "Asia/Tokyo", "2027-03-01T00:00Z"],
+  ["March 1st, 2027, 9am", "UTC", "2027-03-01T09:00Z"],
+  ["once, on 1 August 2027 at 09:00", "UTC", "2027-08-01T09:00Z"],
   ["once at 2027-06-10 08:50", "UTC", "2027-06-10T08:50Z"],
   ["2027-06-01T10:00:05.250Z", "Asia/Tokyo", "2027-06-01T10:00:05.250Z"],
   ["2027-06-01 10:00 -03:30", "Asia/Tokyo", "2027-06-01T13:30Z"],
@@ -61,6 +66,9 @@ test.each([
   ["90m", /every 90m/],
   ["2027-02-30 09:00", /not on the calendar/],
   ["2027-06-10", /no time of day/],
+  ["1 Mar 2027", /no time of day/],
+  ["1 Mar 09:00", /no year/],
+  ["30 Feb 2027 09:00", /not on the calendar/],
   ["03/04/2027 09:00", /day-first/],
   ["1,".repeat(300), /over 500/],
 ])("refuses case %#", (text, cause) => expect(() => parseSchedule(text, "UTC")).toThrow(cause));

@@ -25,6 +25,7 @@ test.each([
   ["sat 3 jul 9am swim", "2027-07-03T07:00:00Z", "swim"],
   ["in 3 months renew", "2027-04-06T07:00:00Z", "renew"],
   ["2027-03-01 09:00 dentist", "2027-03-01T08:00:00Z", "dentist"],
+  ["2027/03/01 09:00 dentist", "2027-03-01T08:00:00Z", "dentist"],
   ["in 1h Buy:\n  2*3  <Eggs> ${X} 🥚", "2027-01-06T09:00:00Z", "Buy:\n  2*3  <Eggs> ${X} 🥚"],
   ["daily at 13:00 pills", "daily at 13:00", "pills"],
   ["every 2h stretch", "every 2h", "stretch"],
