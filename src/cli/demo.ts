@@ -3,11 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { homePaths } from "../config/home.ts";
 import type { Environment } from "../model/execution.ts";
+import { PROGRAM } from "./home.ts";
 
 const DEMO_JOBS = new URL("../../../examples/demo/jobs.yaml", import.meta.url);
-
-/** Under `npm start`, the executable is on no PATH of the user's. */
-const PROGRAM = process.env.npm_execpath ? "npx whileaway" : "whileaway";
 
 const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps nothing.
   Try:      /pending    /runbook disk    /runbook backup    /help

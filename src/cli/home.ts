@@ -4,6 +4,9 @@ import type { BotEnvironment } from "../config/environment.ts";
 import { homePaths } from "../config/home.ts";
 import { UserError } from "../model/errors.ts";
 
+/** What to type. Under `npm start` or `npx`, the executable is on no PATH of the user's. */
+export const PROGRAM = process.env.npm_execpath ? "npx whileaway" : "whileaway";
+
 export function chooseHome(option: string | undefined): string {
   // An unset variable in a script must not send us to whatever folder that script is in.
   if (option === "") throw new UserError("--home is empty. Give it a folder.");

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { homePaths } from "../config/home.ts";
 import { envTemplate, JOBS_TEMPLATE } from "../config/templates.ts";
 import { messageOf, UserError } from "../model/errors.ts";
+import { PROGRAM } from "./home.ts";
 
 export function init(home: string): void {
   const { jobs, env } = homePaths(home);
@@ -13,8 +14,8 @@ export function init(home: string): void {
   } catch (error) {
     throw new UserError(`Cannot write to ${home} (${messageOf(error)}). Choose another folder with --home.`);
   }
-  const where = home === process.cwd() ? "" : " in that folder";
-  console.log(`\nNext: put a Telegram or Discord bot token in .env, then run "whileaway start"${where}.`);
+  const where = home === process.cwd() ? "" : " for that home";
+  console.log(`\nNext: put a Telegram or Discord bot token in .env, then run "${PROGRAM} start"${where}.`);
 }
 
 function create(path: string, text: string, mode: number): void {

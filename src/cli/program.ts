@@ -73,7 +73,7 @@ const reading = (name: ReadingName, parameter: string, summary: string, ...examp
   command(`${name} ${parameter}`.trim(), summary, ...examples)
     .option(...JSON_OPTION)
     .action(async function () {
-      (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
+      await (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
     });
 reading("jobs", "", "every job, with its last outcome and next run");
 reading("pending", "", "what needs you, and what has not arrived");
@@ -101,7 +101,7 @@ command("run <id>", "run a job now and print its outcome", "backup")
   });
 const acting = (usage: string, summary: string, ...examples: string[]) =>
   command(usage, summary, ...examples).action(async function () {
-    await (await import("./act.ts")).act(home(), [this.name(), ...this.args, this.opts().channel ?? ""]);
+    await (await import("./act.ts")).act(home(), [this.name(), ...this.args], this.opts());
   });
 acting("pause <id> [duration...]", "skip a job's slots, for a while or until resumed", "backup 2d");
 acting("resume <id>", "end a pause");

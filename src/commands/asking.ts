@@ -6,13 +6,13 @@ import { pageToText } from "../model/layout/plain-page.ts";
 import { parseReminder } from "../model/time/reminder.ts";
 import { MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
 import { jobsPage } from "../pages/jobs.ts";
+import { recordOf } from "../pages/receipts.ts";
 import { resultPage } from "../pages/result.ts";
 import { runbookPage } from "../pages/runbook.ts";
 import { findJob } from "../pages/snapshot.ts";
 import { chatJobOf, type Draft, jobCard, preview } from "./chat-jobs.ts";
 import { askFirst } from "./confirmation.ts";
 import { withDeadline } from "./deadline.ts";
-import { recordOf } from "./reading.ts";
 import { chatOf, type Handler, type Reply, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
 import { watchDraft } from "./watching.ts";
 

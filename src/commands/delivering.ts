@@ -8,10 +8,11 @@ import { readDuration } from "../model/time/duration.ts";
 import { FOREVER } from "../model/time/units.ts";
 import { cut } from "../pages/frame.ts";
 import { timeOf } from "../pages/outcome.ts";
-import { findJob, type Snapshot, visibleChannels } from "../pages/snapshot.ts";
+import { recordOf } from "../pages/receipts.ts";
+import { findJobId, type Snapshot, visibleChannels } from "../pages/snapshot.ts";
+import { standingOf } from "../pages/standing.ts";
 import { askFirst } from "./confirmation.ts";
 import { lengthOf } from "./controls.ts";
-import { recordOf } from "./reading.ts";
 import { chatOf, firstWord, type Handler, type Request, told } from "./request.ts";
 
 function channelNamed(snapshot: Snapshot, typed: string): Channel | undefined {
@@ -42,7 +43,7 @@ function filterOf(request: Request): DeliveryFilter {
   const channel = channelNamed(snapshot, what);
   if (channel) return { address: channel.address };
   const { runId, noticeId } = recordOf(what);
-  if (runId === undefined && noticeId === undefined) return { jobId: findJob(snapshot, what).id, address };
+  if (runId === undefined && noticeId === undefined) return { jobId: findJobId(snapshot, what), address };
   // A damaged record can still be given up, so only a group's scope is checked.
   const isSeen = runId === undefined ? snapshot.ledger.delivery(noticeId ?? 0) : snapshot.ledger.runStart(runId);
   if (snapshot.scope !== undefined && !isSeen) throw new UserError(`There is no ${what} here.`);
@@ -50,10 +51,16 @@ function filterOf(request: Request): DeliveryFilter {
 }
 
 export const retry: Handler = (request) => {
-  const count = engine.retry(request.core, filterOf(request));
-  if (count === 0) return told("There is nothing to retry", "Only undelivered messages are retried, never a job.");
+  const { core, snapshot } = request;
+  const filter = filterOf(request);
+  const standings = core.ledger.deliveries.unsettled(filter).map((delivery) => standingOf(snapshot, delivery));
+  const held = standings.filter(({ state }) => state === "ready to post");
+  const count = engine.retry(core, filter) - held.length;
+  const waiting = held[0] && `${plural(held.length, "message")} ready to post: ${held[0].reason}`;
+  if (count === 0)
+    return told("There is nothing to retry", waiting ?? "Only undelivered messages are retried, never a job.");
   const when = request.bot ? "No job is rerun." : "They go when the bot starts. No job is rerun.";
-  return told(`🔁 Retrying ${plural(count, "message")}`, when);
+  return told(`🔁 Retrying ${plural(count, "message")}`, when, waiting);
 };
 
 export const dismiss: Handler = (request) => {

@@ -1,10 +1,10 @@
 import { UserError } from "../model/errors.ts";
 import type { Page } from "../model/page.ts";
 import { parseDuration } from "../model/time/duration.ts";
-import { SECOND_MS } from "../model/time/units.ts";
-import { awayPage } from "../pages/away.ts";
+import { awayCommand, awayPage } from "../pages/away.ts";
 import { jobsPage } from "../pages/jobs.ts";
 import { pendingPage } from "../pages/pending.ts";
+import { findRunId, recordOf } from "../pages/receipts.ts";
 import { noticePage, resultPage } from "../pages/result.ts";
 import { runbookPage } from "../pages/runbook.ts";
 import { findJob, type Snapshot } from "../pages/snapshot.ts";
@@ -26,11 +26,10 @@ export const jobs = listing("jobs", jobsPage);
 export const status = listing("status", statusPage);
 
 export const away: Handler = ({ snapshot, words }) => {
-  const [, number] = /(?:^|\s)(\d{1,9})$/.exec(words) ?? [];
-  const length = words.slice(0, words.length - (number?.length ?? 0)).trim();
-  const withinMs = length ? parseDuration(length) : undefined;
+  const [length, number] = words.split(/\bpage (?=\d{1,9}$)/);
+  const withinMs = length ? parseDuration(length.trim()) : undefined;
   const pageNumber = Number(number ?? 1);
-  const line = ["away", ...(withinMs === undefined ? [] : [`${withinMs / SECOND_MS}s`]), pageNumber].join(" ");
+  const line = `${awayCommand(withinMs)} ${pageNumber}`;
   return { page: awayPage(snapshot, { withinMs, pageNumber }), line, replace: number !== undefined };
 };
 
@@ -39,17 +38,9 @@ export const runbook: Handler = ({ snapshot, words }) => {
   return { page: runbookPage(snapshot, job), line: `runbook ${job.id}` };
 };
 
-/** "12" or "#12" is a run, and "n12" one of the bot's own notices. */
-export function recordOf(word: string): { runId?: number; noticeId?: number } {
-  const [, runId, noticeId] = /^(?:#?(\d{1,15})|n(\d{1,15}))$/i.exec(word) ?? [];
-  return { ...(runId && { runId: Number(runId) }), ...(noticeId && { noticeId: Number(noticeId) }) };
-}
-
-/** A job's id stands for its newest run. */
 export const result: Handler = ({ snapshot, words }) => {
-  const { noticeId, runId } = recordOf(words);
+  const { noticeId } = recordOf(words);
   if (noticeId !== undefined) return { page: noticePage(snapshot, noticeId), line: `result n${noticeId}` };
-  const id = runId ?? snapshot.ledger.runsOf(findJob(snapshot, words).id, 1)[0]?.id;
-  if (id === undefined) throw new UserError(`${words} has not run yet.`);
+  const id = findRunId(snapshot, words);
   return { page: resultPage(snapshot, id), line: `result ${id}` };
 };

@@ -5,10 +5,9 @@ import { parseReminder } from "../model/time/reminder.ts";
 import { MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
 import { reminderMessage } from "../pages/messages/result.ts";
 import { timeOf } from "../pages/outcome.ts";
-import { findRun, isoOf } from "../pages/receipts.ts";
+import { findRun, isoOf, recordOf } from "../pages/receipts.ts";
 import { chatJobOf, confirmationOf, createJob } from "./chat-jobs.ts";
 import { lengthOf } from "./controls.ts";
-import { recordOf } from "./reading.ts";
 import { firstWord, type Handler, type Reply, type Request } from "./request.ts";
 import { PRESS_KEPT_MS } from "./running.ts";
 

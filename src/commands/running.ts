@@ -9,7 +9,7 @@ import { stateOf } from "../pages/jobs.ts";
 import { ICONS } from "../pages/outcome.ts";
 import { recoveryOf } from "../pages/recovery.ts";
 import { resultPage } from "../pages/result.ts";
-import { findJob } from "../pages/snapshot.ts";
+import { findJob, findJobId } from "../pages/snapshot.ts";
 import { askFirst } from "./confirmation.ts";
 import { chatOf, firstWord, type Handler, type Reply, type Request, snapshotFor, told } from "./request.ts";
 
@@ -44,9 +44,7 @@ export const answer: Handler = (request) => {
 };
 
 export const stop: Handler = ({ core, snapshot, words }) => {
-  // A run outlives the removal of its job.
-  const isOrphan = !core.catalog().jobs.has(words) && snapshot.ledger.runsOf(words, 1).length > 0;
-  const id = isOrphan ? words : findJob(snapshot, words).id;
+  const id = findJobId(snapshot, words);
   engine.stopRun(core, id);
   return told(`${ICONS.interrupted} Stopping ${id}`);
 };

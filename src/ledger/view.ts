@@ -61,6 +61,11 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     run: (id) => runs("text", "id = @id", { id })[0],
     runStart: (id) => runs(TEXT_START, "id = @id", { id })[0],
     runsOf: (jobId, limit) => runs("''", "jobId = @jobId ORDER BY id DESC LIMIT @limit", { jobId, limit }),
+    runIdsOf: (jobId, limit) =>
+      column(`SELECT id AS value FROM runs WHERE ${ourRun} AND jobId = @jobId ORDER BY id DESC LIMIT @limit`, {
+        jobId,
+        limit,
+      }),
     successesOf: (jobId, limit) =>
       runs("''", "jobId = @jobId AND status = 'ok' ORDER BY id DESC LIMIT @limit", { jobId, limit }),
 

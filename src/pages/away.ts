@@ -60,12 +60,15 @@ export function awayStrip(
   ];
 }
 
+/** Its number follows. A bare one would be taken for hours by whoever types it. */
+export const awayCommand = (withinMs?: number) =>
+  `away ${withinMs === undefined ? "" : `${withinMs / SECOND_MS}s `}page`;
+
 export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageNumber?: PageNumber } = {}): Page {
   const { withinMs, pageNumber = 1 } = options;
   return framed(snapshot, (view) => {
     const counts = awayCounts(view, withinMs);
-    const command = withinMs === undefined ? "away" : `away ${withinMs / SECOND_MS}s`;
-    const paging = pagingOf(counts.jobs.length, JOBS_PER_PAGE, pageNumber, command);
+    const paging = pagingOf(counts.jobs.length, JOBS_PER_PAGE, pageNumber, awayCommand(withinMs));
     return {
       title: withinMs === undefined ? "🌙 While you were away" : `🌙 The last ${formatDuration(withinMs)}`,
       blocks: [

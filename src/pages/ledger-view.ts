@@ -42,6 +42,8 @@ export interface LedgerView {
   runStart(id: number): Run | undefined;
   /** With no text. A negative limit is none. */
   runsOf(jobId: string, limit: number): Run[];
+  /** Those that cannot be read too. */
+  runIdsOf(jobId: string, limit: number): number[];
   /** With no text. */
   successesOf(jobId: string, limit: number): Run[];
 

@@ -1,6 +1,6 @@
 import { UserError } from "../model/errors.ts";
 import { durationOf, type MissedReason, type Run } from "../model/run.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { findJobId, type Snapshot } from "./snapshot.ts";
 import { isFailing, type Standing, standingsOf } from "./standing.ts";
 
 /** A run as JSON. Times are UTC ISO strings. */
@@ -8,8 +8,9 @@ export interface Receipt {
   runId: number;
   jobId: string;
   name: string;
-  status: Run["status"];
-  slot: string;
+  /** With `unreadable`, the run's record is damaged: only `runId` and the deliveries are known. */
+  status: Run["status"] | "unreadable";
+  slot: string | null;
   /** When it finished. */
   at: string | null;
   durationMs: number;
@@ -24,6 +25,8 @@ export interface Receipt {
   /** Some channel is failing now. */
   deliveryFailed: boolean;
   deliveries: (Omit<Standing, "nextTryAt"> & { nextTryAt?: string })[];
+  /** The records behind it that could not be read. */
+  unreadable?: string[];
 }
 
 export const isoOf = (at: number) => new Date(at).toISOString();
@@ -40,33 +43,68 @@ export function findRun({ ledger }: Snapshot, runId: number): Run {
   return run;
 }
 
-export function receiptOf(snapshot: Snapshot, runId: number): Receipt {
-  return receiptFor(snapshot, findRun(snapshot, runId));
+/** "12" or "#12" is a run, and "n12" one of the bot's own notices. */
+export function recordOf(word: string): { runId?: number; noticeId?: number } {
+  const [, runId, noticeId] = /^(?:#?(\d{1,15})|n(\d{1,15}))$/i.exec(word) ?? [];
+  return { ...(runId && { runId: Number(runId) }), ...(noticeId && { noticeId: Number(noticeId) }) };
 }
 
-/** Newest first. A snapshot whose ledger is `reporting` hears of the records that cannot be read. */
+/** A run's number, or a job's id, which stands for its newest run. */
+export function findRunId(snapshot: Snapshot, typed: string): number {
+  const runId = recordOf(typed).runId ?? snapshot.ledger.runIdsOf(findJobId(snapshot, typed), 1)[0];
+  if (runId === undefined) throw new UserError(`${typed} has not run yet.`);
+  return runId;
+}
+
+export function receiptOf(snapshot: Snapshot, runId: number): Receipt {
+  return receiptFor(snapshot, findRun(snapshot, runId).id);
+}
+
+/** Newest first. */
 export function receiptsOf(snapshot: Snapshot, jobId: string, limit = -1): Receipt[] {
-  const runIds = snapshot.ledger.runsOf(jobId, limit).map(({ id }) => id);
-  return receiptsFor(snapshot, runIds);
+  return snapshot.ledger.runIdsOf(jobId, limit).map((id) => receiptFor(snapshot, id));
 }
 
 export function pendingReceipts(snapshot: Snapshot): Receipt[] {
-  return receiptsFor(snapshot, snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 }));
+  return snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 }).map((id) => receiptFor(snapshot, id));
 }
 
-function receiptsFor(snapshot: Snapshot, runIds: number[]): Receipt[] {
-  return runIds.flatMap((id) => snapshot.ledger.run(id) ?? []).map((run) => receiptFor(snapshot, run));
-}
-
-function receiptFor(snapshot: Snapshot, run: Run): Receipt {
-  const { mask, ledger } = snapshot;
-  let isWhole = true;
-  const watching = ledger.reporting(() => {
-    isWhole = false;
-  });
-  const standings = standingsOf({ ...snapshot, ledger: watching }, run.id);
+function receiptFor(snapshot: Snapshot, runId: number): Receipt {
+  const { mask } = snapshot;
+  const unreadable: string[] = [];
+  const ledger = snapshot.ledger.reporting((record) => unreadable.push(record));
+  const standings = standingsOf({ ...snapshot, ledger }, runId);
+  const isDelivered = unreadable.length === 0 && standings.every(({ state }) => state === "delivered");
+  const run = ledger.run(runId);
   return {
-    runId: run.id,
+    runId,
+    ...(run ? factsOf(snapshot, run) : NO_FACTS),
+    delivered: isDelivered && standings.length > 0,
+    deliveryFailed: standings.some(isFailing),
+    deliveries: standings.map(({ reason, nextTryAt, ...standing }) => ({
+      ...standing,
+      ...(reason && { reason: mask(reason) }),
+      ...(nextTryAt !== undefined && { nextTryAt: isoOf(nextTryAt) }),
+    })),
+    ...(unreadable.length > 0 && { unreadable }),
+  };
+}
+
+const NO_FACTS = {
+  jobId: "",
+  name: "",
+  status: "unreadable",
+  slot: null,
+  at: null,
+  durationMs: 0,
+  title: null,
+  text: "",
+  silent: false,
+  coalesced: 1,
+} as const;
+
+function factsOf({ mask }: Snapshot, run: Run) {
+  return {
     jobId: run.jobId,
     name: mask(run.name),
     status: run.status,
@@ -80,12 +118,5 @@ function receiptFor(snapshot: Snapshot, run: Run): Receipt {
     ...(run.status === "missed" && {
       missed: { count: run.slots, lastSlot: isoOf(run.lastSlot), reason: run.missedBecause },
     }),
-    delivered: isWhole && standings.length > 0 && standings.every(({ state }) => state === "delivered"),
-    deliveryFailed: standings.some(isFailing),
-    deliveries: standings.map(({ reason, nextTryAt, ...standing }) => ({
-      ...standing,
-      ...(reason && { reason: mask(reason) }),
-      ...(nextTryAt !== undefined && { nextTryAt: isoOf(nextTryAt) }),
-    })),
   };
 }

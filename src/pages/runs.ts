@@ -1,4 +1,3 @@
-import type { Job } from "../model/job.ts";
 import type { Block, Page } from "../model/page.ts";
 import { durationOf, type MissedReason, type Run } from "../model/run.ts";
 import { plural } from "../model/text.ts";
@@ -41,12 +40,12 @@ export function runLines(snapshot: Snapshot, runId: number): Block[] {
 }
 
 /** All of a job's history, newest first. */
-export function runsPage(snapshot: Snapshot, job: Job, limit = -1): Page {
+export function runsPage(snapshot: Snapshot, jobId: string): Page {
   return framed(snapshot, (view) => {
-    const runs = view.ledger.runsOf(job.id, limit);
+    const runIds = view.ledger.runIdsOf(jobId, -1);
     return {
-      title: `🧾 Runs of ${cut(view, job.name, 80)}`,
-      blocks: runs.length > 0 ? runs.flatMap(({ id }) => runLines(view, id)) : [{ line: "It has not run yet." }],
+      title: `🧾 Runs of ${cut(view, view.catalog.jobs.get(jobId)?.name ?? jobId, 80)}`,
+      blocks: runIds.length > 0 ? runIds.flatMap((id) => runLines(view, id)) : [{ line: "It has not run yet." }],
     };
   });
 }

@@ -48,14 +48,25 @@ export function visibleChannels(snapshot: Snapshot): Channel[] {
   return snapshot.catalog.channels.filter(({ address }) => isSeen(address));
 }
 
-/** Ignores case. Throws a UserError with the nearest ids. */
-export function findJob({ catalog: { jobs }, mask }: Snapshot, typed: string): Job {
+function jobNamed({ catalog: { jobs } }: Snapshot, typed: string): Job | undefined {
   const wanted = typed.toLowerCase();
-  const job = jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);
+  return jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);
+}
+
+/** Ignores case. Throws a UserError with the nearest ids. */
+export function findJob(snapshot: Snapshot, typed: string): Job {
+  const { catalog, mask } = snapshot;
+  const job = jobNamed(snapshot, typed);
   if (job) return job;
-  const meant = nearest(typed, jobs.keys());
-  const hint = meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : knownIds([...jobs.keys()]);
+  const meant = nearest(typed, catalog.jobs.keys());
+  const hint = meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : knownIds([...catalog.jobs.keys()]);
   throw new UserError(`There is no job "${oneLine(mask(typed), 50)}". ${hint}`);
+}
+
+/** Also finds a removed job, whose runs and messages outlive it. A group knows only the jobs that post there now. */
+export function findJobId(snapshot: Snapshot, typed: string): string {
+  const isOnRecord = snapshot.scope === undefined && snapshot.ledger.runIdsOf(typed, 1).length > 0;
+  return isOnRecord && !jobNamed(snapshot, typed) ? typed : findJob(snapshot, typed).id;
 }
 
 function knownIds(ids: string[]): string {

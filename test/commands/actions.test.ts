@@ -189,3 +189,29 @@ test("an action restarts the away counts, and reading does not", async () => {
   await chat.say("/remind in 2d tea");
   expect((await chat.say("/away")).text).toContain("Since 10:00: 0 ran");
 });
+
+test("/retry does not claim to retry what is only held", async () => {
+  const chat = createChat({ jobs: [backup] });
+  await chat.say("/hold");
+  await chat.pass("61m");
+  expect((await chat.say("/retry")).text).toBe(
+    "There is nothing to retry\n1 message ready to post: held until /release",
+  );
+});
+
+test("a removed job's id still finds its result and its waiting messages", async () => {
+  const chat = createChat({ jobs: [backup] });
+  await chat.say("/hold");
+  await chat.pass("61m");
+  chat.config.removeJob("backup");
+  expect((await chat.say("/result backup")).text).toContain("done");
+  expect((await chat.say("/dismiss backup")).text).toContain("Dismissed 1 message");
+});
+
+test("/away 8 asks for a unit", async () => {
+  expect((await createChat().say("/away 8")).text).toContain("8h");
+});
+
+test("/timezone offers zones by today's names", () => {
+  expect(createChat().complete("timezone", "kolk")).toEqual(["Asia/Kolkata"]);
+});

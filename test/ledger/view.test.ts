@@ -6,7 +6,7 @@ import { UserError } from "../../src/model/errors.ts";
 import { awayPage } from "../../src/pages/away.ts";
 import { jobRows, jobsPage } from "../../src/pages/jobs.ts";
 import { pendingPage } from "../../src/pages/pending.ts";
-import { pendingReceipts, receiptOf } from "../../src/pages/receipts.ts";
+import { findRunId, pendingReceipts, receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
 import { resultPage } from "../../src/pages/result.ts";
 import { runbookPage } from "../../src/pages/runbook.ts";
 import { statusPage } from "../../src/pages/status.ts";
@@ -40,6 +40,12 @@ test.each(["evidence = '{broken'", "evidence = 'null'", "status = 'fine'", "slot
       expect(shown(page)).toContain("1 record could not be read: run 3.");
       expect(shown(page)).toContain("Now €39");
     }
+    for (const receipts of [pendingReceipts(snapshot), receiptsOf(snapshot, "price")]) {
+      expect(receipts).toMatchObject([
+        { runId: 7, status: "ok" },
+        { runId: 3, status: "unreadable", unreadable: ["run 3"], deliveryFailed: true },
+      ]);
+    }
     expect(() => resultPage(snapshot, 3)).toThrow(
       new UserError("The record of run 3 is damaged and could not be read."),
     );
@@ -49,8 +55,14 @@ test.each(["evidence = '{broken'", "evidence = 'null'", "status = 'fine'", "slot
 test("a run with a delivery that cannot be read is not called delivered", async () => {
   const world = await troubledMorning();
   world.ledger.sql.run("UPDATE deliveries SET state = 'lost' WHERE runId = 3 AND channel = 'ops'");
-  expect(receiptOf(snapshotIn(world), 3).delivered).toBe(false);
+  expect(receiptOf(snapshotIn(world), 3)).toMatchObject({ delivered: false, unreadable: ["a delivery of run 3"] });
   expect(shown(pendingPage(snapshotIn(world)))).toContain("could not be read: a delivery of run 3");
+});
+
+test("a job's id stands for its newest run, even one that cannot be read", async () => {
+  const world = await troubledMorning();
+  world.ledger.sql.run("UPDATE runs SET status = 'fine' WHERE id = 7");
+  expect(findRunId(snapshotIn(world), "price")).toBe(7);
 });
 
 test("no value in any column breaks a page", async () => {

@@ -19,7 +19,7 @@ test.each(
     away: awayPage,
     status: statusPage,
     runbook: (snapshot) => runbookPage(snapshot, jobOf(snapshot, "backup")),
-    runs: (snapshot) => runsPage(snapshot, jobOf(snapshot, "price")),
+    runs: (snapshot) => runsPage(snapshot, "price"),
     result: (snapshot) => resultPage(snapshot, snapshot.ledger.runsOf("price", 1)[0].id),
   }),
 )("the %s page on a troubled morning", async (name, pageOf) => {

@@ -30,6 +30,7 @@ describe("usage", () => {
     [["result", "hello"], "has not run yet"],
     [["result", "7"], "no run 7"],
     [["away", "soon"], "soon"],
+    [["hold", "--channel", "zzz"], "no channel"],
     [["next", "hourly", "--count", "0"], "whole number"],
     [["next", "hourly", "--from", "tomorrow"], "--from"],
     [["next", "hourly", "--tz", "Europe/Berln"], "Europe/Berlin"],
