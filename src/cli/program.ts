@@ -73,7 +73,7 @@ const reading = (name: ReadingName, parameter: string, summary: string, ...examp
   command(`${name} ${parameter}`.trim(), summary, ...examples)
     .option(...JSON_OPTION)
     .action(async function () {
-      await (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
+      (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
     });
 reading("jobs", "", "every job, with its last outcome and next run");
 reading("pending", "", "what needs you, and what has not arrived");

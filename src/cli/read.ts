@@ -3,36 +3,33 @@ import { openDatabaseReadOnly } from "../ledger/database.ts";
 import { createSql } from "../ledger/sql.ts";
 import type { Page } from "../model/page.ts";
 import { parseDuration } from "../model/time/duration.ts";
+import { awayCounts, awayPage } from "../pages/away.ts";
+import { jobRows, jobsPage } from "../pages/jobs.ts";
+import { pendingPage } from "../pages/pending.ts";
 import { findRunId, pendingReceipts, receiptOf, receiptsOf, recordOf } from "../pages/receipts.ts";
+import { noticePage, resultPage } from "../pages/result.ts";
+import { runbookData, runbookPage } from "../pages/runbook.ts";
+import { runsPage } from "../pages/runs.ts";
 import { findJob, findJobId, type Snapshot } from "../pages/snapshot.ts";
 import { logToStderr } from "../wiring/log.ts";
 import { openHome, takeSnapshot } from "./open.ts";
 import { type Format, printJson, printPage } from "./print.ts";
 
-/** One answer in its two forms. Each loads only its own page. */
-type Reading = (snapshot: Snapshot, typed: string) => Promise<{ page(): Page; data(): unknown }>;
+/** One answer in its two forms. */
+type Reading = (snapshot: Snapshot, typed: string) => { page(): Page; data(): unknown };
 
 const READINGS = {
-  async jobs(snapshot) {
-    const { jobRows, jobsPage } = await import("../pages/jobs.ts");
-    return { page: () => jobsPage(snapshot, "all"), data: () => jobRows(snapshot) };
-  },
-  async pending(snapshot) {
-    const { pendingPage } = await import("../pages/pending.ts");
-    return { page: () => pendingPage(snapshot, "all"), data: () => pendingReceipts(snapshot) };
-  },
-  async runbook(snapshot, id) {
-    const { runbookData, runbookPage } = await import("../pages/runbook.ts");
+  jobs: (snapshot) => ({ page: () => jobsPage(snapshot, "all"), data: () => jobRows(snapshot) }),
+  pending: (snapshot) => ({ page: () => pendingPage(snapshot, "all"), data: () => pendingReceipts(snapshot) }),
+  runbook(snapshot, id) {
     const job = findJob(snapshot, id);
     return { page: () => runbookPage(snapshot, job), data: () => runbookData(snapshot, job) };
   },
-  async runs(snapshot, typed) {
-    const { runsPage } = await import("../pages/runs.ts");
+  runs(snapshot, typed) {
     const jobId = findJobId(snapshot, typed);
     return { page: () => runsPage(snapshot, jobId), data: () => receiptsOf(snapshot, jobId) };
   },
-  async result(snapshot, typed) {
-    const { noticePage, resultPage } = await import("../pages/result.ts");
+  result(snapshot, typed) {
     const { noticeId } = recordOf(typed);
     if (noticeId !== undefined) {
       const notice = noticePage(snapshot, noticeId);
@@ -41,8 +38,7 @@ const READINGS = {
     const runId = findRunId(snapshot, typed);
     return { page: () => resultPage(snapshot, runId), data: () => receiptOf(snapshot, runId) };
   },
-  async away(snapshot, typed) {
-    const { awayCounts, awayPage } = await import("../pages/away.ts");
+  away(snapshot, typed) {
     const withinMs = typed ? parseDuration(typed) : undefined;
     return {
       page: () => awayPage(snapshot, { withinMs, pageNumber: "all" }),
@@ -53,7 +49,7 @@ const READINGS = {
 
 export type ReadingName = keyof typeof READINGS;
 
-export async function read(home: string, name: ReadingName, typed: string, { json }: Format): Promise<void> {
+export function read(home: string, name: ReadingName, typed: string, { json }: Format): void {
   const warn = (message: string) => logToStderr("warn", message);
   const config = openHome(home, warn);
   const sql = createSql(openDatabaseReadOnly(homePaths(home).ledger));
@@ -62,7 +58,7 @@ export async function read(home: string, name: ReadingName, typed: string, { jso
   const snapshot = takeSnapshot(config, sql);
   const unreadable = new Set<string>();
   const ledger = json ? snapshot.ledger.reporting((record) => unreadable.add(record)) : snapshot.ledger;
-  const { page, data } = await READINGS[name]({ ...snapshot, ledger }, typed);
+  const { page, data } = READINGS[name]({ ...snapshot, ledger }, typed);
   if (json) printJson(data());
   else printPage(page());
   if (unreadable.size > 0) warn(`These records could not be read: ${[...unreadable].join(", ")}.`);

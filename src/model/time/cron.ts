@@ -35,12 +35,17 @@ export const readCron = remember(2000, (pattern: string): Cron => {
   };
 });
 
-const readSeconds = remember(1000, (field: string) => chosen(new CronPattern(`${field} * * * * *`, "", SYNTAX).second));
-const readMinutes = remember(1000, (field: string) => chosen(new CronPattern(`${field} * * * *`, "", SYNTAX).minute));
-const readHours = remember(1000, (field: string) => chosen(new CronPattern(`* ${field} * * *`, "", SYNTAX).hour));
+const readSeconds = fieldReader(60, (field) => new CronPattern(`${field} * * * * *`, "", SYNTAX).second);
+const readMinutes = fieldReader(60, (field) => new CronPattern(`${field} * * * *`, "", SYNTAX).minute);
+const readHours = fieldReader(24, (field) => new CronPattern(`* ${field} * * *`, "", SYNTAX).hour);
 
-function chosen(flags: number[]): number[] {
-  return [...flags.keys()].filter((value) => flags[value]);
+function fieldReader(size: number, flagsOf: (field: string) => number[]) {
+  return remember(1000, (field: string) => {
+    // Most fields are one number, for which croner would fill a table of 10,000 years.
+    if (/^\d+$/.test(field) && Number(field) < size) return [Number(field)];
+    const flags = flagsOf(field);
+    return [...flags.keys()].filter((value) => flags[value]);
+  });
 }
 
 const readDates = remember(1000, (dates: string) => {
