@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Adapter, RateLimit } from "../../src/model/adapter.ts";
 import type { Log } from "../../src/model/log.ts";
 import { outageOf, PROBE_TIMEOUT_MS } from "../../src/model/network.ts";
+import { systemClock, within } from "../../src/model/time/clock.ts";
 import { type Client, createClient, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
 import { diagnose, fetchApplication } from "./diagnose.ts";
@@ -56,7 +56,7 @@ export function createDiscordAdapter({ token, apiRoot, log }: DiscordOptions): A
     async close() {
       closing.abort();
       client.close();
-      await Promise.race([listening, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      if (listening) await within(systemClock, GOODBYE_MS, listening);
     },
   };
   if (!token) return sender;

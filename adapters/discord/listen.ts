@@ -1,7 +1,8 @@
 import type { APIGatewayBotInfo, APIInteraction } from "discord.js";
 import type { Listener } from "../../src/model/adapter.ts";
 import type { Log } from "../../src/model/log.ts";
-import { outageOf, pause, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
+import { outageOf, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
+import { sleep, systemClock } from "../../src/model/time/clock.ts";
 import { type Client, inviteLink } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { handleInteraction, slashCommandOf } from "./interactions.ts";
@@ -47,7 +48,7 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
       if (!failure || signal.aborted) return;
       if (tries === 1) log("warn", `Discord's slash commands were not registered: ${reasonOf(failure)}`);
       if (failure.kind !== "throttled" && !outageOf(failure)) return;
-      await pause((failure.kind === "throttled" && failure.waitMs) || reconnectWaitMs(tries), signal);
+      await sleep(systemClock, (failure.kind === "throttled" && failure.waitMs) || reconnectWaitMs(tries), signal);
     }
   }
 
@@ -79,6 +80,6 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
     if (reason !== reported) listener.connection({ up: false, reason });
     reported = reason;
     if (final) return;
-    await pause(Math.max(waitMs, reconnectWaitMs(++failures)), signal);
+    await sleep(systemClock, Math.max(waitMs, reconnectWaitMs(++failures)), signal);
   }
 }

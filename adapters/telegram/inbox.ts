@@ -1,14 +1,8 @@
 import type { Update } from "grammy/types";
+import { systemClock, within } from "../../src/model/time/clock.ts";
 
 /** Updates are handled in order, but one that takes longer than this no longer holds up the next. */
 const PATIENCE_MS = 1000;
-
-function patiently(work: Promise<void>): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, PATIENCE_MS);
-    work.then(resolve).then(() => clearTimeout(timer));
-  });
-}
 
 /** Hands each update over once, and works out the offset that confirms only those that are finished. */
 export function createInbox(signal: AbortSignal) {
@@ -26,7 +20,8 @@ export function createInbox(signal: AbortSignal) {
         if (signal.aborted || taken.has(update.update_id)) continue;
         const progress = { finished: false };
         taken.set(update.update_id, progress);
-        await patiently(handle(update).then(() => void Object.assign(progress, { finished: true })));
+        const handled = handle(update).then(() => Object.assign(progress, { finished: true }));
+        await within(systemClock, PATIENCE_MS, handled);
       }
       return taken.size > known;
     },

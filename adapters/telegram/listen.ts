@@ -1,8 +1,9 @@
 import type { Update, UserFromGetMe } from "grammy/types";
 import type { Listener } from "../../src/model/adapter.ts";
 import type { Log } from "../../src/model/log.ts";
-import { pause, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
+import { reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
 import { oneLine } from "../../src/model/text.ts";
+import { sleep, systemClock } from "../../src/model/time/clock.ts";
 import { type Client, inviteLink, POLL_SECONDS } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { createInbox } from "./inbox.ts";
@@ -49,7 +50,7 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
     if (reported !== "up") announce(me);
     const fresh = await inbox.take(updates, (update) => handle(update, me));
     if (timeout > 0) failures = 0;
-    if (timeout > 0 && !fresh) await pause(startedAt + IDLE_POLL_MS - performance.now(), signal);
+    if (timeout > 0 && !fresh) await sleep(systemClock, startedAt + IDLE_POLL_MS - performance.now(), signal);
     timeout = POLL_SECONDS;
   }
 
@@ -61,7 +62,11 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
     reported = reason;
     // Against another poller a poll that does not wait always wins, and so proves nothing.
     timeout = rival === "poller" ? POLL_SECONDS : 0;
-    await pause(Math.max(reconnectWaitMs(++failures), (failure.kind === "throttled" && failure.waitMs) || 0), signal);
+    await sleep(
+      systemClock,
+      Math.max(reconnectWaitMs(++failures), (failure.kind === "throttled" && failure.waitMs) || 0),
+      signal,
+    );
   }
 
   while (!signal.aborted) await pollOnce().catch(backOff);

@@ -3,6 +3,7 @@ import type { Core } from "../engine/core.ts";
 import type { Proposal } from "../jobs/prompt/assistant.ts";
 import { UserError } from "../model/errors.ts";
 import { pageToText } from "../model/layout/plain-page.ts";
+import { withDeadline } from "../model/network.ts";
 import { parseReminder } from "../model/time/reminder.ts";
 import { MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
 import { jobsPage } from "../pages/jobs.ts";
@@ -12,7 +13,6 @@ import { runbookPage } from "../pages/runbook.ts";
 import { findJob } from "../pages/snapshot.ts";
 import { chatJobOf, type Draft, jobCard, preview } from "./chat-jobs.ts";
 import { askFirst } from "./confirmation.ts";
-import { withDeadline } from "./deadline.ts";
 import { chatOf, type Handler, type Reply, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
 import { watchDraft } from "./watching.ts";
 

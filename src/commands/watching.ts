@@ -1,8 +1,8 @@
 import { UserError } from "../model/errors.ts";
+import { withDeadline } from "../model/network.ts";
 import { head } from "../model/text.ts";
 import { SECOND_MS } from "../model/time/units.ts";
 import { chatJobOf, confirmationOf, createJob, type Draft, preview } from "./chat-jobs.ts";
-import { withDeadline } from "./deadline.ts";
 import { firstWord, type Handler, snapshotFor } from "./request.ts";
 
 const USUAL_SCHEDULE = "every 1h";

@@ -1,6 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Attempt, Finding } from "./adapter.ts";
 import { backoffMs } from "./backoff.ts";
+import { UserError } from "./errors.ts";
+import { type Clock, systemClock } from "./time/clock.ts";
+import { formatDuration } from "./time/duration.ts";
 
 export const SEND_TIMEOUT_MS = 15_000;
 export const UPLOAD_TIMEOUT_MS = 120_000;
@@ -54,9 +56,27 @@ export function reconnectWaitMs(failures: number): number {
   return backoffMs(failures, 500, 20_000);
 }
 
-/** Waits, but only until `signal` aborts. */
-export function pause(waitMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(Math.max(0, waitMs), undefined, { signal }).catch(() => undefined);
+/** Ends slow work at its limit, or on `stopping`, with an error that names `who` was slow. */
+export async function withDeadline<Value>(
+  {
+    clock = systemClock,
+    limitMs,
+    who,
+    stopping,
+  }: { clock?: Clock; limitMs: number; who: string; stopping: AbortSignal },
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const limit = new AbortController();
+  const cancel = clock.after(limitMs, () => limit.abort());
+  const signal = AbortSignal.any([stopping, limit.signal]);
+  try {
+    return await work(signal);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    throw new UserError(`${who} gave no answer in ${stopping.aborted ? "time" : formatDuration(limitMs)}.`);
+  } finally {
+    cancel();
+  }
 }
 
 /** What a probe that failed says of the platform. Any answer but a server fault shows that it is there. */

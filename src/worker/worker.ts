@@ -6,6 +6,7 @@ import { stopped } from "../jobs/run.ts";
 import type { StopReason } from "../model/execution.ts";
 import type { Log } from "../model/log.ts";
 import { failure, type Result } from "../model/result.ts";
+import { systemClock, within } from "../model/time/clock.ts";
 import { SECOND_MS } from "../model/time/units.ts";
 import { createBoard, type Ticket } from "./board.ts";
 import { openProcessNotes } from "./leftovers.ts";
@@ -119,15 +120,15 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
     async stop(): Promise<number> {
       phase = "finishing";
       const paused = queue.pause().catch(() => {});
-      await within(FINISH_RUNS_MS, Promise.all(handling.values()));
+      await within(systemClock, FINISH_RUNS_MS, Promise.all(handling.values()));
       phase = "stopping";
       for (const controller of running.values()) controller.abort("shutdown" satisfies StopReason);
-      await within(STOP_RUNS_MS, Promise.all(handling.values()));
+      await within(systemClock, STOP_RUNS_MS, Promise.all(handling.values()));
       const lost = handling.size;
       phase = "stopped";
       clearInterval(timer);
-      await within(LEAVE_QUEUE_MS, paused);
-      await within(LEAVE_QUEUE_MS, queue.close(true));
+      await within(systemClock, LEAVE_QUEUE_MS, paused);
+      await within(systemClock, LEAVE_QUEUE_MS, queue.close(true));
       connection.disconnect();
       redis.disconnect();
       return lost;
@@ -141,8 +142,4 @@ async function insist<T>(attempt: () => Promise<T | undefined>, wanted: () => bo
     const answer = await attempt().catch(() => undefined);
     if (answer !== undefined) return answer;
   }
-}
-
-function within(limitMs: number, work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work, sleep(limitMs, undefined, { ref: false })]);
 }

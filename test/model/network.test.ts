@@ -1,6 +1,7 @@
+import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { networkFailure, pause, reconnectWaitMs } from "../../src/model/network.ts";
+import { networkFailure, reconnectWaitMs, withDeadline } from "../../src/model/network.ts";
 
 const failed = (message, fields) => Object.assign(new Error(message), fields);
 const wrappers = {
@@ -50,6 +51,13 @@ test("reconnecting slows down, but never to more than 20 s", () => {
   expect(reconnectWaitMs(5000)).toBeLessThanOrEqual(20_000);
 });
 
-test("an abort ends a pause without an error", async () => {
-  await expect(pause(3_600_000, AbortSignal.abort())).resolves.toBeUndefined();
+test.each([
+  ["at its limit", 1, new AbortController().signal, "The site gave no answer in 1ms."],
+  ["when it is stopped", 3_600_000, AbortSignal.timeout(1), "The site gave no answer in time."],
+])("slow work ends %s, saying who was slow", async (_, limitMs, stopping, message) => {
+  async function work(signal) {
+    if (!signal.aborted) await once(signal, "abort");
+    signal.throwIfAborted();
+  }
+  await expect(withDeadline({ limitMs, who: "The site", stopping }, work)).rejects.toThrow(message);
 });

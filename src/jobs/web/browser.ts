@@ -3,8 +3,9 @@ import { delimiter, resolve } from "node:path";
 import type { Browser, Route } from "playwright-core";
 import { messageOf, UserError } from "../../model/errors.ts";
 import type { Environment } from "../../model/execution.ts";
+import { withDeadline } from "../../model/network.ts";
 import { oneLine } from "../../model/text.ts";
-import { untilAborted, withDeadline } from "./abort.ts";
+import { untilAborted } from "./abort.ts";
 import { checkSize, type WebResponse } from "./exchange.ts";
 import type { Guard } from "./guard.ts";
 
@@ -44,7 +45,7 @@ export async function render(guard: Guard, page: WebResponse, signal: AbortSigna
   const launching = launch(guard.env);
   const finished = new AbortController();
   try {
-    return await withDeadline(RENDER_MS, "Rendering the page", signal, async (deadline) => {
+    return await withDeadline({ limitMs: RENDER_MS, who: "The browser", stopping: signal }, async (deadline) => {
       const browser = await untilAborted(launching, deadline);
       return untilAborted(load(browser, guard, page, finished.signal, awaited), deadline);
     });

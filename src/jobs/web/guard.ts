@@ -1,11 +1,11 @@
 import { lookup } from "node:dns/promises";
 import { UserError } from "../../model/errors.ts";
 import type { Environment } from "../../model/execution.ts";
-import { networkFailure } from "../../model/network.ts";
+import { networkFailure, withDeadline } from "../../model/network.ts";
 import { isOnSite, type Reach, refusalOf } from "../../model/permissions.ts";
 import { createMask, isSecretName } from "../../model/secrets.ts";
 import { oneLine } from "../../model/text.ts";
-import { untilAborted, withDeadline } from "./abort.ts";
+import { untilAborted } from "./abort.ts";
 import { isPrivateAddress } from "./address.ts";
 import { exchange, type WebRequest, type WebResponse } from "./exchange.ts";
 import { echoesOf, loginHeaders } from "./logins.ts";
@@ -50,7 +50,7 @@ export class Guard {
 
   /** Follows redirects, judging each like a new request. Any HTTP status is an answer; the rest is a UserError. */
   fetch(request: WebRequest, signal: AbortSignal): Promise<WebResponse> {
-    return withDeadline(REQUEST_MS, "The site's answer", signal, async (deadline) => {
+    return withDeadline({ limitMs: REQUEST_MS, who: "The site", stopping: signal }, async (deadline) => {
       let next = request;
       for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
         const response = await this.#send(next, deadline).catch(explain);

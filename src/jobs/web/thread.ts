@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { UserError } from "../../model/errors.ts";
-import { withDeadline } from "./abort.ts";
+import { withDeadline } from "../../model/network.ts";
 
 const READING_MS = 20_000;
 const HEAP_MB = 1024;
@@ -19,7 +19,7 @@ export async function inThread<Work extends (input: never) => Promise<unknown>>(
 ): Promise<Awaited<ReturnType<Work>>> {
   // A thread cannot load TypeScript, so the source uses the build too.
   const built = import.meta.url.replace(/src(\/jobs\/web\/thread)\.ts$/, "dist/src$1.js");
-  return await withDeadline(READING_MS, "Reading the page", signal, async (deadline) => {
+  return await withDeadline({ limitMs: READING_MS, who: "The page's parser", stopping: signal }, async (deadline) => {
     const worker = new Worker(new URL("thread-main.js", built), {
       workerData: { module: new URL(`../${module}.js`, built).href, input },
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },

@@ -127,7 +127,7 @@ test("gives up on a body that never ends", async () => {
 test("stops during a look-up that hangs", async () => {
   lookup.mockReturnValueOnce(new Promise(() => {}));
   await expect(ask(guardOf({ sites: ["a.test"] }), "http://a.test", {}, AbortSignal.abort("timeout"))).rejects.toThrow(
-    "not read in time",
+    "gave no answer in time",
   );
 });
 
