@@ -31,9 +31,9 @@ const frame: Frame = {
       0,
     );
     // Each takes one more unit if the part is ever resent as plain text.
-    const names = text.match(NAME)?.length ?? 0;
+    const breaks = breakTappables(text).length - text.length;
     const isBlock = row.kind === "code" || row.kind === "quote";
-    return { length: text.length + 1 + addresses + names, ranges: entities.length + Number(isBlock && opens) };
+    return { length: text.length + 1 + addresses + breaks, ranges: entities.length + Number(isBlock && opens) };
   },
 };
 
@@ -49,7 +49,7 @@ export function render(page: Page): Part[] {
 export function compose({ part, note, mentions = [] }: Outgoing): Formatted {
   const message: Formatted = Array.isArray(part.markup)
     ? { text: part.text, entities: [...(part.markup as unknown as MessageEntity[])] }
-    : { text: breakNames(part.text), entities: [] };
+    : { text: breakTappables(part.text), entities: [] };
   if (note) {
     message.text += "\n";
     append(message, { text: note, italic: true });
@@ -106,7 +106,12 @@ function defuse(run: Run, wordFollows: boolean): Run[] {
   });
 }
 
-/** The guard where there can be no code: in a link, and in plain text. */
+/** The guard in plain text, where there can be no code. Telegram finds no command inside an address. */
+function breakTappables(text: string): string {
+  return breakNames(text.replace(URL_OR_TAPPABLE, (found) => found.replace(/^\//, `/${INVISIBLE}`)));
+}
+
+/** The guard in a link, where there can be no code either. */
 function breakNames(text: string): string {
   return text.replace(NAME, `@${INVISIBLE}`);
 }

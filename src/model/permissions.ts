@@ -92,5 +92,5 @@ function describeReach(job: JobCard, watch?: WatchTask): string {
 function describeHome(url: string): string {
   // Not parsed as a URL, so that a `${NAME}` in it stays as it was written.
   const host = /^https?:\/\/(?:[^/?#]*@)?([^/?#]+)/i.exec(url)?.[1] ?? "the host of its URL";
-  return `${host} (with or without www)`;
+  return /^([\d.]+|\[.*\])(:\d+)?$/.test(host) ? host : `${host} (with or without www)`;
 }

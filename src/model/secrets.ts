@@ -77,25 +77,38 @@ const HINT = new RegExp(
   "i",
 );
 
-/** Hides the given values and whatever looks like a secret. Masking twice changes nothing more. */
-export function createMask(secretValues: Iterable<string>): Mask {
-  const known = knownValues(secretValues);
+/**
+ * Hides the given values and whatever looks like a secret. Masking twice changes nothing more.
+ * One of `logins` that is too short or plain to hide everywhere is still hidden where it stands as a word.
+ */
+export function createMask(secretValues: Iterable<string>, logins: string[] = []): Mask {
+  const known = knownValues([...secretValues], logins);
   return (text) => {
     const rest = known ? text.replace(known, MASKED) : text;
     return HINT.test(rest) ? maskShapes(rest) : rest;
   };
 }
 
-function knownValues(values: Iterable<string>): RegExp | undefined {
-  const spellings = Array.from(values, (value) => value.trim())
-    .filter(
-      (value) => value.length >= SHORTEST_SECRET && !PLACEHOLDER.test(value) && !/^(password|secret)$/i.test(value),
-    )
-    .flatMap(spellingsOf);
-  if (spellings.length === 0) return undefined;
+function isDistinctive(value: string): boolean {
+  return value.length >= SHORTEST_SECRET && !PLACEHOLDER.test(value) && !/^(password|secret)$/i.test(value);
+}
+
+function knownValues(values: string[], logins: string[]): RegExp | undefined {
+  const anywhere = new Set(
+    [...values, ...logins]
+      .map((value) => value.trim())
+      .filter(isDistinctive)
+      .flatMap(spellingsOf),
+  );
+  const asWords = logins.filter(Boolean).flatMap(spellingsOf);
+  if (anywhere.size + asWords.length === 0) return undefined;
   // The mark matches itself, so that a secret that is part of it cannot grow it. The longest spelling wins.
-  const choices = [...new Set([MASKED, ...spellings])].sort((a, b) => b.length - a.length);
-  return new RegExp(choices.map((choice) => choice.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+  const choices = [...new Set([...anywhere.add(MASKED), ...asWords])].sort((a, b) => b.length - a.length);
+  const patterns = choices.map((choice) => {
+    const literal = choice.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    return anywhere.has(choice) ? literal : `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])`;
+  });
+  return new RegExp(patterns.join("|"), "g");
 }
 
 function spellingsOf(value: string): string[] {

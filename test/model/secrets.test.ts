@@ -110,3 +110,10 @@ test.each(["PWD", "PATH", "KEYBOARD", "AUTHOR", "MAX_TOKENS", "SSH_KEY_FILE", "S
   "%s is not named like a secret",
   (name) => expect(isSecretName(name)).toBe(false),
 );
+
+test("masks a short or plain login where it stands as a word, and any other everywhere", () => {
+  const hide = createMask(["12"], ["4711", "secret", "open-sesame", ""]);
+  expect(hide("pin 4711, 147110, 12, secret secretary xopen-sesamex")).toBe(
+    "pin [masked], 147110, 12, [masked] secretary x[masked]x",
+  );
+});

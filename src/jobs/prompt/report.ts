@@ -51,8 +51,10 @@ function judge({ text, calls, cutShort }: Turn, tools: Record<string, Tool>): { 
   if (calls.length > 1) return { fault: "The report came together with another call." };
   try {
     const output = parseOutput(call.input);
-    // Missing arguments arrive as an empty object, which must not pass for silence.
-    return Object.keys(output).length > 0 ? { output } : { fault: "The report was empty." };
+    // A model may put its news beside the call, or leave the arguments out. Neither may pass for silence.
+    const isQuiet = output.silent && (output.status ?? "ok") === "ok";
+    if (isQuiet || output.text?.trim() || output.title?.trim()) return { output };
+    return { fault: "The report had no text, which only an ok report with silent: true may lack." };
   } catch (error) {
     return { fault: `${oneLine(messageOf(error), 400)}.` };
   }

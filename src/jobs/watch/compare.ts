@@ -3,6 +3,7 @@ import { createMask } from "../../model/secrets.ts";
 import { oneLine, plural } from "../../model/text.ts";
 import { describeChange } from "../difference.ts";
 import type { WebResponse } from "../web/exchange.ts";
+import type { Secrets } from "../web/logins.ts";
 import type { Entry } from "./feed.ts";
 import { readNumber } from "./number.ts";
 import { type Reading, readEntries, readLines } from "./reading.ts";
@@ -19,7 +20,7 @@ export interface Comparison {
   task: WatchTask;
   /** Missing on the first check. */
   before?: Seen;
-  secrets: string[];
+  secrets: Secrets;
   /** About how many characters the news may take. */
   room: number;
 }
@@ -36,7 +37,7 @@ export interface Finding {
 /** Reads a response and compares it with the last. It runs on a thread. */
 export default async function compare({ response, task, before, secrets, room }: Comparison): Promise<Finding> {
   // Masked first: a diff could cut a secret in two, and a baseline is stored.
-  const mask = createMask(secrets);
+  const mask = createMask(...secrets);
   if (task.feed) return compareEntries(await readEntries(response, task, mask), before?.entries, room);
   const reading = await readLines(response, task, mask);
   const hasThreshold = task.above !== undefined || task.below !== undefined;

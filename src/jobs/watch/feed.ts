@@ -6,7 +6,7 @@ import { absoluteLink, textOf, tidyLine } from "../web/content.ts";
 import type { WebResponse } from "../web/exchange.ts";
 
 export interface Entry {
-  /** The same for as long as the feed lists the entry, also when its title is corrected. */
+  /** The same for as long as the feed lists the entry, also when its title is corrected if the feed gives ids. */
   id: string;
   title: string;
   link?: string;
@@ -16,7 +16,8 @@ export interface Entry {
 export function readFeed(response: WebResponse): Entry[] {
   const entries = new Map<string, Entry>();
   for (const { id, title, link } of itemsOf(textOf(response))) {
-    const identity = id || link || title || "";
+    // A changelog or a status feed often gives every entry the same link.
+    const identity = id || JSON.stringify([link, title]);
     const digest = createHash("sha256").update(identity).digest("base64url").slice(0, 16);
     entries.set(digest, {
       id: digest,
@@ -34,7 +35,7 @@ function itemsOf(text: string): Partial<Entry>[] {
       return (feed.items ?? []).map(({ guid, title, description, link }) => ({
         id: guid?.value,
         title: title ?? withoutMarkup(description),
-        link,
+        link: link ?? (guid?.isPermaLink === false ? undefined : guid?.value?.match(/^https?:.*/)?.[0]),
       }));
     case "rdf":
       return (feed.items ?? []).map(({ title, link }) => ({ title, link }));

@@ -3,12 +3,12 @@ import { UserError } from "../../model/errors.ts";
 import type { Environment } from "../../model/execution.ts";
 import { networkFailure, withDeadline } from "../../model/network.ts";
 import { isOnSite, type Reach, refusalOf } from "../../model/permissions.ts";
-import { createMask, isSecretName } from "../../model/secrets.ts";
+import { createMask } from "../../model/secrets.ts";
 import { oneLine } from "../../model/text.ts";
 import { untilAborted } from "./abort.ts";
 import { isPrivateAddress } from "./address.ts";
 import { exchange, type WebRequest, type WebResponse } from "./exchange.ts";
-import { echoesOf, loginHeaders } from "./logins.ts";
+import { loginHeaders, type Secrets, secretsSent } from "./logins.ts";
 
 const REQUEST_MS = 30_000;
 const MAX_REDIRECTS = 10;
@@ -21,7 +21,7 @@ export class Guard {
   readonly reach: Reach;
   readonly env: Environment;
   /** What must be masked in whatever comes back. */
-  readonly secrets: string[];
+  readonly secrets: Secrets;
   readonly #homeHeaders: Record<string, string>;
   readonly #refused = new Set<string>();
 
@@ -30,8 +30,7 @@ export class Guard {
     this.reach = reach;
     this.env = env;
     this.#homeHeaders = homeHeaders;
-    const secretHeaders = Object.entries(homeHeaders).flatMap(([name, value]) => (isSecretName(name) ? value : []));
-    this.secrets = [...reach.login.map((login) => env[login.env] ?? ""), ...secretHeaders].flatMap(echoesOf);
+    this.secrets = secretsSent(reach, homeHeaders, env);
   }
 
   /** For a run's evidence. */
@@ -42,7 +41,8 @@ export class Guard {
   /** Records a refusal, and returns the error that tells it. */
   refuse(method: string, url: URL, reason: string): UserError {
     // A redirect can put a login into a host's name, which is then in lower case.
-    const mask = createMask(this.secrets.map((secret) => secret.toLowerCase()));
+    const [values = [], logins] = this.secrets.map((list) => list.map((secret) => secret.toLowerCase()));
+    const mask = createMask(values, logins);
     const refusal = `${oneLine(`${method} ${mask(url.host || url.protocol)}`, 100)}: ${reason}`;
     if (this.#refused.size < MAX_REFUSALS) this.#refused.add(refusal);
     return new UserError(`Refused ${refusal}.`);

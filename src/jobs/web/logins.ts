@@ -1,5 +1,11 @@
+import { unescape as percentDecode } from "node:querystring";
 import type { Environment, Execution } from "../../model/execution.ts";
 import type { Login } from "../../model/job.ts";
+import type { Reach } from "../../model/permissions.ts";
+import { isSecretName } from "../../model/secrets.ts";
+
+/** The arguments of `createMask`, since a function cannot travel to a thread. */
+export type Secrets = [values: string[], logins: string[]];
 
 /** The question that a job asks in place of running, when the environment lacks one of its logins. */
 export function askForLogin(logins: Login[], env: Environment): Execution | undefined {
@@ -17,8 +23,17 @@ export function loginHeaders(logins: Login[], env: Environment): Record<string, 
   return Object.fromEntries(entries);
 }
 
+/** The secrets that a site is sent, and so may echo: the logins, and those in a watch's own URL and headers. */
+export function secretsSent({ home, login }: Reach, headers: Record<string, string>, env: Environment): Secrets {
+  const named = (values: Environment) =>
+    Object.entries(values).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
+  const sent = [percentDecode(home?.href ?? ""), home?.href, ...Object.values(headers)].join("\n");
+  const values = [...named(headers), ...named(env).filter((value) => sent.includes(value))];
+  return [values.flatMap(echoesOf), login.flatMap((one) => echoesOf(env[one.env] ?? ""))];
+}
+
 /** What a page may echo of a header's value: all of it, the part after its scheme, or either in Base64. */
-export function echoesOf(value: string): string[] {
+function echoesOf(value: string): string[] {
   const parts = [value.trim(), value.trim().replace(/^\w+ +/, "")];
   return [...parts, ...parts.map((part) => Buffer.from(part).toString("base64"))];
 }

@@ -117,3 +117,14 @@ test("the parts of any literal text hold all of it", () => {
   });
   fc.assert(property, SEEDED);
 });
+
+test("without its markup, a part holds no command to tap, and its addresses stay whole", () => {
+  const [{ text }] = render(textPage("tap /stop or /usr/bin https://a.example/?next=/home"));
+  expect(compose({ part: { text } }).text).toBe("Title\ntap /\u200bstop or /usr/bin https://a.example/?next=/home");
+});
+
+test("a part full of commands still fits without its markup", () => {
+  for (const { text } of render({ title: "Title", blocks: [{ code: "/a ".repeat(3000) }] })) {
+    expect(telegramProblem(compose({ part: { text }, ...fullFooter }))).toBeUndefined();
+  }
+});

@@ -56,6 +56,9 @@ const FAULTS = [
   ["an unknown key", report({ message: "Hi" })],
   ["broken JSON", report('{"silent":tr')],
   ["no arguments", report("")],
+  ["news beside a report with no text", { ...report({ status: "ok", silent: false }), text: "The site is down." }],
+  ["only a state", report({ state: 1 })],
+  ["a question with no words", report({ status: "needs-input", silent: true })],
   ["too much state", report({ state: "x".repeat(70_000) })],
   ["a tool that it does not have", call("create_job", {})],
   ["two reports", { calls: [...report({ silent: true }).calls, ...report({ text: "News" }).calls] }],
@@ -225,7 +228,7 @@ test("the owner's answer reaches the model even when the input is empty", async 
 });
 
 test("an input command and the model each keep their own state", async () => {
-  const { run, lastSaid } = await startJob(report({ state: "model's" }), report({ silent: true }));
+  const { run, lastSaid } = await startJob(report({ silent: true, state: "model's" }), report({ silent: true }));
   const input = command(`echo '{"text":"was '"$WHILEAWAY_STATE"'","state":7}'`, "json");
   const { output, baseline } = await run({ input });
   await run({ input, memory: { state: output.state, baseline } });

@@ -150,3 +150,30 @@ test("a preview throws what is wrong", async () => {
     message: "The site answered HTTP 404 Not Found.",
   });
 });
+
+const rss = (...items) =>
+  typed(
+    "application/rss+xml",
+    `<rss><channel><title>T</title><item>${items.join("</item><item>")}</item></channel></rss>`,
+  );
+
+test("tells entries apart that have no id and share a link", async () => {
+  const { posted } = await startWatch({ feed: true });
+  const [one, two] = ["v1", "v2"].map((title) => `<title>${title}</title><link>https://a.example/changes</link>`);
+  expect(await posted(rss(one), rss(two, one), rss(two))).toEqual(["quiet", "v2\nhttps://a.example/changes", "quiet"]);
+});
+
+test("an entry with no link is linked by its guid, where that is an address", async () => {
+  const { posted } = await startWatch({ feed: true });
+  const entry = "<title>New</title><guid>https://a.example/2</guid>";
+  expect(await posted(feed(1), rss(entry))).toEqual(["quiet", "New\nhttps://a.example/2"]);
+});
+
+test("a secret from the URL that the page echoes is masked before a line is cut", async () => {
+  const env = { SHOP_KEY: "zq81mmvv03kkd7aa55hh" };
+  const { site, check } = await startWatch({}, {}, { env });
+  const echo = (response, { url }) => response.end(`${"word ".repeat(13)}${url}`);
+  const { output, baseline } = await check(echo, { url: `${site.url}/?k=${env.SHOP_KEY}` });
+  expect(output.text).toContain("?k=[masked]");
+  expect(JSON.stringify(baseline)).not.toContain("zq81");
+});

@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
 import { Guard } from "../../../src/jobs/web/guard.ts";
 import { reachOf } from "../../../src/model/permissions.ts";
+import { systemClock } from "../../../src/model/time/clock.ts";
 import { cardOf, redirect, send, startSite } from "./site.ts";
 
 // Every name is at 127.0.0.1, and 127.0.0.2 plays the internet, so that nothing leaves loopback.
@@ -116,12 +117,12 @@ test.each([
 });
 
 test("gives up on a body that never ends", async () => {
-  const deadline = new AbortController();
-  vi.spyOn(AbortSignal, "timeout").mockReturnValue(deadline.signal);
+  const after = vi.spyOn(systemClock, "after");
+  const reachLimit = () => after.mock.calls[0][1]();
   const site = await startSite({
-    "/": (response) => response.write("a", () => setTimeout(() => deadline.abort(), 50)),
+    "/": (response) => response.write("a", () => setTimeout(reachLimit, 50)),
   });
-  await expect(ask(guardOf({ sites: [site.host] }), site.url)).rejects.toThrow("longer than 30 seconds");
+  await expect(ask(guardOf({ sites: [site.host] }), site.url)).rejects.toThrow("no answer in 30s");
 });
 
 test("stops during a look-up that hangs", async () => {
