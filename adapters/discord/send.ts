@@ -43,6 +43,10 @@ export async function write(client: Client, target: string, message: Outgoing, m
   } catch (error) {
     // The nonce matched a message that arrived and has since been deleted.
     if (nonce && hasCode(error, RESTJSONErrorCodes.UnknownMessage)) return { kind: "accepted", messageId: "0" };
+    // Attach Files is a permission of its own, and the channel's other messages must not wait for it.
+    if (message.part.file && hasCode(error, RESTJSONErrorCodes.MissingPermissions)) {
+      return { kind: "rejected", reason: "the bot may not attach files in this channel" };
+    }
     return failureOf(error);
   }
 }

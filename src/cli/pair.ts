@@ -1,4 +1,4 @@
-import { issuePairingCode } from "../commands/pairing.ts";
+import { issuePairingCode, linkStep, sendCodeStep } from "../commands/pairing.ts";
 import { UserError } from "../model/errors.ts";
 import { formatDuration } from "../model/time/duration.ts";
 import { logToStderr } from "../wiring/log.ts";
@@ -21,18 +21,11 @@ export async function pair(home: string): Promise<void> {
 
   // The code comes first and each link when it is known, since a platform that is down is slow to say so.
   const { adapterOf } = createPlatforms(config.environment, logToStderr);
-  const tell = async (platform: keyof typeof STEPS) => {
+  const tell = async (platform: string) => {
     const link = await (await adapterOf(platform)).invite?.(code);
-    console.log(`\n${STEPS[platform](code, link)}`);
+    console.log(`\n${sendCodeStep(platform, code)}\n  ${link ? linkStep(platform, link) : NO_LINK}`);
   };
   await Promise.all(chats.map(tell));
 }
 
 const NO_LINK = '(No link, as the platform did not give one. "whileaway doctor" says why.)';
-
-const STEPS = {
-  telegram: (code: string, link?: string) =>
-    `Telegram: send the bot /start ${code}\n  ${link ? `or open ${link}` : NO_LINK}`,
-  discord: (code: string, link?: string) =>
-    `Discord: send /pair ${code}\n  ${link ? `To add the bot to a server: ${link}` : NO_LINK}`,
-};

@@ -24,6 +24,13 @@ export function issuePairingCode({ ledger, clock }: Core): { code: string; expir
   return { code, expiresAt };
 }
 
+export const sendCodeStep = (platform: string, code: string) =>
+  platform === "discord" ? `To pair Discord, send /pair ${code}` : `To pair Telegram, send the bot /start ${code}`;
+
+/** Telegram's link sends the code. Discord's only invites the bot. */
+export const linkStep = (platform: string, link: string) =>
+  platform === "discord" ? `First add the bot to a server: ${link}` : `Or open ${link}`;
+
 /**
  * Judges guesses. They are counted in memory, for each sender and code, so a stranger can neither
  * grow the ledger nor lock the owner out.

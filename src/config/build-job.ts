@@ -35,7 +35,8 @@ export function buildJob(keys: TaskKeys, source: Source): Job {
     alertAfter: keys.alertAfter ?? 1,
     urgent: keys.urgent ?? false,
     mention: parsed(keys, "mention", (whom) => (typeof whom === "boolean" ? whom : parseMentions(whom))) ?? false,
-    notify: keys.notify ?? "output",
+    // A watch already posts only changes, and comparing those with each other would drop one that comes twice.
+    notify: task.kind === "watch" && keys.notify === "change" ? "output" : (keys.notify ?? "output"),
     budget:
       task.kind === "prompt"
         ? { ...keys.budget, tokens: keys.budget?.tokens ?? DEFAULT_PROMPT_TOKENS }

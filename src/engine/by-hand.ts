@@ -15,7 +15,9 @@ export async function runByHand(core: Core, job: Job, workers: Workers, interrup
   const runner = createRunner(core, workers, NEVER);
   runner.recoverDead(job);
   const run = ledger.write(() => {
-    const queued = ledger.runs.get(requestRun(core, job));
+    // A run that waits for a place, or for a bot that is not there, is done now.
+    const active = ledger.runs.activeOf(job.id);
+    const queued = active?.status === "queued" ? active : ledger.runs.get(requestRun(core, job));
     return queued && runner.begin(job, queued, clock.now());
   });
   if (!run) throw new UserError(`${job.id} is already running.`);

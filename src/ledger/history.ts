@@ -5,7 +5,7 @@ import type { Sql } from "./sql.ts";
 import { SINCE_SEEN } from "./tallies.ts";
 
 /** How long a removed job's history, old notices and the hourly tallies stay. */
-export const RETENTION_MS = 30 * DAY_MS;
+const RETENTION_MS = 30 * DAY_MS;
 
 const newest = (status: string) =>
   `coalesce((SELECT max(id) FROM runs WHERE jobId = @jobId AND status = '${status}'), 0)`;

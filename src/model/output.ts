@@ -2,7 +2,7 @@ import { z } from "zod";
 import { UserError } from "./errors.ts";
 import type { JsonValue } from "./json.ts";
 
-export const MAX_STATE_BYTES = 64 * 1024;
+const MAX_STATE_BYTES = 64 * 1024;
 const MAX_DEPTH = 100;
 
 export type TextFormat = "text" | "markdown";
@@ -34,10 +34,17 @@ function nestedDeeperThan(depth: number, value: unknown): boolean {
   return depth === 0 || Object.values(value).some((inner) => nestedDeeperThan(depth - 1, inner));
 }
 
+/** jq and Python write a missing text as null. */
+function withoutNullTexts(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  const { text, title } = value as Record<string, unknown>;
+  return { ...value, text: text ?? undefined, title: title ?? undefined };
+}
+
 /** Throws a UserError that names what does not fit. */
 export function parseOutput(value: unknown): Output {
   if (nestedDeeperThan(MAX_DEPTH, value)) throw new UserError(`The output is nested more than ${MAX_DEPTH} deep.`);
-  const parsed = outputSchema.safeParse(value);
+  const parsed = outputSchema.safeParse(withoutNullTexts(value));
   if (!parsed.success) {
     const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
     throw new UserError(`The output does not fit the schema. ${causes.join("; ")}`);

@@ -49,13 +49,14 @@ export function headline({ name, status, evidence }: Pick<Run, "name" | "status"
 
 /** How a run ended, as far as it was observed: "exit code 1", "HTTP 503", "took 2s". */
 export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">): string[] {
-  const { exitCode, signal, httpStatus, tries, overdue, neverStarted } = run.evidence;
+  const { exitCode, signal, httpStatus, tries, tokens, overdue, neverStarted } = run.evidence;
   const timed = !overdue && !neverStarted && durationOf(run) > 0;
   return [
     exitCode === undefined ? "" : `exit code ${exitCode}`,
     signal ? `signal ${signal}` : "",
     httpStatus ? `HTTP ${httpStatus}` : "",
     tries ? `tried ${plural(tries, "time")}` : "",
+    tokens ? plural(tokens, "token") : "",
     timed ? `took ${formatDuration(durationOf(run))}` : "",
   ].filter(Boolean);
 }

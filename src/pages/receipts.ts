@@ -20,6 +20,8 @@ export interface Receipt {
   /** How many slots it stands for. */
   coalesced: number;
   missed?: { count: number; lastSlot: string; reason: MissedReason | null };
+  /** What a prompt job used. */
+  tokens?: number;
   /** Every channel has it. */
   delivered: boolean;
   /** Some channel is failing now. */
@@ -115,6 +117,7 @@ function factsOf({ mask }: Snapshot, run: Run) {
     text: mask(run.text),
     silent: run.silent,
     coalesced: run.slots,
+    ...(run.evidence.tokens !== undefined && { tokens: run.evidence.tokens }),
     ...(run.status === "missed" && {
       missed: { count: run.slots, lastSlot: isoOf(run.lastSlot), reason: run.missedBecause },
     }),

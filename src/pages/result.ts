@@ -1,7 +1,6 @@
 import { UserError } from "../model/errors.ts";
 import type { Block, Page } from "../model/page.ts";
 import type { Run } from "../model/run.ts";
-import { plural } from "../model/text.ts";
 import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { endingOf, headline, timeOf, windowOf } from "./outcome.ts";
@@ -14,13 +13,13 @@ import { standingLine, standingsOf } from "./standing.ts";
 export function resultPage(snapshot: Snapshot, runId: number): Page {
   return framed(snapshot, (view) => {
     const run = findRun(view, runId);
-    const { tokens, stderr, refused = [] } = run.evidence;
+    const { stderr, refused = [] } = run.evidence;
     const when = timeOf(run.finishedAt ?? run.startedAt ?? run.slot, view);
     const isAsking = view.ledger.questionRunId(run.jobId) === runId;
     return {
       title: headline({ ...run, name: cut(view, run.name, 80) }),
       blocks: [
-        { note: dotted(`#${runId}`, when, ...endingOf(run), tokens && plural(tokens, "token")) },
+        { note: dotted(`#${runId}`, when, ...endingOf(run)) },
         ...notes(windowOf(run, view), run.input !== null && `Your answer: ${cut(view, run.input, 200)}`),
         ...standingsOf(view, runId).flatMap((one) => [{ line: standingLine(view, one) }, ...notes(one.reason)]),
         { gap: true },

@@ -1,5 +1,5 @@
 import { createDispatcher } from "../commands/dispatcher.ts";
-import { issuePairingCode } from "../commands/pairing.ts";
+import { issuePairingCode, linkStep, sendCodeStep } from "../commands/pairing.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Core } from "../engine/core.ts";
 import type { Listener } from "../model/adapter.ts";
@@ -21,19 +21,14 @@ interface ChatOptions {
 export function listenToChats({ core, config, platforms, terminal, bot, connections }: ChatOptions) {
   const dispatcher = createDispatcher({ core, config, bot });
   const unowned = (platform: string) => platform !== "terminal" && !core.catalog().owners[platform]?.length;
-  let code: string | undefined;
+  let offer: ReturnType<typeof issuePairingCode> | undefined;
   let closed = false;
 
   function offerPairing(platform: string): void {
-    const issued = code ? undefined : issuePairingCode(core);
-    code ??= issued?.code;
-    const expiry = issued
-      ? ` It expires in ${formatDuration(issued.expiresAt - core.clock.now())}; "whileaway pair" prints a new one.`
-      : "";
-    core.log(
-      "info",
-      `To pair ${platform}, send the bot: ${platform === "discord" ? "/pair" : "/start"} ${code}\n${expiry}`.trim(),
-    );
+    offer ??= issuePairingCode(core);
+    const expiry = formatDuration(offer.expiresAt - core.clock.now());
+    core.log("info", sendCodeStep(platform, offer.code));
+    core.log("info", `The code works once, within ${expiry}. "whileaway pair" prints a new one.`);
   }
 
   const connectionOf =
@@ -47,7 +42,9 @@ export function listenToChats({ core, config, platforms, terminal, bot, connecti
         reason ? "warn" : "info",
         reason ? `No commands from ${platform}: ${reason}` : `Connected to ${platform}.`,
       );
-      if (state.up && state.invite && code && unowned(platform)) core.log("info", `Or open ${state.invite(code)}`);
+      if (state.up && state.invite && offer && unowned(platform)) {
+        core.log("info", linkStep(platform, state.invite(offer.code)));
+      }
     };
 
   async function listen(platform: string): Promise<void> {

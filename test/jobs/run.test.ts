@@ -145,6 +145,10 @@ describe("structured output", () => {
     expect(await json('{"silent":true,"status":"error"}')).toMatchObject({ status: "error", silent: false });
   });
 
+  test("may give a missing text as null", async () => {
+    expect(await json('{"title":"Hi","text":null}')).toMatchObject({ status: "ok", title: "Hi", text: "" });
+  });
+
   test("may come with a byte order mark and CRLF", async () => {
     expect(await json('\ufeff{\r\n"title":"Hi"\r\n}\r\n')).toMatchObject({ status: "ok", title: "Hi", silent: false });
   });
@@ -169,6 +173,10 @@ describe("notify", () => {
   test("failure silences every ok run, and always silences none", async () => {
     expect(await run({ command: "echo fine", notify: "failure" })).toMatchObject({ silent: true, text: "fine" });
     expect(await run({ command: "true", notify: "always" })).toMatchObject({ silent: false });
+  });
+
+  test("change is what a watch does anyway, so the same news twice is posted twice", () => {
+    expect(libraryJob({ id: "a", watch: "http://127.0.0.1/", notify: "change" }, "UTC").notify).toBe("output");
   });
 
   test("change posts the first text, then only differences", async () => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { identify, isAlive } from "../../src/host/processes.ts";
+import { identify, isAlive, pidOf } from "../../src/host/processes.ts";
 import { until } from "../support/fake-server.ts";
 import { CHANNELS, createStage } from "../support/stage.ts";
 
@@ -48,6 +48,18 @@ test("a start leaves alone a run that a living command line is doing", async () 
   await byHand.kill("SIGKILL");
   await telegram.waitFor("slow was interrupted");
   expect(isAlive(working)).toBe(false);
+});
+
+test("run takes over the run that a crash left queued", async () => {
+  const { home } = await createStage(
+    `concurrency: 1\n${SLEEPER}  waiting:\n    schedule: "@reboot"\n    command: echo News\n`,
+  );
+  const bot = home.start();
+  const leftover = await grandchildOf(home);
+  await bot.kill("SIGKILL");
+  process.kill(pidOf(leftover));
+  expect((await home.cli("run", "waiting")).code).toBe(0);
+  expect(await home.json("runs", "waiting")).toMatchObject([{ status: "ok", text: "News", delivered: true }]);
 });
 
 test("SIGTERM ends a running job, sends its alert, and exits with 0", async () => {

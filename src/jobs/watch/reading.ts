@@ -19,8 +19,9 @@ export async function readLines(response: WebResponse, task: WatchTask, mask: Ma
   if (lines.length === 0 && !task.allowEmpty) {
     const narrowing = task.select ? `select: "${task.select}"` : task.json && `json: "${task.json}"`;
     const cause = narrowing ? `${narrowing} matches no text on the page.` : "The page has no text.";
-    const scripts = formatOf(response) === "html" && !task.json ? " A page built by scripts needs allow.browser." : "";
-    throw new UserError(`${cause}${scripts} If that is normal, set allowEmpty: true.`);
+    const scripts =
+      formatOf(response) === "html" && !task.json ? " A page built by scripts needs allow.browser, in jobs.yaml." : "";
+    throw new UserError(`${cause}${scripts} If that is normal, set allowEmpty: true in jobs.yaml.`);
   }
   return { lines: applyPatterns(lines.map(mask), (line) => line, task), language };
 }
@@ -38,7 +39,8 @@ export async function readEntries(response: WebResponse, task: WatchTask, mask: 
 
 function isBlank({ body }: WebResponse, { allowEmpty }: WatchTask): boolean {
   const blank = body.every((byte) => byte <= 0x20);
-  if (blank && !allowEmpty) throw new UserError("The page is blank. If that is normal, set allowEmpty: true.");
+  if (blank && !allowEmpty)
+    throw new UserError("The page is blank. If that is normal, set allowEmpty: true in jobs.yaml.");
   return blank;
 }
 

@@ -80,6 +80,12 @@ test.each([
   expect(await create().send(CHANNEL, plain("hi"))).toEqual({ kind, reason: expect.any(String) });
 });
 
+test("a file that may not be attached does not condemn the channel", async () => {
+  nock(ROOT).post(MESSAGES).reply(403, { code: 50013, message: "Missing Permissions" });
+  const attempt = await create().send(CHANNEL, { part: { text: "Full text", file: { name: "a.txt", text: "All" } } });
+  expect(attempt).toEqual({ kind: "rejected", reason: "the bot may not attach files in this channel" });
+});
+
 test("a firewall's 403 does not condemn the channel", async () => {
   nock(ROOT).post(MESSAGES).reply(403, "<h1>Blocked</h1>");
   expect((await create().send(CHANNEL, plain("hi"))).kind).toBe("unavailable");
