@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { chooseHome, existingHome } from "./home.ts";
 import type { ReadingName } from "./read.ts";
+import { tuneFor } from "./tuning.ts";
 
 const EXAMPLES = `
 Examples:
@@ -27,6 +28,7 @@ export const program = new Command("whileaway")
   })
   .addHelpText("after", EXAMPLES)
   .showHelpAfterError('Run "whileaway --help" for the commands, or "whileaway help COMMAND" for one of them.')
+  .hook("preAction", (_, chosen) => tuneFor(chosen.name()))
   .exitOverride();
 
 const home = () => existingHome(program.opts().home);
@@ -47,11 +49,9 @@ function upTo(most: number): (typed: string) => number {
 // Each command imports its code when it is called, so that none pays for another's libraries.
 
 program.commandsGroup("Set up and run:");
-command("start", "run the bot until it is stopped", "--home ~/whileaway").action(async () => {
-  // Left to itself, Node 24 keeps the heap that starting needed for as long as the bot idles.
-  (await import("node:v8")).setFlagsFromString("--optimize-for-size");
-  await (await import("./start.ts")).start(home());
-});
+command("start", "run the bot until it is stopped", "--home ~/whileaway").action(async () =>
+  (await import("./start.ts")).start(home()),
+);
 command("init", "write a commented jobs.yaml and .env, never over existing ones", "--systemd > whileaway.service")
   .option("--systemd", "print a systemd unit instead")
   .action(async ({ systemd }) => {
