@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Configuration } from "../config/configuration.ts";
+import { botPlatforms } from "../config/environment.ts";
 import { homePaths } from "../config/home.ts";
 import { openDatabaseReadOnly } from "../ledger/database.ts";
 import { createSql, damaged, LedgerError } from "../ledger/sql.ts";
@@ -52,7 +53,7 @@ function checkLedger(path: string): Finding {
 
 async function checkPlatforms({ catalog, environment, mask }: Configuration, polling: boolean): Promise<Finding[]> {
   const platforms = createPlatforms(environment, (level, message) => logToStderr(level, mask(message)));
-  const inUse = new Set([...platforms.chats, ...catalog.channels.map(({ platform }) => platform)]);
+  const inUse = new Set([...botPlatforms(environment), ...catalog.channels.map(({ platform }) => platform)]);
   const findings = [...inUse].map(async (name) => {
     const channels = catalog.channels.filter(({ platform }) => platform === name);
     return (await (await platforms.adapterOf(name)).diagnose?.(channels, { polling })) ?? [];

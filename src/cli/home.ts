@@ -28,11 +28,3 @@ export function isUnused(home: string, { telegram, discord }: BotEnvironment): b
   const { jobs, store } = homePaths(home);
   return !telegram && !discord.token && !existsSync(jobs) && !existsSync(store);
 }
-
-/** The chat platforms on which this home's bot takes commands. */
-export function commandPlatforms({ telegram, discord }: BotEnvironment): ("telegram" | "discord")[] {
-  return [
-    ...(telegram && !telegram.sendOnly ? (["telegram"] as const) : []),
-    ...(discord.token ? (["discord"] as const) : []),
-  ];
-}

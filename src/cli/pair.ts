@@ -1,9 +1,9 @@
 import { issuePairingCode, linkStep, sendCodeStep } from "../commands/pairing.ts";
+import { commandPlatforms } from "../config/environment.ts";
 import { UserError } from "../model/errors.ts";
 import { formatDuration } from "../model/time/duration.ts";
 import { logToStderr } from "../wiring/log.ts";
 import { createPlatforms } from "../wiring/platforms.ts";
-import { commandPlatforms } from "./home.ts";
 import { openHome, runningBot, withCore } from "./open.ts";
 
 export async function pair(home: string): Promise<void> {

@@ -1,12 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
 import { createBot } from "../bot.ts";
-import { loadEnvironment } from "../config/environment.ts";
+import { commandPlatforms, loadEnvironment } from "../config/environment.ts";
+import { inForeground } from "../host/processes.ts";
 import { createMask } from "../model/secrets.ts";
 import { explainFailure, maskFailuresWith } from "./exit.ts";
-import { commandPlatforms, isUnused } from "./home.ts";
+import { isUnused } from "./home.ts";
 import { stopSignal } from "./signals.ts";
 
 /** Runs the bot until a signal stops it. */
@@ -22,13 +21,4 @@ export async function start(home: string): Promise<void> {
   await bot.start();
   await stopped;
   await bot.stop();
-}
-
-/** The system suspends a background process that reads its terminal. */
-function inForeground(): boolean {
-  if (process.platform !== "linux")
-    return execFileSync("/bin/ps", ["-o", "stat=", "-p", `${process.pid}`]).includes("+");
-  const stat = readFileSync("/proc/self/stat", "utf8");
-  const [, , ourGroup, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return ourGroup === foregroundGroup;
 }

@@ -132,3 +132,13 @@ function oddTokens(telegram: string | undefined, discord: string | undefined): s
   }
   return warnings;
 }
+
+/** The chat platforms on which this home has a bot. */
+export function botPlatforms({ telegram, discord }: BotEnvironment): string[] {
+  return [...(telegram ? ["telegram"] : []), ...(discord.token ? ["discord"] : [])];
+}
+
+/** Those of them on which it takes commands. */
+export function commandPlatforms(environment: BotEnvironment): string[] {
+  return botPlatforms(environment).filter((platform) => platform !== "telegram" || !environment.telegram?.sendOnly);
+}

@@ -15,6 +15,19 @@ export function bootId(): string {
   return boot;
 }
 
+/** The fields of Linux's record of a process, from its state on. Its name, before them, may hold spaces. */
+function statOf(pid: number): string[] {
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+/** The system suspends a background process that reads its terminal. */
+export function inForeground(): boolean {
+  if (!ON_LINUX) return execFileSync("/bin/ps", ["-o", "stat=", "-p", `${process.pid}`]).includes("+");
+  const [, , ourGroup, , , foregroundGroup] = statOf(process.pid);
+  return ourGroup === foregroundGroup;
+}
+
 /** Nothing when the process is gone, or is a zombie. */
 function startTimeOf(pid: number): string | undefined {
   try {
@@ -24,8 +37,7 @@ function startTimeOf(pid: number): string | undefined {
         env: { TZ: "UTC" },
       }).trim();
     }
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const fields = statOf(pid);
     return fields[0] === "Z" ? undefined : fields[19];
   } catch {
     return undefined;

@@ -1,16 +1,9 @@
+import type { Tally } from "../model/run.ts";
 import { HOUR_MS } from "../model/time/units.ts";
 import type { Sql } from "./sql.ts";
 
 /** The `hour` of the rows that count from the owner's last action. Other rows count one hour since 1970 each. */
 export const SINCE_SEEN = -1;
-
-/** `ran` counts every finished run, `quiet` and `failed` ones included; `missed` counts slots. */
-export interface Tally {
-  ran: number;
-  quiet: number;
-  failed: number;
-  missed: number;
-}
 
 export interface Usage {
   runs: number;

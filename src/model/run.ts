@@ -37,6 +37,14 @@ export interface Run {
   text: string;
 }
 
+/** `ran` counts every finished run, `quiet` and `failed` ones included; `missed` counts slots. */
+export interface Tally {
+  ran: number;
+  quiet: number;
+  failed: number;
+  missed: number;
+}
+
 export const MAX_COALESCED = 8;
 
 /** Zero when it is not known. */

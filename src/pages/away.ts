@@ -1,5 +1,6 @@
 import { UserError } from "../model/errors.ts";
 import type { Block, Page } from "../model/page.ts";
+import type { Tally } from "../model/run.ts";
 import { formatDuration } from "../model/time/duration.ts";
 import { DAY_MS, SECOND_MS } from "../model/time/units.ts";
 import { dotted, framed } from "./frame.ts";
@@ -15,7 +16,7 @@ const JOBS_PER_PAGE = 12;
 const LONGEST_WINDOW_MS = 30 * DAY_MS;
 
 /** `needsYou` and `readyToPost` are as they stand now. */
-export interface AwayCounts extends Omit<JobTally, "jobId"> {
+export interface AwayCounts extends Tally {
   since: string | null;
   needsYou: number;
   readyToPost: number;
@@ -28,7 +29,7 @@ export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
   if (withinMs !== undefined && withinMs > LONGEST_WINDOW_MS) throw new UserError("Counts go back 30 days at most.");
   const from = withinMs === undefined ? undefined : now - withinMs;
   const jobs = ledger.tallies(from);
-  const sum = (key: Exclude<keyof JobTally, "jobId">) => jobs.reduce((total, job) => total + job[key], 0);
+  const sum = (key: keyof Tally) => jobs.reduce((total, job) => total + job[key], 0);
   return {
     since: isoOrNull(from ?? ledger.seenAt()),
     ran: sum("ran"),

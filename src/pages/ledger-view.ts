@@ -2,7 +2,7 @@ import type { Delivery, Lane } from "../model/delivery.ts";
 import type { Incident } from "../model/incident.ts";
 import type { Page } from "../model/page.ts";
 import type { Plan } from "../model/plan.ts";
-import type { Run } from "../model/run.ts";
+import type { Run, Tally } from "../model/run.ts";
 import type { Hold } from "../model/waiting.ts";
 
 /** What one group may see: its jobs, and whatever else was sent to it. */
@@ -16,13 +16,8 @@ export interface Slice {
   limit: number;
 }
 
-/** `ran` counts every finished run, `quiet` and `failed` ones included; `missed` counts slots. */
-export interface JobTally {
+export interface JobTally extends Tally {
   jobId: string;
-  ran: number;
-  quiet: number;
-  failed: number;
-  missed: number;
 }
 
 /** An open incident, or else a question with its run. */
@@ -76,5 +71,5 @@ export interface LedgerView {
   seenAt(): number | undefined;
   /** Since a time, or else since `seenAt`. The jobs that need a look come first. */
   tallies(since?: number): JobTally[];
-  totalSinceSeen(): Omit<JobTally, "jobId">;
+  totalSinceSeen(): Tally;
 }

@@ -1,6 +1,7 @@
 import { createDispatcher } from "../commands/dispatcher.ts";
 import { issuePairingCode, linkStep, sendCodeStep } from "../commands/pairing.ts";
 import type { Configuration } from "../config/configuration.ts";
+import { commandPlatforms } from "../config/environment.ts";
 import type { Core } from "../engine/core.ts";
 import type { Listener } from "../model/adapter.ts";
 import { formatDuration } from "../model/time/duration.ts";
@@ -57,7 +58,7 @@ export function listenToChats({ core, config, platforms, terminal, bot, connecti
 
   async function listenToAll(): Promise<void> {
     // One after another, so that loading discord.js does not delay Telegram's first poll.
-    for (const platform of [...(terminal ? ["terminal"] : []), ...platforms.chats])
+    for (const platform of [...(terminal ? ["terminal"] : []), ...commandPlatforms(config.environment)])
       await listen(platform).catch(core.trouble);
   }
 

@@ -25,9 +25,6 @@ export function createPlatforms(environment: BotEnvironment, log: Log, own: Reco
   }
 
   return {
-    /** The platforms that have a bot, and so may take commands. */
-    chats: [...(telegram ? ["telegram"] : []), ...(discord.token ? ["discord"] : [])],
-
     adapterOf(platform: string): Promise<Adapter> {
       const adapter = loaded.get(platform) ?? load(platform);
       loaded.set(platform, adapter);

@@ -1,17 +1,17 @@
 import { setMaxListeners } from "node:events";
+import { snapshotFor } from "../commands/request.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { ensureStore, homePaths } from "../config/home.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
-import { createView } from "../ledger/view.ts";
 import type { Adapter } from "../model/adapter.ts";
 import { UserError } from "../model/errors.ts";
 import type { Log } from "../model/log.ts";
 import { DAY_MS, MINUTE_MS } from "../model/time/units.ts";
 import { badEditNotice } from "../pages/messages/notices.ts";
-import { type Snapshot, snapshotOf } from "../pages/snapshot.ts";
+import type { Snapshot } from "../pages/snapshot.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
 import { createPlatforms } from "./platforms.ts";
@@ -55,7 +55,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   const { lock, aliveAt } = takeHome(config.home);
   onStop(lock.release);
   const base = openCore(config, { log: options.log, busyTimeoutMs: BUSY_TIMEOUT_MS });
-  const { ledger, clock, log, mask } = base;
+  const { ledger, clock, log } = base;
   onStop(ledger.close);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -79,9 +79,8 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   onStop(config.watch({ onError: (message) => tellBadEdit(core, message) }));
 
   const connections = {};
-  const view = createView(ledger.sql);
   const bot = () => ({ startedAt, problem: problem(), connections });
-  const snapshot = () => snapshotOf({ catalog: config.catalog, ledger: view, mask, now: clock.now(), bot: bot() });
+  const snapshot = () => snapshotFor({ core, bot: bot() });
 
   if (environment.http) {
     const { startHttp } = await import("../http/server.ts");

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { parseJobsFile } from "../../src/config/jobs-file.ts";
 import { JOBS_TEMPLATE } from "../../src/config/templates.ts";
 import { UserError } from "../../src/model/errors.ts";
+import { BARE_SURROUNDINGS } from "../support/bare-surroundings.ts";
 import { oneJob, open, refusalOf } from "./home-folder.ts";
 
 const command = (...lines) => oneJob("command: ls", ...lines);
@@ -150,22 +151,14 @@ test.each([
 
 test("any edit of a good file loads, or is refused with a line", () => {
   const good = JOBS_TEMPLATE.replace(/^ {2}# (?=[a-z ])/gm, "  ");
-  const around = {
-    env: {},
-    platforms: [],
-    overrides: { channels: [] },
-    pairedNames: [],
-    fallbackZone: () => "UTC",
-    ownerOf() {},
-  };
   const pieces = fc.constantFrom(..."\n\t :#-?[]{},*&!|>'\"%@$", "", "<<: ", "${", "null", "\n---\n", "\n  ", "? ");
   const edits = fc.array(fc.tuple(fc.nat(good.length), fc.nat(12), pieces), { minLength: 1, maxLength: 4 });
-  expect(parseJobsFile("jobs.yaml", good, around).jobs).toHaveLength(5);
+  expect(parseJobsFile("jobs.yaml", good, BARE_SURROUNDINGS).jobs).toHaveLength(5);
   fc.assert(
     fc.property(edits, (changes) => {
       const yaml = changes.reduce((text, [at, cut, piece]) => text.slice(0, at) + piece + text.slice(at + cut), good);
       try {
-        return Array.isArray(parseJobsFile("jobs.yaml", yaml, around).jobs);
+        return Array.isArray(parseJobsFile("jobs.yaml", yaml, BARE_SURROUNDINGS).jobs);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         return /^jobs\.yaml:\d+: /.test(error.message);

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { openConfiguration } from "../../src/config/configuration.ts";
 import { parseJobsFile } from "../../src/config/jobs-file.ts";
 import { runCommand } from "../../src/jobs/command.ts";
+import { BARE_SURROUNDINGS } from "../support/bare-surroundings.ts";
 import { contextOf } from "./web/site.ts";
 
 const jobsIn = (home) => openConfiguration({ home, env: {}, now: Date.now }).catalog.jobs;
@@ -12,16 +13,8 @@ test.each(readdirSync("examples").filter((name) => !name.includes(".")))("the ex
 });
 
 test.each(["docs/watches.md", "docs/prompts.md"])("the jobs in %s load", (path) => {
-  const around = {
-    env: {},
-    platforms: [],
-    overrides: { channels: [] },
-    pairedNames: [],
-    fallbackZone: () => "UTC",
-    ownerOf() {},
-  };
   const blocks = [...readFileSync(path, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
-  expect(blocks.flatMap(([, yaml]) => parseJobsFile(path, yaml, around).jobs).length).toBeGreaterThan(1);
+  expect(blocks.flatMap(([, yaml]) => parseJobsFile(path, yaml, BARE_SURROUNDINGS).jobs).length).toBeGreaterThan(1);
 });
 
 test.each([

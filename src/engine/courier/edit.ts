@@ -4,7 +4,7 @@ import { EDIT_GAP_MS } from "../incidents.ts";
 import { alertPage } from "./compose.ts";
 import { blockLane } from "./lane-health.ts";
 import type { Work } from "./next-work.ts";
-import { attemptOf, targetOf } from "./send.ts";
+import { attemptOf, REPEAT_NOTE, targetOf } from "./send.ts";
 
 const WORTH_ANOTHER_TRY: Attempt["kind"][] = ["throttled", "unavailable", "uncertain"];
 
@@ -20,7 +20,7 @@ export async function editAlert(core: Core, adapter: Adapter, { delivery, channe
     const page = alertPage(core, adapter, [delivery, ...deliveries.carriedBy(delivery.id)]);
     const [part] = adapter.render(page);
     if (!adapter.edit || !part || !delivery.messageId) return { kind: "rejected", reason: "It cannot be edited." };
-    const note = delivery.doubts > 0 ? "may be a repeat" : undefined;
+    const note = delivery.doubts > 0 ? REPEAT_NOTE : undefined;
     return adapter.edit(targetOf(core, channel), delivery.messageId, { part, note, buttons: page.buttons });
   });
   const record = () => {

@@ -14,6 +14,8 @@ import { compose } from "./compose.ts";
 import { blockLane, clearLane } from "./lane-health.ts";
 import type { Work } from "./next-work.ts";
 
+export const REPEAT_NOTE = "may be a repeat";
+
 export function targetOf({ ledger, clock }: Core, channel: Channel): string {
   return ledger.keys.get(movedKey(channel.address), clock.now()) ?? channel.target;
 }
@@ -65,7 +67,7 @@ function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, men
   const late = (doubts > 0 || nextPart > 0 || kind === "notice") && moment.now - createdAt > LATE_AFTER_MS;
   const notes = [
     parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
-    (doubts > 0 || mayRepeat) && "may be a repeat",
+    (doubts > 0 || mayRepeat) && REPEAT_NOTE,
     late && `from ${timeOf(createdAt, moment)}`,
   ];
   return {
