@@ -18,6 +18,8 @@ interface Remote extends Followed {
   id: string;
   /** Until it is known to be in the queue. */
   order?: Order;
+  /** An earlier process offered it, and may have died before it queued the order. */
+  inherited: boolean;
   end(result: Result): void;
 }
 
@@ -59,7 +61,7 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
       const now = performance.now();
       const run: Remote = {
         ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), job, order },
-        ...{ since: now, attendedAt: now, stopRequested: false, sent: !order },
+        ...{ since: now, attendedAt: now, stopRequested: false, sent: !order, inherited: !order },
         end(result) {
           away.delete(run.id);
           due.delete(run);
@@ -67,14 +69,17 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
         },
       };
       const stop = () => {
-        if (signal.reason === ("shutdown" satisfies StopReason)) run.end(failure("interrupted", stopped("shutdown")));
+        // A shutdown is no request to stop: the last look still hands the run over, and the next start collects it.
+        if (signal.reason === ("shutdown" satisfies StopReason)) {
+          return resolve(failure("interrupted", stopped("shutdown")));
+        }
         run.stopRequested = true;
         lookAt([run]);
       };
       away.set(run.id, run);
+      lookAt([run]);
       signal.addEventListener("abort", stop);
       if (signal.aborted) stop();
-      else lookAt([run]);
     });
   }
 
@@ -127,6 +132,8 @@ export function createDispatcher({ queueUrl, ledgerId, log, mask }: DispatcherOp
 
   async function advance(run: Remote, ticket: Ticket | undefined, attended: boolean): Promise<void> {
     if (ticket?.state === "done") return run.end(readResult(ticket.detail));
+    if (run.inherited && ticket?.state === "offered") run.neverQueued = !(await orders.holds(run.worker, run.id));
+    run.inherited = false;
     const now = performance.now();
     run.unseenSince = undefined;
     if (ticket && ticket.state !== "offered") run.takenAt ??= now;

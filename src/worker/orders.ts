@@ -20,6 +20,7 @@ export function createOrders(connection: Redis) {
     /** Does nothing when the queue already holds this id. */
     add: (worker: string, id: string, order: Order) =>
       queueOf(worker).add(order.card.id, order, { jobId: id, removeOnComplete: true, removeOnFail: true }),
+    holds: async (worker: string, id: string) => (await queueOf(worker).getJob(id)) !== undefined,
     remove: (worker: string, id: string) => queueOf(worker).remove(id),
   };
 }

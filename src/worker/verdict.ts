@@ -26,6 +26,8 @@ export interface Followed {
   stopRequested: boolean;
   /** Its order may have reached the queue. */
   sent: boolean;
+  /** It is on offer, but no worker can hear of it. */
+  neverQueued?: boolean;
 }
 
 export type Verdict = { end: Result } | { swapTo: Ticket } | undefined;
@@ -52,6 +54,7 @@ export function judge(run: Followed, ticket: Ticket | undefined, bot: string, no
 
 function judgeWaiting({ worker, ...run }: Followed, now: number): Verdict {
   if (run.stopRequested) return withdraw("interrupted", stopped("stopped"));
+  if (run.neverQueued) return withdraw("interrupted", "whileaway ended before it had handed this run to a worker.");
   if (now - run.attendedAt >= CONNECT_MS) {
     return withdraw("error", `No worker named ${worker} is connected. Start one with: whileaway worker ${worker}`);
   }
