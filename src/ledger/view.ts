@@ -21,6 +21,11 @@ const TALLIES_SINCE = `
   FROM runs INDEXED BY runs_by_end CROSS JOIN tallies USING (jobId)
   WHERE hour = @nextHour - 1 AND finishedAt >= @since AND finishedAt < @nextHour * ${HOUR_MS} GROUP BY jobId`;
 
+const IS_HOUR_PRUNED = `
+  (SELECT total(ran + missed) FROM tallies WHERE hour = @hour) >
+  (SELECT total(iif(status = 'missed', slots, 1)) FROM runs INDEXED BY runs_by_end
+   WHERE finishedAt >= @hour * ${HOUR_MS} AND finishedAt < (@hour + 1) * ${HOUR_MS})`;
+
 const TALLIES_SINCE_SEEN = `SELECT * FROM tallies WHERE hour = ${SINCE_SEEN}`;
 
 /** The ledger as pages see it. Nothing here writes. */
@@ -124,6 +129,10 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
 
     seenAt: () => column(`SELECT value FROM keys WHERE key = '${SEEN_AT}'`).map(Number).find(isTime),
+    countableFrom(time) {
+      const hour = Math.floor(time / HOUR_MS);
+      return column(`SELECT ${IS_HOUR_PRUNED} AS value`, { hour })[0] ? hour * HOUR_MS : time;
+    },
     tallies: (since) =>
       all<JobTally>(
         `SELECT * FROM (SELECT jobId, ${SUMS} FROM (${since === undefined ? TALLIES_SINCE_SEEN : TALLIES_SINCE})

@@ -27,7 +27,7 @@ export interface AwayCounts extends Tally {
 export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
   const { ledger, now } = snapshot;
   if (withinMs !== undefined && withinMs > LONGEST_WINDOW_MS) throw new UserError("Counts go back 30 days at most.");
-  const from = withinMs === undefined ? undefined : now - withinMs;
+  const from = withinMs === undefined ? undefined : ledger.countableFrom(now - withinMs);
   const jobs = ledger.tallies(from);
   const sum = (key: keyof Tally) => jobs.reduce((total, job) => total + job[key], 0);
   return {

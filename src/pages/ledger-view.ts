@@ -69,6 +69,8 @@ export interface LedgerView {
 
   /** When the owner last acted or talked. */
   seenAt(): number | undefined;
+  /** The time itself, or the start of its hour when only that hour's totals are left. */
+  countableFrom(time: number): number;
   /** Since a time, or else since `seenAt`. The jobs that need a look come first. */
   tallies(since?: number): JobTally[];
   totalSinceSeen(): Tally;

@@ -103,3 +103,16 @@ test("away counts a window to the minute, and past pruned runs", async () => {
   expect(awayCounts(snapshotIn(world)).ran).toBe(121);
   expect(() => awayCounts(snapshotIn(world), 31 * 86_400_000)).toThrow("30 days");
 });
+
+test("away counts are whole from the time that they state, however much is pruned", async () => {
+  const world = createWorld({ jobs: [{ id: "often", schedule: "every 1m", run() {} }], keep: 20 });
+  await world.pass("150m 30s");
+  const slots = Array.from({ length: 150 }, (_, index) => Date.UTC(2027, 0, 4, 8, index + 1));
+  const countsOf = (minutes) => awayCounts(snapshotIn(world), minutes * 60_000);
+  expect(countsOf(70)).toMatchObject({ since: "2027-01-04T09:00:00.000Z", ran: 91 });
+  for (let minutes = 1; minutes <= 150; minutes++) {
+    const { since, ran } = countsOf(minutes);
+    expect(ran).toBe(slots.filter((slot) => slot >= Date.parse(since)).length);
+    expect(ran).toBeGreaterThanOrEqual(minutes);
+  }
+});
