@@ -5,7 +5,7 @@ import type { Schedule } from "../model/time/schedule.ts";
 import { FOREVER, HOUR_MS, MINUTE_MS } from "../model/time/units.ts";
 import { parseZone } from "../model/time/zone.ts";
 import type { JobKeys } from "./job-schema.ts";
-import { at, refuse } from "./problems.ts";
+import { at, type Path, refuse } from "./problems.ts";
 import { checkTask, defined, type TaskKeys, taskOf } from "./task.ts";
 import { parseId, parseMentions, parseSite } from "./values.ts";
 
@@ -13,14 +13,14 @@ const HEARTBEAT: Schedule = { kind: "interval", everyMs: 30 * MINUTE_MS };
 const DEFAULT_CATCH_UP_MS = 30 * MINUTE_MS;
 const DEFAULT_PROMPT_TOKENS = 200_000;
 
-/** What a job's own keys do not say. `timezone` is the default, and `written` the task before expansion. */
-type Source = Pick<JobCard, "id" | "origin" | "createdAt" | "timezone"> & { written?: Task };
+/** What a job's own keys do not say. `timezone` is the default, and `written` the keys before expansion. */
+type Source = Pick<JobCard, "id" | "origin" | "createdAt" | "timezone"> & { written?: JobKeys };
 
 /** Checks what the schema cannot, and fills in every default. */
 export function buildJob(keys: TaskKeys, source: Source): Job {
   const task = taskOf(keys);
   checkTask(task);
-  const written = source.written ?? task;
+  const written = source.written ? taskOf(source.written) : task;
   return defined({
     id: parseId(source.id),
     name: keys.name ?? source.id,
@@ -41,7 +41,7 @@ export function buildJob(keys: TaskKeys, source: Source): Job {
       task.kind === "prompt"
         ? { ...keys.budget, tokens: keys.budget?.tokens ?? DEFAULT_PROMPT_TOKENS }
         : { ...keys.budget },
-    allow: at(["allow"], () => allowOf(keys.allow)),
+    allow: at(["allow"], () => allowOf(keys.allow, source.written?.allow)),
     worker: parsed(keys, "worker", (name) => workerOf(name, task)),
     written: written.kind === "function" ? { kind: "function" } : written,
     task,
@@ -79,18 +79,25 @@ function retriesOf(keys: JobKeys, task: Task) {
   return { idempotent, retries: keys.retries ?? (idempotent && task.kind === "watch" ? 1 : 0) };
 }
 
-function allowOf(allow: JobKeys["allow"] = {}): Allow {
+function allowOf(allow: JobKeys["allow"] = {}, written: JobKeys["allow"] = {}): Allow {
   const { read = true, interact = false, browser = "none", login = [], sites = [] } = allow;
+  const writtenAs = new Map<string, string>();
+  function siteOf(path: Path, text: string, asWritten = text): string {
+    const site = at(path, () => parseSite(text));
+    if (asWritten !== text) writtenAs.set(site, asWritten);
+    return site;
+  }
   return {
     read,
     interact,
     login: login.map(({ site, env, header = "Authorization" }, index) => ({
-      site: at(["login", index, "site"], () => parseSite(site)),
+      site: siteOf(["login", index, "site"], site, written.login?.[index]?.site),
       env,
       header,
     })),
     browser,
-    sites: sites.map((site, index) => at(["sites", index], () => parseSite(site))),
+    sites: sites.map((site, index) => siteOf(["sites", index], site, written.sites?.[index])),
+    ...(writtenAs.size > 0 && { writtenAs: [...writtenAs] }),
   };
 }
 

@@ -12,7 +12,7 @@ import { expand } from "./expand.ts";
 import { count, key, section, text } from "./fields.ts";
 import { jobSchema } from "./job-schema.ts";
 import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
-import { defined, taskOf } from "./task.ts";
+import { defined } from "./task.ts";
 import { readTextFile } from "./text-file.ts";
 import { isMapping, parseYaml } from "./yaml-file.ts";
 
@@ -22,9 +22,10 @@ const MAX_PROBLEMS = 10;
 
 /** The shell expands a command, and the others are only ever shown. */
 const NEVER_EXPANDED = /^(name|description|recovery|command|input|input\.command)$/;
-/** The text of a task, which pages show as it was written. */
+/** The text of a task and the sites that it may reach, which pages show as they were written. */
 const SHOWN_AS_WRITTEN =
   /^(input\.)?(message|prompt|model|shell|cwd|env\..*|watch|(watch\.)?(url|select|json|(headers|match|ignore)(\..*)?))$/;
+const SITE = /^allow\.(sites(\.\d+)?|login(\.\d+)?\.site)$/;
 
 export const settingsSchema = section({
   timezone: key(text, "The zone of schedules, such as Europe/Berlin. Default: the host's."),
@@ -133,6 +134,10 @@ function readJob(id: string, value: unknown, timezone: string, env: Environment)
   const expanded = expand(value, env, (path) => !NEVER_EXPANDED.test(path));
   const keys = validate(jobSchema, expanded);
   if (expanded === value) return buildJob(keys, { id, origin: "file", timezone });
-  const shown = expand(value, env, (path) => !NEVER_EXPANDED.test(path) && !SHOWN_AS_WRITTEN.test(path));
-  return buildJob(keys, { id, origin: "file", timezone, written: taskOf(validate(jobSchema, shown)) });
+  const shown = expand(
+    value,
+    env,
+    (path) => !NEVER_EXPANDED.test(path) && !SHOWN_AS_WRITTEN.test(path) && !SITE.test(path),
+  );
+  return buildJob(keys, { id, origin: "file", timezone, written: validate(jobSchema, shown) });
 }

@@ -85,6 +85,8 @@ export interface Allow {
   browser: "none" | "isolated";
   /** `host`, `host:port` or `*.host`. */
   sites: string[];
+  /** For each site that came from a `${NAME}`, what messages and pages show in its place. */
+  writtenAs?: [site: string, written: string][];
 }
 
 /** For each local day. */

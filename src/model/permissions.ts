@@ -50,6 +50,10 @@ export function writtenWatch({ written }: Pick<JobCard, "written">): WatchTask |
   return task?.kind === "watch" ? task : undefined;
 }
 
+export function shownSite({ writtenAs }: Allow, site: string): string {
+  return new Map(writtenAs).get(site) ?? site;
+}
+
 const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs it can";
 
 /** The runbook's line. */
@@ -77,14 +81,15 @@ export function describePermissions(job: JobCard): string {
 
 function describeReach(job: JobCard, watch?: WatchTask): string {
   const { read, interact, login, browser, sites, privateSites } = reachOf(job);
-  const places = [...(watch ? [describeHome(watch.url)] : []), ...sites];
+  const shown = (site: string) => shownSite(job.allow, site);
+  const places = [...(watch ? [describeHome(watch.url)] : []), ...sites.map(shown)];
   if (places.length === 0 || !(read || interact)) return "reach no site";
   const verb = read ? (interact ? "read and send to (any method)" : "read (GET only)") : "send to (any method but GET)";
-  const opened = [...(watch ? ["its own host"] : []), ...privateSites];
+  const opened = [...(watch ? ["its own host"] : []), ...privateSites.map(shown)];
   return [
     `${verb} ${places.join(", ")}`,
     opened.length > 0 ? `private addresses only for ${opened.join(", ")}` : "no private addresses",
-    login.length > 0 ? `login ${login.map(({ env, site }) => `${env} for ${site}`).join(", ")}` : "no login",
+    login.length > 0 ? `login ${login.map(({ env, site }) => `${env} for ${shown(site)}`).join(", ")}` : "no login",
     browser === "isolated" ? "isolated browser" : "no browser",
   ].join("; ");
 }

@@ -2,7 +2,9 @@ import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { envTemplate, JOBS_TEMPLATE } from "../../src/config/templates.ts";
+import { askForLogin } from "../../src/jobs/web/logins.ts";
 import { channelsOf, TERMINAL } from "../../src/model/catalog.ts";
+import { describePermissions, reachOf, refusalOf as refusalOfRequest } from "../../src/model/permissions.ts";
 import { FOREVER, HOUR_MS, MINUTE_MS } from "../../src/model/time/units.ts";
 import { jobOf, makeHome, oneJob, open, openHome, refusalOf } from "./home-folder.ts";
 
@@ -155,6 +157,17 @@ test("names are expanded for the run, and stay names on the card", () => {
   });
   expect(card).toMatchObject({ name: "${X}", enabled: false, written: { input: { url: "${PAGE}", match: ["${X}"] } } });
   expect(JSON.stringify(card)).not.toContain("value-");
+});
+
+test.each([
+  "{ sites: ['${HOST}', '*.${HOST}'], login: [{ site: '${HOST}', env: KEY }] }",
+  "{ sites: '${HOST}', login: { site: '${HOST}', env: KEY } }",
+])("a site from a variable is enforced by its value and shown by its name: %s", (allow) => {
+  const job = open(oneJob("prompt: hi", `allow: ${allow}`), { env: { HOST: "Hidden.example" } }).catalog.jobs.get("a");
+  expect(refusalOfRequest(reachOf(job), "GET", new globalThis.URL("https://hidden.example/"))).toBeUndefined();
+  const shown = `${describePermissions(job)}\n${askForLogin(job.allow, {}).output.text}`;
+  expect(shown).toMatch(/only for \$\{HOST}; login KEY for \$\{HOST};.*\nThe login for \$\{HOST} /);
+  expect(shown).not.toMatch(/hidden/i);
 });
 
 test("a command is left to the shell", () => {

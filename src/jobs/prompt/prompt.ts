@@ -18,7 +18,7 @@ const OVER_BUDGET: Execution = {
 
 export async function runPrompt(job: JobCard, task: PromptTask, context: RunContext): Promise<Execution> {
   const { env, mask, signal, tokensLeft = Infinity } = context;
-  const question = askForLogin(job.allow.login, env);
+  const question = askForLogin(job.allow, env);
   if (question) return question;
   // Made first, so that a missing model is told now and not on the day the input has news.
   const conversation = new Conversation({ env, model: task.model, system: INSTRUCTIONS, mask, signal });

@@ -26,7 +26,7 @@ type Baseline = {
 const MODEL_ROOM = 20_000;
 
 export async function runWatch(job: JobCard, task: WatchTask, context: RunContext): Promise<Execution> {
-  const question = askForLogin(job.allow.login, context.env);
+  const question = askForLogin(job.allow, context.env);
   if (question) return question;
   const fingerprint = fingerprintOf(job, task);
   const stored = context.memory.baseline as Baseline | null | undefined;

@@ -1,17 +1,17 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Environment, Execution } from "../../model/execution.ts";
-import type { Login } from "../../model/job.ts";
-import type { Reach } from "../../model/permissions.ts";
+import type { Allow, Login } from "../../model/job.ts";
+import { type Reach, shownSite } from "../../model/permissions.ts";
 import { isSecretName } from "../../model/secrets.ts";
 
 /** The arguments of `createMask`, since a function cannot travel to a thread. */
 export type Secrets = [values: string[], logins: string[]];
 
 /** The question that a job asks in place of running, when the environment lacks one of its logins. */
-export function askForLogin(logins: Login[], env: Environment): Execution | undefined {
-  const missing = logins.find((login) => !env[login.env]);
+export function askForLogin(allow: Allow, env: Environment): Execution | undefined {
+  const missing = allow.login.find((login) => !env[login.env]);
   if (!missing) return undefined;
-  const text = `The login for ${missing.site} is missing. Set ${missing.env} in .env and restart, then answer "done". Do not send its value here.`;
+  const text = `The login for ${shownSite(allow, missing.site)} is missing. Set ${missing.env} in .env and restart, then answer "done". Do not send its value here.`;
   return { output: { status: "needs-input", text }, evidence: { neverStarted: true } };
 }
 
