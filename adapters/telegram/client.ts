@@ -1,8 +1,7 @@
-import http from "node:http";
-import https from "node:https";
+import type { Agent } from "node:http";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
-import { PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/model/network.ts";
+import { httpModuleFor, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/model/network.ts";
 
 // `import` would first scan the package's source for its exports, which costs start-up time and memory.
 export const grammy: typeof import("grammy") = createRequire(import.meta.url)("grammy");
@@ -12,8 +11,8 @@ const CONNECT_TIMEOUT_MS = 7_000;
 /** A router may drop an idle connection without a word, and a send on it would count as possibly sent. */
 const IDLE_TIMEOUT_MS = 30_000;
 
-function createAgent(apiRoot: string): http.Agent {
-  const agent = new (apiRoot.startsWith("https:") ? https : http).Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS });
+function createAgent(apiRoot: string): Agent {
+  const agent = new (httpModuleFor(apiRoot).Agent)({ keepAlive: true, timeout: IDLE_TIMEOUT_MS });
   const connect = agent.createConnection.bind(agent);
   // Left to the request's own time-out, a connection that never opened would look like a message that may have gone.
   agent.createConnection = (options, callback) => {

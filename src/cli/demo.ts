@@ -1,7 +1,7 @@
-import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { homePaths } from "../config/home.ts";
+import { copyFileSync, mkdtempSync, rmSync } from "../host/builtins.ts";
 import type { Environment } from "../model/execution.ts";
 import { PROGRAM } from "./home.ts";
 

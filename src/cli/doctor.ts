@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import type { Configuration } from "../config/configuration.ts";
 import { botPlatforms } from "../config/environment.ts";
 import { homePaths } from "../config/home.ts";
+import { existsSync } from "../host/builtins.ts";
 import { openDatabaseReadOnly } from "../ledger/database.ts";
 import { createSql, damaged, LedgerError } from "../ledger/sql.ts";
 import type { Finding } from "../model/adapter.ts";

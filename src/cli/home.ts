@@ -1,7 +1,7 @@
-import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { BotEnvironment } from "../config/environment.ts";
 import { homePaths } from "../config/home.ts";
+import { existsSync, statSync } from "../host/builtins.ts";
 import { UserError } from "../model/errors.ts";
 
 /** What to type. Under `npm start` or `npx`, the executable is on no PATH of the user's. */

@@ -1,6 +1,6 @@
-import { mkdirSync, writeFileSync } from "node:fs";
 import { homePaths } from "../config/home.ts";
 import { envTemplate, JOBS_TEMPLATE } from "../config/templates.ts";
+import { mkdirSync, writeFileSync } from "../host/builtins.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { PROGRAM } from "./home.ts";
 

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import { buildJob } from "../config/build-job.ts";
 import type { ChatJob } from "../config/chat-store.ts";
 import { act } from "../engine/actions.ts";
+import { isDeepStrictEqual } from "../host/builtins.ts";
+import { sha256 } from "../model/digest.ts";
 import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import type { Block, Page } from "../model/page.ts";
@@ -29,7 +29,7 @@ export function chatJobOf(request: Request, draft: Draft, seed: string): ChatJob
   const { core, snapshot } = request;
   const name = cut(snapshot, subjectOf(draft), 40);
   const word = /[a-z]{3,12}/.exec(name.toLowerCase())?.[0] ?? "job";
-  const hash = BigInt(`0x${createHash("sha256").update(seed).digest("hex")}`).toString(36);
+  const hash = BigInt(`0x${sha256(seed, "hex")}`).toString(36);
   const job = { ...draft, name, createdAt: snapshot.now, timezone: snapshot.timezone, to: chatOf(request).name };
   const short = { ...job, id: `${word}-${hash.slice(-SUFFIX_LENGTH)}` };
   const [taken, built] = [core.catalog().jobs.get(short.id), preview(short)];

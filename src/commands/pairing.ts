@@ -1,8 +1,9 @@
-import { createHash, randomInt } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { act } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
 import type { Origin } from "../model/adapter.ts";
 import { channelAt } from "../model/catalog.ts";
+import { sha256 } from "../model/digest.ts";
 import { MINUTE_MS } from "../model/time/units.ts";
 import { type Reply, type Request, told } from "./request.ts";
 
@@ -14,7 +15,7 @@ const CODE_LENGTH = 10;
 const MAX_GUESSES = 5;
 const MAX_GUESSERS = 10_000;
 
-const hashOf = (code: string) => createHash("sha256").update(code.replace(/[\s-]/g, "").toUpperCase()).digest("hex");
+const hashOf = (code: string) => sha256(code.replace(/[\s-]/g, "").toUpperCase(), "hex");
 
 /** A new code ends the one before. Only its hash is stored. */
 export function issuePairingCode({ ledger, clock }: Core): { code: string; expiresAt: number } {

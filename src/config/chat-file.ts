@@ -1,8 +1,8 @@
-import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { SyncAdapter } from "lowdb";
 import type writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
+import { closeSync, fsyncSync, openSync, writeFileSync } from "../host/builtins.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { section, text } from "./fields.ts";
 import { ensureStore, homePaths } from "./home.ts";

@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { LowSync } from "lowdb";
+import { isDeepStrictEqual } from "../host/builtins.ts";
 import type { Channel } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";

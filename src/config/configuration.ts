@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isDeepStrictEqual } from "../host/builtins.ts";
 import { type Catalog, type Channel, TERMINAL } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import type { Environment } from "../model/execution.ts";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "../host/builtins.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 
 /** A UTF-8 file's text with Unix line ends, or nothing when there is no such file. */

@@ -1,5 +1,5 @@
 import type { Log } from "../model/log.ts";
-import { networkFailure } from "../model/network.ts";
+import { httpModuleFor, networkFailure } from "../model/network.ts";
 import { MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
 
 const FIRST_PING_MS = 2 * SECOND_MS;
@@ -36,8 +36,8 @@ export function startPinging({ url, problem, log }: PingOptions): () => void {
 }
 
 /** Says what was wrong with the answer, if anything. It avoids `fetch`, whose first use costs megabytes. */
-async function ping(url: string, signal: AbortSignal): Promise<string | undefined> {
-  const { get } = await (new URL(url).protocol === "https:" ? import("node:https") : import("node:http"));
+function ping(url: string, signal: AbortSignal): Promise<string | undefined> {
+  const { get } = httpModuleFor(url);
   return new Promise((resolve, reject) => {
     const request = get(url, { agent: false, signal, timeout: TIMEOUT_MS }, (response) => {
       const { statusCode = 0 } = response;

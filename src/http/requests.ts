@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
+import { sha256 } from "../model/digest.ts";
 import { UserError } from "../model/errors.ts";
 import { type Output, parseOutput } from "../model/output.ts";
 import { parseDuration } from "../model/time/duration.ts";
@@ -81,5 +81,5 @@ function parseJson(body: string): unknown {
 }
 
 function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("base64url").slice(0, 22);
+  return sha256(text, "base64url").slice(0, 22);
 }

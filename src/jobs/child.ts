@@ -1,7 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { closeSync } from "../host/builtins.ts";
 import { openPipe } from "../host/pipes.ts";
 import { type Capture, createCapture } from "./capture.ts";
 

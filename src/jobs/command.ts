@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { existsSync, stripVTControlCharacters } from "../host/builtins.ts";
 import { endGroup } from "../host/processes.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Environment, Execution, RunContext } from "../model/execution.ts";

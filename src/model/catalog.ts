@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "./digest.ts";
 import { UserError } from "./errors.ts";
 import type { Job, JobCard } from "./job.ts";
 import { suggest } from "./nearest.ts";
@@ -32,7 +32,7 @@ export interface Catalog extends Settings {
 
 export function channelAt(platform: string, target: string, name?: string): Channel {
   const secret = platform === "ntfy" || target.includes("://");
-  const address = `${platform}:${secret ? createHash("sha256").update(target).digest("hex").slice(0, 16) : target}`;
+  const address = `${platform}:${secret ? sha256(target, "hex").slice(0, 16) : target}`;
   return { name: name ?? address, platform, target, address };
 }
 

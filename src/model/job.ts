@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "./digest.ts";
 import type { JsonValue } from "./json.ts";
 import type { Output } from "./output.ts";
 import type { Schedule } from "./time/schedule.ts";
@@ -148,10 +148,7 @@ const fingerprints = new WeakMap<JobCard, string>();
 export function fingerprintOf(job: JobCard): string {
   const known = fingerprints.get(job);
   if (known) return known;
-  const fingerprint = createHash("sha256")
-    .update(JSON.stringify(cardOf(job)))
-    .digest("base64url")
-    .slice(0, 16);
+  const fingerprint = sha256(JSON.stringify(cardOf(job)), "base64url").slice(0, 16);
   fingerprints.set(job, fingerprint);
   return fingerprint;
 }

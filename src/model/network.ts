@@ -97,3 +97,8 @@ export function failedCheck(subject: string, attempt: Attempt, fix: string): Fin
   if (attempt.kind === "moved") return { ...finding, fix: `Change the channel's id to ${attempt.target}.` };
   return { ...finding, fix: outageOf(attempt) ? "Check the network, and the API root if you have set one." : fix };
 }
+
+/** From Node 22 on, an `import` of `node:http` also loads all of `fetch`, which takes 9 MB. */
+export function httpModuleFor(url: string) {
+  return process.getBuiltinModule(/^https:/i.test(url) ? "node:https" : "node:http");
+}

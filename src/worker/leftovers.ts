@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureStore, homePaths } from "../config/home.ts";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "../host/builtins.ts";
 import { identify, isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Log } from "../model/log.ts";

@@ -29,4 +29,6 @@ test("a bot with only commands and Telegram loads no package of any other featur
   const heavy =
     /node_modules\/(ai|@ai-sdk|cheerio|diff|feedsmith|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
   expect(loaded.match(heavy)).toBeNull();
+  expect(loaded).toContain("node:_http_client");
+  expect(loaded).not.toContain("node:internal/deps/undici");
 });

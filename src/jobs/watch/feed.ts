@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { load } from "cheerio/slim";
 import { parseFeed } from "feedsmith";
+import { sha256 } from "../../model/digest.ts";
 import { UserError } from "../../model/errors.ts";
 import { absoluteLink, textOf, tidyLine } from "../web/content.ts";
 import type { WebResponse } from "../web/exchange.ts";
@@ -18,7 +18,7 @@ export function readFeed(response: WebResponse): Entry[] {
   for (const { id, title, link } of itemsOf(textOf(response))) {
     // A changelog or a status feed often gives every entry the same link.
     const identity = id || JSON.stringify([link, title]);
-    const digest = createHash("sha256").update(identity).digest("base64url").slice(0, 16);
+    const digest = sha256(identity, "base64url").slice(0, 16);
     entries.set(digest, {
       id: digest,
       title: tidyLine(title ?? "") || "Untitled",

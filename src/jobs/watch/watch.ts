@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
-import { STATUS_CODES } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
-import { isDeepStrictEqual } from "node:util";
+import { isDeepStrictEqual } from "../../host/builtins.ts";
+import { sha256 } from "../../model/digest.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Environment, Execution, RunContext } from "../../model/execution.ts";
 import type { Allow, JobCard, WatchTask } from "../../model/job.ts";
@@ -65,7 +64,7 @@ export async function previewWatch(task: WatchTask, signal: AbortSignal): Promis
 function fingerprintOf(job: JobCard, task: WatchTask): string {
   const { url, select, json, feed, match, ignore, above, below } = task;
   const parts = [url, select, json, feed, match, ignore, above, below, writtenWatch(job)?.headers, job.allow.browser];
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+  return sha256(JSON.stringify(parts), "hex");
 }
 
 function guardFor(job: Parameters<typeof reachOf>[0], task: WatchTask, env: Environment): Guard {
@@ -90,6 +89,7 @@ function fetchPage(guard: Guard, task: WatchTask, conditions: Record<string, str
 function examine(comparison: Comparison, signal: AbortSignal): Promise<Finding> {
   const { status } = comparison.response;
   if (!isSuccess(comparison.response)) {
+    const { STATUS_CODES } = process.getBuiltinModule("node:http");
     throw new UserError(`The site answered HTTP ${[status, STATUS_CODES[status] ?? []].flat().join(" ")}.`);
   }
   return inThread<typeof compare>("watch/compare", comparison, signal);

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { Browser, Route } from "playwright-core";
+import { existsSync } from "../../host/builtins.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
 import type { Environment } from "../../model/execution.ts";
 import { withDeadline } from "../../model/network.ts";

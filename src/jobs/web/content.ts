@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { decodeBuffer } from "encoding-sniffer";
+import { sha256 } from "../../model/digest.ts";
 import type { WebResponse } from "./exchange.ts";
 
 export function formatOf({ headers }: WebResponse): "html" | "xml" | "json" | "text" | "binary" {
@@ -18,7 +18,7 @@ export function textOf({ body, headers }: WebResponse): string {
 
 /** Stands for a file that has no text, and changes when the file does. */
 export function describeFile({ body, headers }: WebResponse): string {
-  const digest = createHash("sha256").update(body).digest("hex").slice(0, 12);
+  const digest = sha256(body, "hex").slice(0, 12);
   return `A file of ${body.length} bytes (${headers["content-type"]}), SHA-256 ${digest}`;
 }
 
