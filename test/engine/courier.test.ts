@@ -291,6 +291,14 @@ describe("a backlog", () => {
     expect(world.sent.map(({ text }) => text.match(/result \d+/g))).toEqual([numbered(30)]);
   });
 
+  test("keeps every text whole and in order where nothing can be attached", async () => {
+    const texts = numbered(30).map((text, index) => `${text}\n${"é".repeat(index === 7 ? 5000 : 350)}\nend ${index}.`);
+    const world = await overnight(texts, { adapter: { attaches: false } });
+    await world.pass("30s");
+    expect(world.sent.flatMap(({ text }) => text.match(/result \d+\né+\nend \d+\./g))).toEqual(texts);
+    expect(world.sent[0].text).toContain("While you were away: 4 results");
+  });
+
   test("whose digest is refused goes one by one", async () => {
     const world = await overnight(numbered(12));
     world.platform.fault = ({ part }) => (part.file ? { kind: "rejected", reason: "No files here." } : undefined);

@@ -1,7 +1,6 @@
 import type { Adapter } from "../../model/adapter.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { MINUTE_MS } from "../../model/time/units.ts";
-import { INLINE_LENGTH } from "../../pages/messages/digest.ts";
 import type { Core } from "../core.ts";
 import type { Work } from "./next-work.ts";
 
@@ -33,7 +32,7 @@ export function companionsOf(core: Core, adapter: Adapter, { delivery, lane }: W
   if (!ifEnough(waiting, MAX_SEPARATE_RESULTS)) return [delivery];
   let room = adapter.attaches ? DIGEST_FILE_BYTES : INLINE_DIGEST_BYTES;
   return waiting.filter(({ bytes }, index) => {
-    room -= BYTES_PER_ENTRY + (adapter.attaches ? bytes : Math.min(bytes, INLINE_LENGTH * 2));
+    room -= BYTES_PER_ENTRY + bytes;
     return room >= 0 || index === 0;
   });
 }

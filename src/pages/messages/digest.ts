@@ -5,8 +5,6 @@ import { type Moment, timeOf, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 10;
-/** Where no file can be attached, this much of each text stands in the digest itself. */
-export const INLINE_LENGTH = 300;
 
 const finished = (run: Run, moment: Moment) => timeOf(run.finishedAt ?? run.slot, moment);
 const wholeText = ({ title, text }: Run) => [title, text].filter(Boolean).join("\n");
@@ -40,11 +38,11 @@ export function digestFile(runs: Run[], moment: Moment): string {
   return runs.map(entry).join("\n");
 }
 
+/** Where no file can be attached. The texts are whole, since a delivered run may be pruned at once. */
 export function inlineDigestMessage(runs: Run[], moment: Moment): Page {
-  const entry = (run: Run): Block => {
-    const whole = wholeText(run);
-    const text = whole.length > INLINE_LENGTH ? `${oneLine(whole, INLINE_LENGTH)} (/result ${run.id})` : whole;
-    return { text: `${finished(run, moment)} ${oneLine(run.name, 30)}: ${text}`, format: "text" };
-  };
+  const entry = (run: Run): Block => ({
+    text: `${finished(run, moment)} ${oneLine(run.name, 30)}: ${wholeText(run)}`,
+    format: "text",
+  });
   return { title: titleOf(runs), blocks: runs.map(entry) };
 }
