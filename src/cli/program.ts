@@ -15,13 +15,15 @@ Examples:
 
 Exit codes: 0; 1 for a failed run or check; 2 for bad usage or configuration.`;
 
+const require = createRequire(import.meta.url);
+
 const JSON_OPTION = ["--json", "print JSON"] as const;
 const CHANNEL_OPTION = ["--channel <name>", "only this channel (default: all)"] as const;
 
 export const program = new Command("whileaway")
   .description("Runs scheduled jobs while you are away and brings the results to Telegram, Discord and your phone.")
   .option("--home <folder>", "where jobs.yaml and .env are (default: $WHILEAWAY_HOME, else the current folder)")
-  .version(createRequire(import.meta.url)("../../../package.json").version)
+  .version(require("../../../package.json").version)
   .configureHelp({
     showGlobalOptions: true,
     subcommandTerm: (it) => `${it.name()} ${it.usage().replace("[options]", "").trim()}`,
@@ -74,8 +76,10 @@ program.commandsGroup("Read (changes nothing):");
 const reading = (name: ReadingName, parameter: string, summary: string, ...examples: string[]) =>
   command(`${name} ${parameter}`.trim(), summary, ...examples)
     .option(...JSON_OPTION)
-    .action(async function () {
-      (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
+    .action(function () {
+      // Node 20 loads a tree of modules sooner when it need not wait for each file.
+      const { read }: typeof import("./read.ts") = require("./read.js");
+      read(home(), name, this.args.join(" "), this.opts());
     });
 reading("jobs", "", "every job, with its last outcome and next run");
 reading("pending", "", "what needs you, and what has not arrived");
