@@ -50,7 +50,7 @@ function noteProcess(core: Core, run: Run, pid: number): void {
   try {
     core.ledger.write(() => core.ledger.runs.noteProcessGroup(run.id, identify(pid)));
   } catch (error) {
-    // The command is already running, and must not be abandoned for this.
+    // The run is on record, and is not given up for want of this note.
     core.trouble(error);
   }
 }

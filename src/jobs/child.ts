@@ -19,7 +19,7 @@ export interface Exit {
 export function startChild(
   program: string,
   parameters: string[],
-  stdin: "ignore" | "inherit",
+  stdin: "pipe" | "inherit",
   options: SpawnOptions = {},
 ) {
   const pipes = [openPipe(), openPipe()];

@@ -12,19 +12,25 @@ import type { Capture } from "./capture.ts";
 import { type Exit, startChild } from "./child.ts";
 
 const KEPT_TAIL_LENGTH = 4000;
+/**
+ * Becomes the job's shell once it is sent a line, which happens when its process is on record. So a crash cannot
+ * leave a command running that recovery does not know of.
+ */
+const GATE = ["-c", 'read _ && exec "$@" </dev/null', "whileaway"];
 
 export async function runCommand(job: JobCard, task: CommandTask, context: RunContext): Promise<Execution> {
-  const shell = task.shell ?? "/bin/sh";
+  const command = [task.shell ?? "/bin/sh", "-c", task.command];
   const cwd = resolve(context.home, task.cwd?.replace(/^~(?=\/|$)/, homedir) ?? ".");
   const env = environmentOf(job, task, context);
-  const { child, exited } = startChild(shell, ["-c", task.command], "ignore", { cwd, env, detached: true });
+  const { child, exited } = startChild("/bin/sh", [...GATE, ...command], "pipe", { cwd, env, detached: true });
   const { pid } = child;
   if (pid === undefined) {
     const error = await exited.catch(messageOf);
-    const text = existsSync(cwd) ? `Could not start ${shell}: ${error}` : `The folder ${cwd} does not exist.`;
+    const text = existsSync(cwd) ? `Could not start the command: ${error}` : `The folder ${cwd} does not exist.`;
     return { output: { status: "error", text }, evidence: { neverStarted: true } };
   }
   context.onProcess(pid);
+  child.stdin?.on("error", () => {}).end("\n");
   let ending: Promise<void> | undefined;
   const end = () => {
     ending = endGroup(pid);

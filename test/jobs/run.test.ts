@@ -72,15 +72,19 @@ describe("a command that fails", () => {
     expect(await run({ command: "kill -9 $$" })).toMatchObject({ status: "error", evidence: { signal: "SIGKILL" } });
   });
 
-  test.each([
-    [{ cwd: "/no/such/folder" }, "The folder /no/such/folder does not exist."],
-    [{ shell: "/no/such/shell" }, "Could not start /no/such/shell"],
-  ])("to start with %o says so", async (keys, cause) => {
-    const result = await run({ command: "true", ...keys });
-    expect(result).toMatchObject({
+  test("to start in a missing folder says so", async () => {
+    expect(await run({ command: "true", cwd: "/no/such/folder" })).toMatchObject({
       status: "error",
-      text: expect.stringContaining(cause),
+      text: "The folder /no/such/folder does not exist.",
       evidence: { neverStarted: true },
+    });
+  });
+
+  test("to find its shell says so", async () => {
+    expect(await run({ command: "true", shell: "/no/such/shell" })).toMatchObject({
+      status: "error",
+      text: expect.stringContaining("/no/such/shell"),
+      evidence: { exitCode: 127 },
     });
   });
 
@@ -107,6 +111,13 @@ test("what a process left behind prints later reaches no other run", async () =>
   await run({ command: "(sleep 0.7; echo stray; echo stray >&2) &" });
   const later = await Promise.all(Array.from({ length: 20 }, () => run({ command: "sleep 0.5; echo mine" })));
   expect(new Set(later.map(({ text, evidence }) => text + (evidence.stderr ?? "")))).toEqual(new Set(["mine"]));
+});
+
+test("a command is the process on record, in the shell that it names, with nothing to read", async () => {
+  let recorded;
+  const keys = { shell: "bash", command: 'echo "$$ $0 $# ${BASH_VERSION:+bash} [$(cat)]"' };
+  const { text } = await run(keys, { onProcess: (pid) => (recorded = pid) });
+  expect(text).toBe(`${recorded} bash 0 bash []`);
 });
 
 test("a command ends with its shell, though a child holds the pipes open", async () => {

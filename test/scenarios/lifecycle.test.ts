@@ -25,6 +25,17 @@ test("a second start on one home is refused, naming the first, and the store is 
   expect(statSync(join(home.path, ".whileaway")).mode & 0o777).toBe(0o700);
 });
 
+test("a crash before a command's process is on record leaves the command unstarted", async () => {
+  const { home } = await createStage("jobs:\n");
+  const crash = `import { runCommand } from "${new URL("../../dist/src/jobs/command.js", import.meta.url)}";
+    const onProcess = (pid) => console.log(pid) ?? process.kill(process.pid, "SIGKILL");
+    runCommand({ id: "a" }, { command: ": > started" }, { home: ".", slot: 0, memory: {}, onProcess });`;
+  const { stdout } = await home.node(["--input-type=module", "-e", crash]).exited;
+  expect(stdout).toMatch(/^\d+\n$/);
+  await until(() => !isAlive(identify(Number(stdout))));
+  expect(existsSync(join(home.path, "started"))).toBe(false);
+});
+
 test("after kill -9 the run is interrupted, told and not rerun, and what it left running is ended", async () => {
   const { home, telegram } = await createStage(SLEEPER);
   const bot = home.start();

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
@@ -105,9 +105,6 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       const worker = await world.startWorker();
       world.home.start();
       const shell = await world.started();
-      // The shell can get going before its worker has noted it.
-      const notes = join(world.nas.path, ".whileaway", "running");
-      await until(() => readdirSync(notes).some((name) => readFileSync(join(notes, name), "utf8").includes(shell)));
       await worker.kill("SIGKILL");
       await world.startWorker();
 
