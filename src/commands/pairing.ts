@@ -3,7 +3,7 @@ import { act } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
 import type { Origin } from "../model/adapter.ts";
 import { channelAt } from "../model/catalog.ts";
-import { sha256 } from "../model/digest.ts";
+import { sha256 } from "../model/sha256.ts";
 import { MINUTE_MS } from "../model/time/units.ts";
 import { type Reply, type Request, told } from "./request.ts";
 

@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { accepts } from "hono/accepts";
@@ -9,6 +9,7 @@ import { channelNamed } from "../model/catalog.ts";
 import { UserError } from "../model/errors.ts";
 import { pageToMarkdown } from "../model/layout/markdown-page.ts";
 import type { Page } from "../model/page.ts";
+import { sha256 } from "../model/sha256.ts";
 import { oneLine } from "../model/text.ts";
 import { pendingPage } from "../pages/pending.ts";
 import { pendingReceipts } from "../pages/receipts.ts";
@@ -80,7 +81,7 @@ export function createApi({ core, snapshot, problem }: ApiSources, token: string
 
 /** Digests have one length, so the comparison takes the same time whatever was sent. */
 function tokenCheck(token: string): (c: Context) => boolean {
-  const digest = (text: string) => createHash("sha256").update(text).digest();
+  const digest = (text: string) => Buffer.from(sha256(text, "hex"));
   const expected = digest(token);
   return (c) =>
     timingSafeEqual(expected, digest(/^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? ""));

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
-import { sha256 } from "../model/digest.ts";
 import { UserError } from "../model/errors.ts";
 import { type Output, parseOutput } from "../model/output.ts";
+import { sha256 } from "../model/sha256.ts";
 import { parseDuration } from "../model/time/duration.ts";
 import type { Report } from "./intake.ts";
 import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, MAX_BODY_BYTES, SIGNAL_HEADER } from "./protocol.ts";

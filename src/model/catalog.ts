@@ -1,7 +1,7 @@
-import { sha256 } from "./digest.ts";
 import { UserError } from "./errors.ts";
 import type { Job, JobCard } from "./job.ts";
 import { suggest } from "./nearest.ts";
+import { sha256 } from "./sha256.ts";
 import type { QuietHours } from "./time/quiet-hours.ts";
 
 export interface Channel {

@@ -1,6 +1,6 @@
-import { sha256 } from "./digest.ts";
 import type { JsonValue } from "./json.ts";
 import type { Output } from "./output.ts";
+import { sha256 } from "./sha256.ts";
 import type { Schedule } from "./time/schedule.ts";
 
 export interface CommandTask {

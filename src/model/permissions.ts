@@ -51,7 +51,7 @@ export function writtenWatch({ written }: Pick<JobCard, "written">): WatchTask |
 }
 
 export function shownSite({ writtenAs }: Allow, site: string): string {
-  return new Map(writtenAs).get(site) ?? site;
+  return writtenAs?.find(([value]) => value === site)?.[1] ?? site;
 }
 
 const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs it can";

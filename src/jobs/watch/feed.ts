@@ -1,7 +1,7 @@
 import { load } from "cheerio/slim";
 import { parseFeed } from "feedsmith";
-import { sha256 } from "../../model/digest.ts";
 import { UserError } from "../../model/errors.ts";
+import { sha256 } from "../../model/sha256.ts";
 import { absoluteLink, textOf, tidyLine } from "../web/content.ts";
 import type { WebResponse } from "../web/exchange.ts";
 

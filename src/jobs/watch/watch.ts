@@ -1,10 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import { isDeepStrictEqual } from "../../host/builtins.ts";
-import { sha256 } from "../../model/digest.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Environment, Execution, RunContext } from "../../model/execution.ts";
 import type { Allow, JobCard, WatchTask } from "../../model/job.ts";
 import { reachOf, writtenWatch } from "../../model/permissions.ts";
+import { sha256 } from "../../model/sha256.ts";
 import { PHONE_ROOM } from "../difference.ts";
 import { isSuccess, type WebResponse } from "../web/exchange.ts";
 import { Guard } from "../web/guard.ts";

@@ -1,5 +1,5 @@
 import { decodeBuffer } from "encoding-sniffer";
-import { sha256 } from "../../model/digest.ts";
+import { sha256 } from "../../model/sha256.ts";
 import type { WebResponse } from "./exchange.ts";
 
 export function formatOf({ headers }: WebResponse): "html" | "xml" | "json" | "text" | "binary" {
