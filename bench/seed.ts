@@ -1,10 +1,10 @@
 import { openConfiguration } from "../src/config/configuration.ts";
+import { failure, type Result } from "../src/core/result.ts";
+import type { Run } from "../src/core/run.ts";
+import { EVERY_ADDRESS } from "../src/core/waiting.ts";
+import { finishRun } from "../src/engine/finish-run.ts";
 import { createRun, oneSlot } from "../src/engine/records.ts";
-import { settle } from "../src/engine/settle.ts";
-import { failure, type Result } from "../src/model/result.ts";
-import type { Run } from "../src/model/run.ts";
-import { FOREVER, MINUTE_MS } from "../src/model/time/units.ts";
-import { EVERY_ADDRESS } from "../src/model/waiting.ts";
+import { FOREVER, MINUTE_MS } from "../src/time/units.ts";
 import { openCore } from "../src/wiring/core.ts";
 
 const OK: Result = {
@@ -26,7 +26,7 @@ export function seedLedger(home: string, runsEach: number): void {
         const run = ledger.runs.get(
           createRun(core, job, { status: "queued", trigger: "schedule", slots: oneSlot(at) }),
         ) as Run;
-        settle(
+        finishRun(
           core,
           job,
           { ...run, startedAt: at },

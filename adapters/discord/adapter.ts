@@ -1,7 +1,7 @@
-import type { Adapter, RateLimit } from "../../src/model/adapter.ts";
-import type { Log } from "../../src/model/log.ts";
-import { outageOf, PROBE_TIMEOUT_MS } from "../../src/model/network.ts";
-import { systemClock, within } from "../../src/model/time/clock.ts";
+import type { Adapter, RateLimit } from "../../src/core/adapter.ts";
+import type { Log } from "../../src/core/log.ts";
+import { outageOf, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
+import { systemClock, within } from "../../src/time/clock.ts";
 import { type Client, createClient, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
 import { diagnose, fetchApplication } from "./diagnose.ts";

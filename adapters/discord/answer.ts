@@ -3,7 +3,7 @@ import type {
   InteractionResponseType,
   RESTPostAPIInteractionCallbackWithResponseResult,
 } from "discord.js";
-import type { Attempt, Outgoing } from "../../src/model/adapter.ts";
+import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
 import { type Call, type Client, discord } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { payloadOf } from "./send.ts";

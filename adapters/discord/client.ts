@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { REST, RESTOptions, RequestData, RequestMethod, RouteLike } from "discord.js";
-import { SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/model/network.ts";
+import { SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
 
 // `import` would first scan the package's source for its exports, which costs about 10 MB.
 export const discord: typeof import("discord.js") = createRequire(import.meta.url)("discord.js");

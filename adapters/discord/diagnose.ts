@@ -1,6 +1,6 @@
 import type { APIApplication } from "discord.js";
-import type { Finding } from "../../src/model/adapter.ts";
-import { failedCheck, PROBE_TIMEOUT_MS } from "../../src/model/network.ts";
+import type { Finding } from "../../src/core/adapter.ts";
+import { failedCheck, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
 import { type Client, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
 import { failureOf } from "./failure.ts";

@@ -1,6 +1,6 @@
-import type { Attempt } from "../../src/model/adapter.ts";
-import { networkFailure } from "../../src/model/network.ts";
-import { oneLine } from "../../src/model/text.ts";
+import type { Attempt } from "../../src/core/adapter.ts";
+import { networkFailure } from "../../src/net/network.ts";
+import { oneLine } from "../../src/text/text.ts";
 import { discord } from "./client.ts";
 
 /** By Discord's error code, which is surer than the HTTP status that comes with it. */

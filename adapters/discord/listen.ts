@@ -1,8 +1,8 @@
 import type { APIGatewayBotInfo, APIInteraction } from "discord.js";
-import type { Listener } from "../../src/model/adapter.ts";
-import type { Log } from "../../src/model/log.ts";
-import { outageOf, reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
-import { sleep, systemClock } from "../../src/model/time/clock.ts";
+import type { Listener } from "../../src/core/adapter.ts";
+import type { Log } from "../../src/core/log.ts";
+import { outageOf, reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
+import { sleep, systemClock } from "../../src/time/clock.ts";
 import { type Client, inviteLink } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { handleInteraction, slashCommandOf } from "./interactions.ts";

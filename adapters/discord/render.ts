@@ -1,20 +1,20 @@
-import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/model/adapter.ts";
-import { emphasise } from "../../src/model/layout/emphasis.ts";
-import { BARE_URL, showsAddress } from "../../src/model/layout/links.ts";
-import { pageRows } from "../../src/model/layout/page-rows.ts";
+import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/core/adapter.ts";
+import type { Page } from "../../src/core/page.ts";
+import { emphasise } from "../../src/text/emphasis.ts";
+import { BARE_URL, showsAddress } from "../../src/text/links.ts";
+import { pageRows } from "../../src/text/page-rows.ts";
 import {
   groupRows,
   INVISIBLE,
   isBlank,
   keepIndent,
   type Row,
-  type Run,
   restyleMatches,
+  type TextRun,
   textOf,
   toRows,
-} from "../../src/model/layout/rows.ts";
-import { type Frame, splitRows } from "../../src/model/layout/split.ts";
-import type { Page } from "../../src/model/page.ts";
+} from "../../src/text/rows.ts";
+import { type Frame, splitRows } from "../../src/text/split.ts";
 
 interface Composed {
   content: string;
@@ -86,8 +86,8 @@ function drawRow(row: Row): string {
 }
 
 /** A link whose words change style is still written once, in the style that it starts in. */
-function wholeLinks(runs: Run[]): Run[] {
-  const joined: Run[] = [];
+function wholeLinks(runs: TextRun[]): TextRun[] {
+  const joined: TextRun[] = [];
   for (const run of runs) {
     const last = joined.at(-1);
     if (run.href && run.href === last?.href) last.text += run.text;
@@ -97,7 +97,7 @@ function wholeLinks(runs: Run[]): Run[] {
 }
 
 /** A backslash would become part of an address, so each is drawn apart from the text around it. */
-function isolateUrls(run: Run): Run[] {
+function isolateUrls(run: TextRun): TextRun[] {
   const { href, ...unlinked } = run;
   if (!href) return run.code ? [run] : restyleMatches(run, BARE_URL, (url) => [{ text: url, href: url }]);
   if (showsAddress(run.text, href)) return [{ text: href, href }];
@@ -106,7 +106,7 @@ function isolateUrls(run: Run): Run[] {
   return canMask ? [run] : [...isolateUrls(unlinked), { text: " (" }, { text: href, href }, { text: ")" }];
 }
 
-function drawRun(run: Run): string {
+function drawRun(run: TextRun): string {
   const { text, href } = run;
   if (href === text) return `<${href}>`;
   if (href) return `[${emphasise(text, run)}](<${href}>)`;

@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord.js";
-import type { Attempt, Outgoing } from "../../src/model/adapter.ts";
-import type { Button } from "../../src/model/page.ts";
+import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
+import type { Button } from "../../src/core/page.ts";
 import { type Client, discord } from "./client.ts";
 import { destinationOf } from "./destination.ts";
 import { failureOf, hasCode } from "./failure.ts";

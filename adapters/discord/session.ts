@@ -1,5 +1,5 @@
 import type { APIInteraction, WebSocketOptions } from "discord.js";
-import { reasonOf, SEND_TIMEOUT_MS } from "../../src/model/network.ts";
+import { reasonOf, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
 import { type Client, discord } from "./client.ts";
 import { failureOf } from "./failure.ts";
 

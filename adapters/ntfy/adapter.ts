@@ -1,6 +1,6 @@
-import type { Adapter, Attempt, Finding, Outgoing } from "../../src/model/adapter.ts";
-import type { JsonValue } from "../../src/model/json.ts";
-import { networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/model/network.ts";
+import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter.ts";
+import type { JsonValue } from "../../src/core/json.ts";
+import { networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
 import { type Answer, attemptOf } from "./answer.ts";
 import { render } from "./render.ts";
 

@@ -1,4 +1,4 @@
-import type { Attempt } from "../../src/model/adapter.ts";
+import type { Attempt } from "../../src/core/adapter.ts";
 
 export interface Answer {
   status: number;

@@ -1,10 +1,10 @@
-import { FOOTER_ROOM_BYTES, type Part } from "../../src/model/adapter.ts";
-import { pageRows } from "../../src/model/layout/page-rows.ts";
-import { rowToText } from "../../src/model/layout/plain-page.ts";
-import { INVISIBLE, keepIndent, textOf } from "../../src/model/layout/rows.ts";
-import { type Frame, splitRows } from "../../src/model/layout/split.ts";
-import type { Page } from "../../src/model/page.ts";
-import { oneLine } from "../../src/model/text.ts";
+import { FOOTER_ROOM_BYTES, type Part } from "../../src/core/adapter.ts";
+import type { Page } from "../../src/core/page.ts";
+import { pageRows } from "../../src/text/page-rows.ts";
+import { rowToText } from "../../src/text/plain-page.ts";
+import { INVISIBLE, keepIndent, textOf } from "../../src/text/rows.ts";
+import { type Frame, splitRows } from "../../src/text/split.ts";
+import { oneLine } from "../../src/text/text.ts";
 
 const MAX_MESSAGE_BYTES = 4095;
 const MAX_TITLE_LENGTH = 200;

@@ -1,6 +1,6 @@
-import type { Adapter, Outgoing, RateLimit } from "../../src/model/adapter.ts";
-import type { Log } from "../../src/model/log.ts";
-import { outageOf } from "../../src/model/network.ts";
+import type { Adapter, Outgoing, RateLimit } from "../../src/core/adapter.ts";
+import type { Log } from "../../src/core/log.ts";
+import { outageOf } from "../../src/net/network.ts";
 import { createClient, inviteLink } from "./client.ts";
 import { diagnose } from "./diagnose.ts";
 import { failureOf } from "./failure.ts";

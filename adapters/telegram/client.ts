@@ -1,7 +1,7 @@
 import type { Agent } from "node:http";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
-import { httpModuleFor, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/model/network.ts";
+import { httpModuleFor, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
 
 // `import` would first scan the package's source for its exports, which costs start-up time and memory.
 export const grammy: typeof import("grammy") = createRequire(import.meta.url)("grammy");

@@ -1,6 +1,6 @@
 import type { ChatFullInfo, ChatMember } from "grammy/types";
-import type { Finding } from "../../src/model/adapter.ts";
-import { failedCheck } from "../../src/model/network.ts";
+import type { Finding } from "../../src/core/adapter.ts";
+import { failedCheck } from "../../src/net/network.ts";
 import type { Client } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { parseTarget } from "./send.ts";

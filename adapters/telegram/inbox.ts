@@ -1,5 +1,5 @@
 import type { Update } from "grammy/types";
-import { systemClock, within } from "../../src/model/time/clock.ts";
+import { systemClock, within } from "../../src/time/clock.ts";
 
 /** Updates are handled in order, but one that takes longer than this no longer holds up the next. */
 const PATIENCE_MS = 1000;

@@ -1,5 +1,5 @@
 import type { CallbackQuery, MaybeInaccessibleMessage, Message, Update, User, UserFromGetMe } from "grammy/types";
-import type { Incoming, Origin } from "../../src/model/adapter.ts";
+import type { Incoming, Origin } from "../../src/core/adapter.ts";
 import type { Client } from "./client.ts";
 import { edit, parseTarget, send } from "./send.ts";
 

@@ -1,9 +1,9 @@
 import type { Update, UserFromGetMe } from "grammy/types";
-import type { Listener } from "../../src/model/adapter.ts";
-import type { Log } from "../../src/model/log.ts";
-import { reasonOf, reconnectWaitMs } from "../../src/model/network.ts";
-import { oneLine } from "../../src/model/text.ts";
-import { sleep, systemClock } from "../../src/model/time/clock.ts";
+import type { Listener } from "../../src/core/adapter.ts";
+import type { Log } from "../../src/core/log.ts";
+import { reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
+import { oneLine } from "../../src/text/text.ts";
+import { sleep, systemClock } from "../../src/time/clock.ts";
 import { type Client, inviteLink, POLL_SECONDS } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { createInbox } from "./inbox.ts";

@@ -1,11 +1,11 @@
 import type { MessageEntity } from "grammy/types";
-import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/model/adapter.ts";
-import type { JsonValue } from "../../src/model/json.ts";
-import { BARE_URL, safeHref } from "../../src/model/layout/links.ts";
-import { pageRows } from "../../src/model/layout/page-rows.ts";
-import { groupRows, INVISIBLE, type Row, type Run, restyleMatches } from "../../src/model/layout/rows.ts";
-import { type Frame, splitRows } from "../../src/model/layout/split.ts";
-import type { Page } from "../../src/model/page.ts";
+import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/core/adapter.ts";
+import type { JsonValue } from "../../src/core/json.ts";
+import type { Page } from "../../src/core/page.ts";
+import { BARE_URL, safeHref } from "../../src/text/links.ts";
+import { pageRows } from "../../src/text/page-rows.ts";
+import { groupRows, INVISIBLE, type Row, restyleMatches, type TextRun } from "../../src/text/rows.ts";
+import { type Frame, splitRows } from "../../src/text/split.ts";
 
 interface Formatted {
   text: string;
@@ -96,7 +96,7 @@ function drawRow(row: Row, message: Formatted): Formatted {
 }
 
 /** Telegram looks for no mention or command inside code. An address that holds one stays whole, as a link. */
-function defuse(run: Run, wordFollows: boolean): Run[] {
+function defuse(run: TextRun, wordFollows: boolean): TextRun[] {
   const asCode = (text: string) => [text.length > 1 || wordFollows ? { text, code: true } : { ...run, text }];
   return restyleMatches(run, URL_OR_TAPPABLE, (text) => {
     const guarded = restyleMatches({ ...run, text }, TAPPABLE, asCode);
@@ -116,7 +116,7 @@ function breakNames(text: string): string {
   return text.replace(NAME, `@${INVISIBLE}`);
 }
 
-function append(message: Formatted, run: Run): void {
+function append(message: Formatted, run: TextRun): void {
   // Telegram would turn a tab into one space.
   const text = (run.href ? breakNames(run.text) : run.text).replaceAll("\t", "    ");
   const range = { offset: message.text.length, length: text.length };

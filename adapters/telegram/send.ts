@@ -1,4 +1,4 @@
-import type { Attempt, Outgoing } from "../../src/model/adapter.ts";
+import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
 import type { Client } from "./client.ts";
 import { grammy } from "./client.ts";
 import { failureOf } from "./failure.ts";

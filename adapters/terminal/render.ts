@@ -1,7 +1,7 @@
-import { pageRows } from "../../src/model/layout/page-rows.ts";
-import { rowToText } from "../../src/model/layout/plain-page.ts";
-import type { Row, Run } from "../../src/model/layout/rows.ts";
-import type { Page } from "../../src/model/page.ts";
+import type { Page } from "../../src/core/page.ts";
+import { pageRows } from "../../src/text/page-rows.ts";
+import { rowToText } from "../../src/text/plain-page.ts";
+import type { Row, TextRun } from "../../src/text/rows.ts";
 
 const SGR = { bold: 1, dim: 2, italic: 3, underline: 4, strike: 9, cyan: 36 };
 
@@ -13,7 +13,7 @@ export function pageToTerminal(page: Page, { colour }: { colour: boolean }): str
     .join("\n");
 }
 
-function paint(run: Run, { kind }: Row): string {
+function paint(run: TextRun, { kind }: Row): string {
   const codes = [
     run.bold && SGR.bold,
     kind === "note" && SGR.dim,

@@ -1,9 +1,9 @@
-import type { Allow, Job, JobCard, Task } from "../model/job.ts";
-import { parseDuration } from "../model/time/duration.ts";
-import { parseSchedule } from "../model/time/parse-schedule.ts";
-import type { Schedule } from "../model/time/schedule.ts";
-import { FOREVER, HOUR_MS, MINUTE_MS } from "../model/time/units.ts";
-import { parseZone } from "../model/time/zone.ts";
+import type { Allow, Job, StoredJob, Task } from "../core/job.ts";
+import { parseDuration } from "../time/duration.ts";
+import { parseSchedule } from "../time/parse-schedule.ts";
+import type { Schedule } from "../time/schedule.ts";
+import { FOREVER, HOUR_MS, MINUTE_MS } from "../time/units.ts";
+import { parseZone } from "../time/zone.ts";
 import type { JobKeys } from "./job-schema.ts";
 import { at, type Path, refuse } from "./problems.ts";
 import { checkTask, defined, type TaskKeys, taskOf } from "./task.ts";
@@ -14,7 +14,7 @@ const DEFAULT_CATCH_UP_MS = 30 * MINUTE_MS;
 const DEFAULT_PROMPT_TOKENS = 200_000;
 
 /** What a job's own keys do not say. `timezone` is the default, and `written` the keys before expansion. */
-type Source = Pick<JobCard, "id" | "origin" | "createdAt" | "timezone"> & { written?: JobKeys };
+type Source = Pick<StoredJob, "id" | "origin" | "createdAt" | "timezone"> & { written?: JobKeys };
 
 /** Checks what the schema cannot, and fills in every default. */
 export function buildJob(keys: TaskKeys, source: Source): Job {

@@ -1,6 +1,6 @@
-import { type Channel, channelAt, TERMINAL } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import { suggest } from "../model/nearest.ts";
+import { type Channel, channelAt, TERMINAL } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import { suggest } from "../text/nearest.ts";
 import { refuse } from "./problems.ts";
 import { parseId } from "./values.ts";
 

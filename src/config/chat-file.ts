@@ -1,9 +1,9 @@
+import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { SyncAdapter } from "lowdb";
 import type writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { closeSync, fsyncSync, openSync, writeFileSync } from "../host/builtins.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { errorMessage, UserError } from "../core/errors.ts";
 import { section, text } from "./fields.ts";
 import { ensureStore, homePaths } from "./home.ts";
 import { validate } from "./problems.ts";
@@ -55,7 +55,7 @@ export const NO_CHAT_DATA: ChatData = { version: VERSION, owners: {}, channels: 
 
 export function damaged(home: string, error: unknown): UserError {
   return new UserError(
-    `${homePaths(home).chat} is damaged (${messageOf(error).split("\n")[0]}) and was left as it is. ` +
+    `${homePaths(home).chat} is damaged (${errorMessage(error).split("\n")[0]}) and was left as it is. ` +
       "Restore it from a backup, or move it away to start without the pairings and the jobs made in chat.",
   );
 }
@@ -90,7 +90,7 @@ function write(home: string, data: ChatData): void {
     atomic.sync(chat, "", { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, source) });
     syncFolder(store);
   } catch (error) {
-    throw new UserError(`${chat} could not be saved: ${messageOf(error)}.`);
+    throw new UserError(`${chat} could not be saved: ${errorMessage(error)}.`);
   }
 }
 

@@ -1,10 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { LowSync } from "lowdb";
-import { isDeepStrictEqual } from "../host/builtins.ts";
-import type { Channel } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
-import { plural } from "../model/text.ts";
-import { parseZone } from "../model/time/zone.ts";
+import type { Channel } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import { plural } from "../text/text.ts";
+import { parseZone } from "../time/zone.ts";
 import { buildJob } from "./build-job.ts";
 import { parseChannel } from "./channels.ts";
 import { type ChatData, type ChatJob, chatFile, chatJobSchema, damaged, NO_CHAT_DATA } from "./chat-file.ts";

@@ -1,10 +1,10 @@
-import { isDeepStrictEqual } from "../host/builtins.ts";
-import { type Catalog, type Channel, TERMINAL } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import type { Environment } from "../model/execution.ts";
-import type { Job } from "../model/job.ts";
-import type { Mask } from "../model/secrets.ts";
-import { hostZone } from "../model/time/zone.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type Catalog, type Channel, TERMINAL } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import type { Job } from "../core/job.ts";
+import type { Mask } from "../secrets/mask.ts";
+import { hostZone } from "../time/zone.ts";
 import { checkRecipients } from "./channels.ts";
 import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment } from "./environment.ts";

@@ -1,5 +1,5 @@
 import { parse } from "dotenv";
-import { UserError } from "../model/errors.ts";
+import { UserError } from "../core/errors.ts";
 import { readTextFile } from "./text-file.ts";
 
 const MAX_ENV_MIB = 1;

@@ -1,6 +1,6 @@
-import { UserError } from "../model/errors.ts";
-import type { Environment } from "../model/execution.ts";
-import { BOT_CREDENTIALS, isSecretName } from "../model/secrets.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import { BOT_CREDENTIALS, isSecretName } from "../secrets/mask.ts";
 import { type EnvFile, readEnvFile } from "./env-file.ts";
 import { homePaths } from "./home.ts";
 import { parseFlag, parseUrl } from "./values.ts";

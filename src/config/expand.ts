@@ -1,4 +1,4 @@
-import type { Environment } from "../model/execution.ts";
+import type { Environment } from "../core/execution.ts";
 import { type Path, refuse } from "./problems.ts";
 
 /** Nothing that the schema accepts lies deeper. */

@@ -1,5 +1,5 @@
+import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { chmodSync, mkdirSync, statSync } from "../host/builtins.ts";
 
 export function homePaths(folder: string) {
   const home = resolve(folder);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JobFunction } from "../model/job.ts";
+import type { JobFunction } from "../core/job.ts";
 import { choice, count, flag, key, list, loose, number, section, text } from "./fields.ts";
 
 const texts = list(text);

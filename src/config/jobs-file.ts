@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Channel, Settings } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import type { Environment } from "../model/execution.ts";
-import type { Job } from "../model/job.ts";
-import { plural } from "../model/text.ts";
-import { parseQuietHours } from "../model/time/quiet-hours.ts";
-import { parseZone } from "../model/time/zone.ts";
+import type { Channel, Settings } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import type { Job } from "../core/job.ts";
+import { plural } from "../text/text.ts";
+import { parseQuietHours } from "../time/quiet-hours.ts";
+import { parseZone } from "../time/zone.ts";
 import { buildJob } from "./build-job.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
 import { expand } from "./expand.ts";

@@ -1,4 +1,4 @@
-import type { Job } from "../model/job.ts";
+import type { Job } from "../core/job.ts";
 import { buildJob } from "./build-job.ts";
 import { type JobDefinition, jobSchema } from "./job-schema.ts";
 import { at, refuse, validate } from "./problems.ts";

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { UserError } from "../model/errors.ts";
-import { suggest } from "../model/nearest.ts";
-import { oneLine } from "../model/text.ts";
+import { UserError } from "../core/errors.ts";
+import { suggest } from "../text/nearest.ts";
+import { oneLine } from "../text/text.ts";
 
 export type Path = readonly PropertyKey[];
 

@@ -1,4 +1,4 @@
-import { messageOf, UserError } from "../model/errors.ts";
+import { errorMessage, UserError } from "../core/errors.ts";
 import { readJobsSource } from "./jobs-file.ts";
 import { watchFile } from "./watch-file.ts";
 
@@ -31,11 +31,11 @@ export function reloadOnSave(path: string, { loaded, load, onError }: Reloader):
       if (source && source !== loaded()) load(source);
       told.clear();
     } catch (error) {
-      tell(messageOf(error));
+      tell(errorMessage(error));
     }
   }
 
   return watchFile(path, reload, (error) => {
-    tell(`${path} cannot be watched (${messageOf(error)}). Restart after an edit.`);
+    tell(`${path} cannot be watched (${errorMessage(error)}). Restart after an edit.`);
   });
 }

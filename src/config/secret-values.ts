@@ -1,7 +1,7 @@
-import type { Channel } from "../model/catalog.ts";
-import type { Environment } from "../model/execution.ts";
-import type { Job } from "../model/job.ts";
-import { createMask, isSecretName, type Mask } from "../model/secrets.ts";
+import type { Channel } from "../core/catalog.ts";
+import type { Environment } from "../core/execution.ts";
+import type { Job } from "../core/job.ts";
+import { createMask, isSecretName, type Mask } from "../secrets/mask.ts";
 
 /** Gathers the values to mask. None is ever forgotten, since the run of a removed job may still print it. */
 export function collectSecrets(initial: readonly string[], env: Environment) {

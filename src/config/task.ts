@@ -1,6 +1,6 @@
-import type { CommandTask, JobFunction, Task, WatchTask } from "../model/job.ts";
-import { parseDuration } from "../model/time/duration.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import type { CommandTask, JobFunction, Task, WatchTask } from "../core/job.ts";
+import { parseDuration } from "../time/duration.ts";
+import { MINUTE_MS } from "../time/units.ts";
 import type { JobKeys } from "./job-schema.ts";
 import { at, refuse } from "./problems.ts";
 import { checkPattern, parseUrl } from "./values.ts";

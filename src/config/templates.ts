@@ -1,4 +1,4 @@
-import { readFileSync } from "../host/builtins.ts";
+import { readFileSync } from "node:fs";
 
 /** The `jobs.yaml` that `whileaway init` writes. */
 export const JOBS_TEMPLATE = `# whileaway reloads this file when you save it. \`whileaway check\` finds mistakes.

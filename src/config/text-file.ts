@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "../host/builtins.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { readFileSync, statSync } from "node:fs";
+import { errorMessage, UserError } from "../core/errors.ts";
 
 /** A UTF-8 file's text with Unix line ends, or nothing when there is no such file. */
 export function readTextFile(path: string, maxMiB: number): string | undefined {
@@ -13,6 +13,6 @@ export function readTextFile(path: string, maxMiB: number): string | undefined {
     if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it again as UTF-8");
     return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
   } catch (error) {
-    throw new UserError(`${path} cannot be read: ${messageOf(error)}.`);
+    throw new UserError(`${path} cannot be read: ${errorMessage(error)}.`);
   }
 }

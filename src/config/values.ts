@@ -1,6 +1,6 @@
-import { MAX_MENTIONS } from "../model/adapter.ts";
-import { messageOf, UserError } from "../model/errors.ts";
-import { MAX_ID_LENGTH } from "../model/job.ts";
+import { MAX_MENTIONS } from "../core/adapter.ts";
+import { errorMessage, UserError } from "../core/errors.ts";
+import { MAX_ID_LENGTH } from "../core/job.ts";
 
 // Parsers of single values. A value that can hold a secret is never quoted.
 
@@ -49,7 +49,7 @@ export function checkPattern(text: string): void {
   try {
     new RegExp(text);
   } catch (error) {
-    throw new UserError(`${messageOf(error)}. To match a sign such as ( [ * + ? itself, put \\ before it.`);
+    throw new UserError(`${errorMessage(error)}. To match a sign such as ( [ * + ? itself, put \\ before it.`);
   }
 }
 

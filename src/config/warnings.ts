@@ -1,9 +1,9 @@
-import { type Catalog, type Channel, channelsOf, findChannel } from "../model/catalog.ts";
-import type { Job } from "../model/job.ts";
-import { plural } from "../model/text.ts";
-import { comingSlots } from "../model/time/slots.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
-import { localDay } from "../model/time/zone.ts";
+import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
+import type { Job } from "../core/job.ts";
+import { plural } from "../text/text.ts";
+import { comingSlots } from "../time/slots.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { localDay } from "../time/zone.ts";
 import type { BotEnvironment } from "./environment.ts";
 
 const MOST_RUNS_CHECKED = 10_000;

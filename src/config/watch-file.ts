@@ -1,6 +1,6 @@
 import type { FSWatcher } from "node:fs";
+import { existsSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
-import { existsSync, realpathSync, statSync, watch } from "../host/builtins.ts";
 
 /** A file counts as saved once it has stayed the same for this long. */
 const SETTLE_MS = 150;

@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
-import { UserError } from "../model/errors.ts";
-import { oneLine } from "../model/text.ts";
+import { UserError } from "../core/errors.ts";
+import { oneLine } from "../text/text.ts";
 import type { Path } from "./problems.ts";
 import { isCutByComment, quotingFix } from "./yaml-advice.ts";
 import { type Fail, parseTree } from "./yaml-tree.ts";

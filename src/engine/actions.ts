@@ -1,19 +1,19 @@
-import { stopped } from "../jobs/run.ts";
+import { type Catalog, channelsOf } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { StoredJob } from "../core/job.ts";
+import { keyOf, recurs } from "../core/plan.ts";
+import { failure } from "../core/result.ts";
+import { EVERY_ADDRESS, type Hold } from "../core/waiting.ts";
+import { stopped } from "../kinds/run-job.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { SEEN_AT } from "../ledger/keys.ts";
-import { type Catalog, channelsOf } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import type { JobCard } from "../model/job.ts";
-import { keyOf, recurs } from "../model/plan.ts";
-import { failure } from "../model/result.ts";
-import { FOREVER } from "../model/time/units.ts";
-import { EVERY_ADDRESS, type Hold } from "../model/waiting.ts";
+import { FOREVER } from "../time/units.ts";
 import { claimSlots } from "./claim.ts";
 import type { Core } from "./core.ts";
+import { finishRun } from "./finish-run.ts";
 import { saveAndShow } from "./incidents.ts";
 import { planOf, resumed } from "./planner.ts";
-import { cardFor, createRun, oneSlot } from "./records.ts";
-import { settle } from "./settle.ts";
+import { createRun, oneSlot, storedJobOf } from "./records.ts";
 
 // What an owner can do. Each is one transaction, works from any process, and throws a UserError when it cannot be done.
 
@@ -37,7 +37,7 @@ export interface RunRequest {
 }
 
 /** Returns the id of the run. */
-export function requestRun(core: Core, job: JobCard, { askedFrom, by, input }: RunRequest = {}): number {
+export function requestRun(core: Core, job: StoredJob, { askedFrom, by, input }: RunRequest = {}): number {
   const { runs, incidents, plans } = core.ledger;
   if (job.written.kind === "expect") throw new UserError(`${job.id} runs elsewhere and only reports here.`);
   return act(core, (now) => {
@@ -68,7 +68,7 @@ export function runEnded({ ledger }: Core, runId: number, signal: AbortSignal): 
 }
 
 /** Starts the run that receives the answer, and returns its id. */
-export function answer(core: Core, job: JobCard, input: string, askedFrom?: string): number | undefined {
+export function answer(core: Core, job: StoredJob, input: string, askedFrom?: string): number | undefined {
   return act(core, () => {
     if (!core.ledger.questions.close(job.id)) throw new UserError(`${job.id} is not waiting for an answer.`);
     return job.written.kind === "expect" ? undefined : requestRun(core, job, { input, askedFrom });
@@ -81,12 +81,18 @@ export function stopRun(core: Core, jobId: string): void {
     const run = runs.activeOf(jobId);
     if (!run) throw new UserError(`${jobId} is not running.`);
     if (runs.requestStop(run.id)) return;
-    settle(core, cardFor(core, run), run, failure("interrupted", stopped("stopped"), { neverStarted: true }), now);
+    finishRun(
+      core,
+      storedJobOf(core, run),
+      run,
+      failure("interrupted", stopped("stopped"), { neverStarted: true }),
+      now,
+    );
   });
 }
 
 /** Returns when the pause ends. */
-export function pause(core: Core, job: JobCard, durationMs?: number): number {
+export function pause(core: Core, job: StoredJob, durationMs?: number): number {
   return act(core, (now) => {
     const { schedule } = job;
     const plan = planOf(core, job.id, now);
@@ -99,7 +105,7 @@ export function pause(core: Core, job: JobCard, durationMs?: number): number {
   });
 }
 
-export function resume(core: Core, job: JobCard): void {
+export function resume(core: Core, job: StoredJob): void {
   act(core, (now) => {
     const plan = planOf(core, job.id, now);
     if (plan.pausedUntil <= now) throw new UserError(`${job.id} is not paused.`);

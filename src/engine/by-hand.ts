@@ -1,10 +1,10 @@
-import { UserError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import { type AdapterSource, createCourier } from "../courier/courier.ts";
 import { requestRun } from "./actions.ts";
 import type { Core } from "./core.ts";
-import { type AdapterSource, createCourier } from "./courier/courier.ts";
 import { PULSE_MS } from "./engine.ts";
-import type { Workers } from "./perform.ts";
+import type { Workers } from "./execute-run.ts";
 import { createRunner } from "./runner.ts";
 
 const NEVER = new AbortController().signal;

@@ -1,10 +1,10 @@
-import { channelsOf } from "../model/catalog.ts";
-import type { JobCard } from "../model/job.ts";
-import { dueSlots, type Plan, recurs, type Slots, spend, unspentSlot } from "../model/plan.ts";
-import { MAX_COALESCED, type Run } from "../model/run.ts";
-import type { Schedule } from "../model/time/schedule.ts";
-import { nextSlot, slotsThrough } from "../model/time/slots.ts";
-import { conversationEnd } from "../model/waiting.ts";
+import { channelsOf } from "../core/catalog.ts";
+import type { StoredJob } from "../core/job.ts";
+import { dueSlots, type Plan, recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
+import { MAX_COALESCED, type Run } from "../core/run.ts";
+import { conversationEnd } from "../core/waiting.ts";
+import type { Schedule } from "../time/schedule.ts";
+import { nextSlot, slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 import { resumed } from "./planner.ts";
 import { createRun, follows, oneSlot, recordMissed } from "./records.ts";
@@ -17,7 +17,7 @@ export function tooLate(catchUpMs: number, lateMs: number): boolean {
 }
 
 /** Until when all of a heartbeat's channels are in conversation: in the past when it may run. */
-export function deferredUntil({ ledger, catalog }: Core, job: JobCard, now: number): number {
+export function deferredUntil({ ledger, catalog }: Core, job: StoredJob, now: number): number {
   if (!job.heartbeat || job.urgent) return 0;
   const holds = ledger.holds.active(now);
   return Math.min(...channelsOf(catalog(), job).map(({ address }) => conversationEnd(holds, address)));
@@ -29,7 +29,7 @@ export function deferredUntil({ ledger, catalog }: Core, job: JobCard, now: numb
  */
 export function claimSlots(
   core: Core,
-  job: JobCard,
+  job: StoredJob,
   schedule: Schedule,
   stored: Plan,
   now: number,
@@ -71,7 +71,7 @@ function allButLast(schedule: Schedule, { first, last, count }: Slots): Slots[] 
 }
 
 /** Slots that find a question open, or a run not yet over, start nothing. */
-function absorbedByWaitingWork(core: Core, job: JobCard, schedule: Schedule, pieces: Slots[], now: number): boolean {
+function absorbedByWaitingWork(core: Core, job: StoredJob, schedule: Schedule, pieces: Slots[], now: number): boolean {
   const { runs, questions } = core.ledger;
   if (!runs.activeOf(job.id) && !questions.of(job.id)) return false;
   for (const slots of pieces) {
@@ -82,7 +82,7 @@ function absorbedByWaitingWork(core: Core, job: JobCard, schedule: Schedule, pie
   return true;
 }
 
-function merge(core: Core, job: JobCard, schedule: Schedule, deferred: Run, slots: Slots, now: number): void {
+function merge(core: Core, job: StoredJob, schedule: Schedule, deferred: Run, slots: Slots, now: number): void {
   let { first, count } = slots;
   const most = follows(job, deferred, first) ? MAX_COALESCED : 0;
   for (let merged = deferred.slots; merged < most && count > 0; count--) {

@@ -1,9 +1,9 @@
+import type { Catalog } from "../core/catalog.ts";
+import type { Environment } from "../core/execution.ts";
+import type { Log } from "../core/log.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Catalog } from "../model/catalog.ts";
-import type { Environment } from "../model/execution.ts";
-import type { Log } from "../model/log.ts";
-import { type Clock, sleep } from "../model/time/clock.ts";
-import type { Moment } from "../pages/outcome.ts";
+import type { LocalNow } from "../pages/outcome.ts";
+import { type Clock, sleep } from "../time/clock.ts";
 
 /** What every part of the engine works with, in the bot and in a passing command alike. */
 export interface Core {
@@ -28,7 +28,7 @@ export function soonest(...times: (number | undefined)[]): number | undefined {
   return time === Infinity ? undefined : time;
 }
 
-export function momentOf(core: Core): Moment {
+export function localNow(core: Core): LocalNow {
   return { now: core.clock.now(), timezone: core.catalog().timezone };
 }
 

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { within } from "../model/time/clock.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import { type AdapterSource, createCourier } from "../courier/courier.ts";
+import { within } from "../time/clock.ts";
+import { MINUTE_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
-import { type AdapterSource, createCourier } from "./courier/courier.ts";
-import type { Workers } from "./perform.ts";
+import type { Workers } from "./execute-run.ts";
 import { createRunner } from "./runner.ts";
 import { createScheduler } from "./scheduler.ts";
 import { createTroubleWatch } from "./trouble.ts";

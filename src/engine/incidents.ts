@@ -1,15 +1,15 @@
-import { afterFailure, afterSuccess, type Incident, type IncidentStep, UNSTABLE_WINDOW_MS } from "../model/incident.ts";
-import type { JobCard } from "../model/job.ts";
-import { FAILURES } from "../model/result.ts";
-import type { Run } from "../model/run.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import { afterFailure, afterSuccess, type Incident, type IncidentStep, UNSTABLE_WINDOW_MS } from "../core/incident.ts";
+import type { StoredJob } from "../core/job.ts";
+import { FAILURES } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
 import { alertText } from "../pages/messages/alert.ts";
+import { MINUTE_MS } from "../time/units.ts";
 import type { Core } from "./core.ts";
 
 export const EDIT_GAP_MS = MINUTE_MS;
 
 /** Opens, continues or closes the job's incident with a finished run, and says what the owner should hear. */
-export function trackIncident(core: Core, job: JobCard, run: Run, now: number): IncidentStep | undefined {
+export function trackIncident(core: Core, job: StoredJob, run: Run, now: number): IncidentStep | undefined {
   const { incidents } = core.ledger;
   const open = incidents.openOf(job.id);
   if (run.status === "ok") return open && apply(core, afterSuccess(open, now));

@@ -1,7 +1,7 @@
+import { type Channel, channelsOf } from "../core/catalog.ts";
+import type { StoredJob } from "../core/job.ts";
+import type { Page } from "../core/page.ts";
 import type { NewDelivery } from "../ledger/deliveries.ts";
-import { type Channel, channelsOf } from "../model/catalog.ts";
-import type { JobCard } from "../model/job.ts";
-import type { Page } from "../model/page.ts";
 import type { Core } from "./core.ts";
 
 export type Posting = Omit<NewDelivery, "channel" | "address">;
@@ -11,7 +11,7 @@ export function post({ ledger }: Core, channels: readonly Channel[], posting: Po
 }
 
 /** To each of a job's channels, or to those that are `wanted`. */
-export function postFor(core: Core, job: JobCard, posting: Posting, wanted = (_: Channel) => true): void {
+export function postFor(core: Core, job: StoredJob, posting: Posting, wanted = (_: Channel) => true): void {
   post(core, channelsOf(core.catalog(), job).filter(wanted), { jobId: job.id, urgent: job.urgent, ...posting });
 }
 

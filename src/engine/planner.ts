@@ -1,18 +1,18 @@
+import type { StoredJob } from "../core/job.ts";
+import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../core/plan.ts";
 import { bootId } from "../host/processes.ts";
 import { SEEN_AT } from "../ledger/keys.ts";
-import type { JobCard } from "../model/job.ts";
-import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../model/plan.ts";
-import type { Schedule } from "../model/time/schedule.ts";
-import { slotsThrough } from "../model/time/slots.ts";
+import type { Schedule } from "../time/schedule.ts";
+import { slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 import { saveAndShow } from "./incidents.ts";
 
-function scheduleKeyOf({ schedule, enabled }: JobCard): string {
+function scheduleKeyOf({ schedule, enabled }: StoredJob): string {
   if (!schedule || !enabled) return "";
   return schedule.kind === "reboot" ? `boot ${bootId()}` : keyOf(schedule);
 }
 
-const graceOf = ({ written }: JobCard) => (written.kind === "expect" ? written.graceMs : 0);
+const graceOf = ({ written }: StoredJob) => (written.kind === "expect" ? written.graceMs : 0);
 
 /** A job's stored plan, or a blank one when the scheduler has not met the job yet. */
 export function planOf({ ledger }: Core, jobId: string, now: number): Plan {
@@ -45,7 +45,7 @@ export function syncPlans(core: Core, now: number): void {
   });
 }
 
-function replanned(plan: Plan, job: JobCard, now: number): Plan {
+function replanned(plan: Plan, job: StoredJob, now: number): Plan {
   const current = { ...plan, scheduleKey: scheduleKeyOf(job), graceMs: graceOf(job), removedAt: null };
   if (current.scheduleKey === plan.scheduleKey) return current;
   const slot = firstSlot(job, now);

@@ -1,29 +1,29 @@
+import type { StoredJob } from "../core/job.ts";
+import type { Slots } from "../core/plan.ts";
+import type { MissedReason, Run } from "../core/run.ts";
 import type { NewRun } from "../ledger/runs.ts";
-import type { JobCard } from "../model/job.ts";
-import type { Slots } from "../model/plan.ts";
-import type { MissedReason, Run } from "../model/run.ts";
-import { nextSlot } from "../model/time/slots.ts";
+import { nextSlot } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 
 export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, count: 1 });
 
-export function createRun({ ledger, mask }: Core, job: JobCard, run: NewRun): number {
+export function createRun({ ledger, mask }: Core, job: StoredJob, run: NewRun): number {
   const needsPlace = !job.worker && job.written.kind !== "message" && job.written.kind !== "expect";
-  const definition = ledger.runs.keepCard(job, mask);
+  const definition = ledger.runs.saveDefinition(job, mask);
   return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
 }
 
-export function cardFor({ ledger, catalog }: Core, run: Run): JobCard {
+export function storedJobOf({ ledger, catalog }: Core, run: Run): StoredJob {
   return ledger.runs.card(run, catalog().jobs.get(run.jobId));
 }
 
 /** A record's slots are consecutive, so it can take only the very next one. */
-export function follows({ schedule }: JobCard, record: Run, slot: number): boolean {
+export function follows({ schedule }: StoredJob, record: Run, slot: number): boolean {
   return schedule !== undefined && nextSlot(schedule, record.lastSlot) === slot;
 }
 
 /** Each absence gets a record of its own. Slots missed for a lasting reason add up in one. */
-export function recordMissed(core: Core, job: JobCard, slots: Slots, reason: MissedReason, now: number): void {
+export function recordMissed(core: Core, job: StoredJob, slots: Slots, reason: MissedReason, now: number): void {
   const { ledger } = core;
   ledger.tallies.add(job.id, now, { missed: slots.count });
   const newest = reason === "away" ? undefined : ledger.runs.newestOf(job.id);

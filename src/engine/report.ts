@@ -1,11 +1,11 @@
-import type { Job } from "../model/job.ts";
-import { recurs, type Slots, spend, unspentSlot } from "../model/plan.ts";
-import type { Result } from "../model/result.ts";
-import { nextSlot, slotsThrough } from "../model/time/slots.ts";
+import type { Job } from "../core/job.ts";
+import { recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
+import type { Result } from "../core/result.ts";
+import { nextSlot, slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
+import { finishRun } from "./finish-run.ts";
 import { planOf } from "./planner.ts";
 import { createRun, oneSlot } from "./records.ts";
-import { settle } from "./settle.ts";
 
 /** Records a result that an `expect` job's real runner reported, and returns the run's id. */
 export function recordReport(core: Core, job: Job, result: Result, durationMs = 0): number {
@@ -15,7 +15,7 @@ export function recordReport(core: Core, job: Job, result: Result, durationMs = 
     const slots = claimReportedSlots(core, job, now) ?? oneSlot(now);
     const id = createRun(core, job, { status: "running", trigger: "report", slots, finishedAt: now });
     const run = ledger.runs.get(id);
-    if (run) settle(core, job, { ...run, startedAt: now - durationMs }, result, now);
+    if (run) finishRun(core, job, { ...run, startedAt: now - durationMs }, result, now);
     return id;
   });
 }

@@ -1,21 +1,21 @@
+import { errorMessage } from "../core/errors.ts";
+import type { StopReason } from "../core/execution.ts";
+import type { Job, StoredJob } from "../core/job.ts";
+import { failure, type Result } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
 import { isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
 import type { RunningRun } from "../ledger/runs.ts";
-import { messageOf } from "../model/errors.ts";
-import type { StopReason } from "../model/execution.ts";
-import type { Job, JobCard } from "../model/job.ts";
-import { failure, type Result } from "../model/result.ts";
-import type { Run } from "../model/run.ts";
 import { type Core, persist, type Stage } from "./core.ts";
-import { perform, type Workers } from "./perform.ts";
-import { cardFor, missQueued } from "./records.ts";
-import { settle } from "./settle.ts";
+import { executeRun, type Workers } from "./execute-run.ts";
+import { finishRun } from "./finish-run.ts";
+import { missQueued, storedJobOf } from "./records.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
 const BATCH = 100;
 const CHECK_OTHER_PROCESSES_MS = 5000;
 
 interface Active {
-  job: JobCard;
+  job: StoredJob;
   controller: AbortController;
   done: Promise<void>;
 }
@@ -26,12 +26,12 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   const active = new Map<number, Active>();
   let placesTaken = 0;
 
-  function track(job: JobCard, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
+  function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
     const controller = new AbortController();
     const finish = async (result: Result) => {
       const finishedAt = clock.now();
       const leftRunning = job.worker && controller.signal.reason === ("shutdown" satisfies StopReason);
-      if (!leftRunning) await persist(core, () => settle(core, job, run, result, finishedAt), closed);
+      if (!leftRunning) await persist(core, () => finishRun(core, job, run, result, finishedAt), closed);
       active.delete(run.id);
       placesTaken -= Number(takesPlace);
       if (job.worker && !leftRunning && !closed.aborted) await workers.forget(job, run.id).catch(() => {});
@@ -44,13 +44,13 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
 
   /** Marks a queued run as running in this process. Call it inside a transaction. */
   function begin(job: Job, run: Run, now: number): Run | undefined {
-    const definition = ledger.runs.keepCard(job, core.mask);
+    const definition = ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
     return { ...run, definition, status: "running", startedAt: now };
   }
 
   function launch(job: Job, run: Run, takesPlace: boolean): Promise<void> {
-    return track(job, run, takesPlace, (signal) => perform(core, job, run, signal, workers));
+    return track(job, run, takesPlace, (signal) => executeRun(core, job, run, signal, workers));
   }
 
   function startQueued(needsPlace: boolean, limit: number, now: number): void {
@@ -70,16 +70,16 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   function recover({ id, processGroup }: RunningRun, now: number): void {
     const run = ledger.runs.get(id);
     if (!run) return;
-    const job = cardFor(core, run);
+    const job = storedJobOf(core, run);
     if (job.worker) {
       ledger.write(() => ledger.runs.adopt(id, thisProcess()));
-      const failed = (error: unknown) => failure("interrupted", core.mask(messageOf(error)));
+      const failed = (error: unknown) => failure("interrupted", core.mask(errorMessage(error)));
       track(job, run, false, (signal) => workers.collect(job, id, signal).catch(failed));
       return;
     }
     if (processGroup) killLeftovers(processGroup);
     const text = "whileaway ended while this was running, so nobody knows how far it got.";
-    ledger.write(() => settle(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
+    ledger.write(() => finishRun(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
   }
 
   const supervise: Stage = (now) => {
@@ -105,7 +105,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     start,
     begin,
     /** For a passing command, which leaves other jobs and remote runs to the bot. */
-    recoverDead(job: JobCard): void {
+    recoverDead(job: StoredJob): void {
       const id = ledger.runs.activeOf(job.id)?.id;
       const dead = ledger.runs.running().find((run) => run.id === id && !isAlive(run.process));
       if (dead && !job.worker) recover(dead, clock.now());

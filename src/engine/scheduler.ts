@@ -1,14 +1,14 @@
-import { type Catalog, type Channel, channelsOf } from "../model/catalog.ts";
-import type { JobCard } from "../model/job.ts";
-import type { Plan } from "../model/plan.ts";
+import { type Catalog, type Channel, channelsOf } from "../core/catalog.ts";
+import type { StoredJob } from "../core/job.ts";
+import type { Plan } from "../core/plan.ts";
 import { type MissedJob, missedNotice } from "../pages/messages/notices.ts";
 import { claimSlots, deferredUntil, tooLate } from "./claim.ts";
-import { type Core, momentOf, type Stage, soonest } from "./core.ts";
+import { type Core, localNow, type Stage, soonest } from "./core.ts";
 import { postNotice } from "./outbox.ts";
 import { rewindPlans, syncPlans } from "./planner.ts";
 import { missQueued } from "./records.ts";
 
-type Missed = MissedJob & { job: JobCard };
+type Missed = MissedJob & { job: StoredJob };
 
 /** Turns due slots into runs. `aliveAt` says when the bot was last seen awake, if it ever was. */
 export function createScheduler(core: Core, aliveAt: () => number | undefined): Stage {
@@ -68,7 +68,7 @@ function tellMissed(core: Core, missed: Missed[], awayMs: number): void {
     }
   }
   for (const { channel, jobs } of byAddress.values()) {
-    postNotice(core, missedNotice([...jobs.values()], awayMs, momentOf(core)), [channel]);
+    postNotice(core, missedNotice([...jobs.values()], awayMs, localNow(core)), [channel]);
   }
 }
 

@@ -1,9 +1,9 @@
+import { errorMessage } from "../core/errors.ts";
+import type { AdapterSource } from "../courier/courier.ts";
 import { LedgerError } from "../ledger/sql.ts";
-import { messageOf } from "../model/errors.ts";
-import { HOUR_MS } from "../model/time/units.ts";
 import { troubleNotice } from "../pages/messages/notices.ts";
+import { HOUR_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS } from "./core.ts";
-import type { AdapterSource } from "./courier/courier.ts";
 
 /** Everything that fails is tried again each second, so a few quiet seconds mean that the trouble is over. */
 const OVER_AFTER_MS = 5 * RETRY_TROUBLE_MS;
@@ -25,13 +25,13 @@ export function createTroubleWatch(core: Omit<Core, "trouble">, adapterOf: Adapt
   return {
     note(error: unknown): void {
       const now = core.clock.now();
-      const reason = core.mask(messageOf(error));
+      const reason = core.mask(errorMessage(error));
       const unplanned = error instanceof Error && !(error instanceof LedgerError);
       if (reason !== current?.reason) core.log("error", (unplanned && error.stack) || reason);
       current = { reason, since: current?.since ?? now, lastAt: now };
       if (now - current.since < 2 * RETRY_TROUBLE_MS || Math.abs(now - toldAt) < HOUR_MS) return;
       toldAt = now;
-      tellDirectly(reason).catch((failure) => core.log("error", messageOf(failure)));
+      tellDirectly(reason).catch((failure) => core.log("error", errorMessage(failure)));
     },
 
     /** What is wrong now, if anything. */

@@ -1,6 +1,6 @@
-import { afterSuccess, type Incident, type Question, REMIND_EVERY_MS, UNSTABLE_WINDOW_MS } from "../model/incident.ts";
-import { DAY_MS, HOUR_MS } from "../model/time/units.ts";
+import { afterSuccess, type Incident, type Question, REMIND_EVERY_MS, UNSTABLE_WINDOW_MS } from "../core/incident.ts";
 import { backlogNotice } from "../pages/messages/notices.ts";
+import { DAY_MS, HOUR_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
 import { apply } from "./incidents.ts";
 import { postFor, postNotice, workingChannels } from "./outbox.ts";

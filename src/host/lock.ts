@@ -1,6 +1,6 @@
+import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { readFileSync, statSync, utimesSync, writeFileSync } from "./builtins.ts";
 import { isAlive, pidOf, thisProcess } from "./processes.ts";
 
 /** The process that holds a home, or held it last. */

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { closeSync, fileConstants, mkdtempSync, openSync, rmSync } from "./builtins.ts";
 
 /** Linux's flag for a handle that only names a file. */
 const O_PATH = 0o10000000;
@@ -25,10 +25,10 @@ export function openPipe(): Pipe | undefined {
   const handle = process.platform === "linux" ? (spare.pop() ?? makeBatch()) : undefined;
   if (handle === undefined) return undefined;
   const path = `/proc/self/fd/${handle}`;
-  const reader = new Socket({ fd: openSync(path, fileConstants.O_RDONLY | fileConstants.O_NONBLOCK), writable: false });
+  const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
   // Unless it was read to its end, some process still writes to it.
   reader.once("close", () => (reader.readableEnded ? spare.push(handle) : closeSync(handle)));
-  return { reader, writeEnd: openSync(path, fileConstants.O_WRONLY) };
+  return { reader, writeEnd: openSync(path, constants.O_WRONLY) };
 }
 
 function makeBatch(): number | undefined {

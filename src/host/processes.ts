@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readFileSync } from "./builtins.ts";
 
 const ON_LINUX = process.platform === "linux";
 const TERM_GRACE_MS = 3000;

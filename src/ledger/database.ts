@@ -1,5 +1,5 @@
+import { existsSync, linkSync, rmSync, statSync } from "node:fs";
 import Sqlite, { type Database } from "better-sqlite3";
-import { existsSync, linkSync, rmSync, statSync } from "../host/builtins.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { damaged, explain, LedgerError } from "./sql.ts";
 

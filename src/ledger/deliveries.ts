@@ -1,6 +1,6 @@
-import type { Part } from "../model/adapter.ts";
-import type { Delivery } from "../model/delivery.ts";
-import type { Button, Page } from "../model/page.ts";
+import type { Part } from "../core/adapter.ts";
+import type { Delivery } from "../core/delivery.ts";
+import type { Button, Page } from "../core/page.ts";
 import { DELIVERY_COLUMNS, type Row, toDelivery, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
@@ -43,14 +43,14 @@ export function deliveryTable(sql: Sql) {
 
   /** Forgets a message of which nothing can have arrived, so that the next try says what is true then. */
   function unfix(id: number): void {
-    if (update("message = NULL WHERE id = ? AND doubts = 0 AND nextPart = 0", id) === 0) return;
+    if (update("message = NULL WHERE id = ? AND uncertainTries = 0 AND nextPart = 0", id) === 0) return;
     update("carrierId = NULL WHERE carrierId = ? AND settledAt IS NULL", id);
   }
 
   /** Undoes a digest or group. Its deliveries start again: `alone` or in a new one, and marked if `mayHaveArrived`. */
   function breakUp(id: number, how: { alone: boolean; mayHaveArrived: boolean }): void {
     update(
-      `doubts = max(min(doubts, 1), @mayHaveArrived), alone = @alone, state = 'waiting', carrierId = NULL, message = NULL,
+      `uncertainTries = max(min(uncertainTries, 1), @mayHaveArrived), alone = @alone, state = 'waiting', carrierId = NULL, message = NULL,
        nextPart = 0, nextTryAt = 0, messageId = NULL WHERE settledAt IS NULL AND ${WITH_CARRIED}`,
       toRow({ id, ...how }),
     );
@@ -92,7 +92,7 @@ export function deliveryTable(sql: Sql) {
     /** Once a message has begun to arrive, no hold keeps the rest back. */
     partAccepted(id: number, messageId: string): void {
       update(
-        `state = 'waiting', nextPart = nextPart + 1, doubts = 0, reason = NULL, nextTryAt = 0, holdable = 0,
+        `state = 'waiting', nextPart = nextPart + 1, uncertainTries = 0, reason = NULL, nextTryAt = 0, holdable = 0,
          attempts = attempts - 1, messageId = coalesce(messageId, ?) WHERE id = ? AND state = 'sending'`,
         messageId,
         id,
@@ -114,7 +114,7 @@ export function deliveryTable(sql: Sql) {
 
     possiblySent(id: number, reason: string, nextTryAt: number): void {
       update(
-        "state = 'waiting', doubts = doubts + 1, reason = ?, nextTryAt = ? WHERE id = ? AND state = 'sending'",
+        "state = 'waiting', uncertainTries = uncertainTries + 1, reason = ?, nextTryAt = ? WHERE id = ? AND state = 'sending'",
         reason,
         nextTryAt,
         id,
@@ -124,7 +124,7 @@ export function deliveryTable(sql: Sql) {
     /** Sets right what a dead process was sending. */
     recover: (reason: string) =>
       void update(
-        "state = 'waiting', doubts = doubts + 1, reason = ? WHERE settledAt IS NULL AND state = 'sending'",
+        "state = 'waiting', uncertainTries = uncertainTries + 1, reason = ? WHERE settledAt IS NULL AND state = 'sending'",
         reason,
       ),
 
@@ -145,7 +145,7 @@ export function deliveryTable(sql: Sql) {
       const [carrier] = select("id = (SELECT coalesce(carrierId, id) FROM deliveries WHERE id = ?)", id);
       // It leaves its digest or group, unless that is on its way and can arrive without it.
       if (carrier && (carrier.id === id ? carriedBy(id).length > 0 : carrier.state !== "sending")) {
-        const mayHaveArrived = carrier.doubts + carrier.nextPart > 0 || carrier.state === "sending";
+        const mayHaveArrived = carrier.uncertainTries + carrier.nextPart > 0 || carrier.state === "sending";
         breakUp(carrier.id, { alone: false, mayHaveArrived });
       }
       update(

@@ -1,5 +1,5 @@
-import { FAILURES } from "../model/result.ts";
-import { DAY_MS, FOREVER, HOUR_MS } from "../model/time/units.ts";
+import { FAILURES } from "../core/result.ts";
+import { DAY_MS, FOREVER, HOUR_MS } from "../time/units.ts";
 import { SEEN_AT } from "./keys.ts";
 import type { Sql } from "./sql.ts";
 import { SINCE_SEEN } from "./tallies.ts";

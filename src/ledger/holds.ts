@@ -1,4 +1,4 @@
-import type { Hold } from "../model/waiting.ts";
+import type { Hold } from "../core/waiting.ts";
 import type { Sql } from "./sql.ts";
 
 export function holdTable(sql: Sql) {

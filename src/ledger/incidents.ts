@@ -1,5 +1,5 @@
-import type { Failure, Incident } from "../model/incident.ts";
-import { failure } from "../model/result.ts";
+import type { FailedRun, Incident } from "../core/incident.ts";
+import { failure } from "../core/result.ts";
 import { type Row, toIncident, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
@@ -8,7 +8,10 @@ function readable(incident: Incident): Incident {
   if (incident.failure) return incident;
   const { jobId, name, openedAt: at } = incident;
   const run = { id: 0, jobId, name, at, startedAt: null, finishedAt: at };
-  return { ...incident, failure: { ...run, ...failure("error", "The record of this failure is damaged.") } as Failure };
+  return {
+    ...incident,
+    failure: { ...run, ...failure("error", "The record of this failure is damaged.") } as FailedRun,
+  };
 }
 
 export function incidentTable(sql: Sql) {
@@ -32,7 +35,7 @@ export function incidentTable(sql: Sql) {
       )?.count ?? 0,
 
     /** A new incident, with its first failure not yet counted. */
-    open(jobId: string, name: string, failure: Failure): Incident {
+    open(jobId: string, name: string, failure: FailedRun): Incident {
       const [row] = sql.all<Row<Incident>>(
         `INSERT INTO incidents (jobId, name, openedAt, failureStreak, unstable, passing, failure)
          VALUES (?, ?, ?, 0, 0, 0, ?) RETURNING *`,

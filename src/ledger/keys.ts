@@ -1,4 +1,4 @@
-import { FOREVER } from "../model/time/units.ts";
+import { FOREVER } from "../time/units.ts";
 import type { Sql } from "./sql.ts";
 
 /** Names this ledger among others that share a Redis. */

@@ -1,4 +1,4 @@
-import type { Lane } from "../model/delivery.ts";
+import type { Lane } from "../core/delivery.ts";
 import { type Row, toLane, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 

@@ -1,4 +1,4 @@
-import type { Memory } from "../model/result.ts";
+import type { Memory } from "../core/result.ts";
 import type { Sql } from "./sql.ts";
 
 export function memoryTable(sql: Sql) {

@@ -162,4 +162,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE keys (key TEXT PRIMARY KEY, value TEXT NOT NULL, expiresAt INTEGER NOT NULL) WITHOUT ROWID;
   INSERT INTO keys VALUES ('ledger-id', lower(hex(randomblob(8))), 9007199254740991);
   `,
+  `
+  ALTER TABLE deliveries RENAME COLUMN doubts TO uncertainTries;
+  `,
 ];

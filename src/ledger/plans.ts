@@ -1,4 +1,4 @@
-import type { Plan } from "../model/plan.ts";
+import type { Plan } from "../core/plan.ts";
 import { type Row, toPlan, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 

@@ -1,4 +1,4 @@
-import type { Question } from "../model/incident.ts";
+import type { Question } from "../core/incident.ts";
 import type { Sql } from "./sql.ts";
 
 export function questionTable(sql: Sql) {

@@ -1,4 +1,4 @@
-import type { Delivery } from "../model/delivery.ts";
+import type { Delivery } from "../core/delivery.ts";
 import { DELIVERY_COLUMNS, type Row, toDelivery, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
@@ -58,7 +58,7 @@ export function queueOf(sql: Sql) {
       const rows = sql.all<Row<Delivery> & { bytes: number }>(
         `SELECT *, coalesce((SELECT octet_length(text) FROM runs WHERE runs.id = runId), 0) AS bytes
          FROM (SELECT ${DELIVERY_COLUMNS} FROM ${inLane(lane)} AND holdable = @holdable AND id >= @id
-           AND kind = @kind AND message IS NULL AND doubts = @doubts AND NOT alone AND ${AFTER_ITS_ALERT}
+           AND kind = @kind AND message IS NULL AND uncertainTries = @uncertainTries AND NOT alone AND ${AFTER_ITS_ALERT}
            ORDER BY id LIMIT @limit)
          WHERE createdAt <= @madeBy`,
         toRow({ ...first, madeBy, limit }),

@@ -1,7 +1,7 @@
-import type { Delivery, Lane } from "../model/delivery.ts";
-import type { Incident } from "../model/incident.ts";
-import type { Plan } from "../model/plan.ts";
-import type { Run } from "../model/run.ts";
+import type { Delivery, Lane } from "../core/delivery.ts";
+import type { Incident } from "../core/incident.ts";
+import type { Plan } from "../core/plan.ts";
+import type { Run } from "../core/run.ts";
 
 /** A record as SQLite holds it: booleans are numbers and nested values are JSON. */
 export type Row<Record> = {
@@ -13,7 +13,7 @@ export const RUN_COLUMNS = `id, jobId, name, definition, status, trigger, slot, 
   input, askedFrom, startedAt, finishedAt, silent, format, title, evidence`;
 
 export const DELIVERY_COLUMNS = `id, kind, runId, jobId, incidentId, channel, address, state, holdable, urgent,
-  createdAt, attempts, doubts, reason, nextTryAt, carrierId, nextPart, messageId`;
+  createdAt, attempts, uncertainTries, reason, nextTryAt, carrierId, nextPart, messageId`;
 
 /** Nothing when it is damaged. Pages name such a record; the engine's tables stand something in, so that it goes on. */
 export function readJson(json = "") {

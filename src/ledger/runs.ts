@@ -1,7 +1,7 @@
-import { cardOf, fingerprintOf, type JobCard } from "../model/job.ts";
-import type { Slots } from "../model/plan.ts";
-import type { Result } from "../model/result.ts";
-import type { MissedReason, Run } from "../model/run.ts";
+import { fingerprintOf, type StoredJob, toStoredJob } from "../core/job.ts";
+import type { Slots } from "../core/plan.ts";
+import type { Result } from "../core/result.ts";
+import type { MissedReason, Run } from "../core/run.ts";
 import { type Row, RUN_COLUMNS, readJson, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
@@ -70,7 +70,7 @@ export function runTable(sql: Sql) {
       )?.text,
 
     /** The copy of its job's definition that a run keeps, or the `current` one when that is damaged. */
-    card({ definition }: Pick<Run, "definition">, current?: JobCard): JobCard {
+    card({ definition }: Pick<Run, "definition">, current?: StoredJob): StoredJob {
       const row = sql.get<{ card: string }>("SELECT card FROM definitions WHERE fingerprint = ?", definition);
       const card = readJson(row?.card) ?? current;
       if (!card) throw new Error("The stored definition of a job is damaged.");
@@ -78,11 +78,11 @@ export function runTable(sql: Sql) {
     },
 
     /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
-    keepCard(job: JobCard, mask: (text: string) => string): string {
+    saveDefinition(job: StoredJob, mask: (text: string) => string): string {
       const fingerprint = fingerprintOf(job);
       if (sql.get("SELECT 1 FROM definitions WHERE fingerprint = ? AND json_valid(card)", fingerprint))
         return fingerprint;
-      const { id, to, ...rest } = cardOf(job);
+      const { id, to, ...rest } = toStoredJob(job);
       const masked = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? mask(value) : value));
       sql.run("REPLACE INTO definitions VALUES (?, ?)", fingerprint, JSON.stringify({ id, to, ...masked }));
       return fingerprint;

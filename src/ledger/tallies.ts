@@ -1,5 +1,5 @@
-import type { Tally } from "../model/run.ts";
-import { HOUR_MS } from "../model/time/units.ts";
+import type { Tally } from "../core/run.ts";
+import { HOUR_MS } from "../time/units.ts";
 import type { Sql } from "./sql.ts";
 
 /** The `hour` of the rows that count from the owner's last action. Other rows count one hour since 1970 each. */

@@ -1,11 +1,11 @@
-import type { Delivery, Lane } from "../model/delivery.ts";
-import type { Incident } from "../model/incident.ts";
-import type { Page } from "../model/page.ts";
-import type { Plan } from "../model/plan.ts";
-import { OUTCOMES } from "../model/result.ts";
-import type { Run } from "../model/run.ts";
-import { FOREVER } from "../model/time/units.ts";
-import type { Hold } from "../model/waiting.ts";
+import type { Delivery, Lane } from "../core/delivery.ts";
+import type { Incident } from "../core/incident.ts";
+import type { Page } from "../core/page.ts";
+import type { Plan } from "../core/plan.ts";
+import { OUTCOMES } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
+import type { Hold } from "../core/waiting.ts";
+import { FOREVER } from "../time/units.ts";
 import { type Row, toDelivery, toIncident, toLane, toPlan, toRun } from "./rows.ts";
 
 // SQLite stores any value in any column, so the view checks each record before a page relies on it.
@@ -78,7 +78,7 @@ export const DELIVERY: Reader<Row<Delivery>, Delivery> = {
     address: text,
     createdAt: isTime,
     attempts: number,
-    doubts: number,
+    uncertainTries: number,
     reason: maybe(text),
     nextTryAt: isTime,
   }),

@@ -1,6 +1,6 @@
-import { FAILURES } from "../model/result.ts";
-import { HOUR_MS } from "../model/time/units.ts";
+import { FAILURES } from "../core/result.ts";
 import type { JobTally, LedgerView, Need, Scope } from "../pages/ledger-view.ts";
+import { HOUR_MS } from "../time/units.ts";
 import { movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import type { Sql } from "./sql.ts";
@@ -97,7 +97,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
       count(
         `(SELECT DISTINCT runId FROM json_each(@madeAfter) AS lane CROSS JOIN deliveries INDEXED BY deliveries_queue
           WHERE state = 'waiting' AND carrierId IS NULL AND address = lane.key AND holdable = 1
-            AND createdAt > lane.value AND doubts = 0 AND ${ourDelivery}
+            AND createdAt > lane.value AND uncertainTries = 0 AND ${ourDelivery}
             AND (channel = address OR address IN (SELECT value FROM json_each(@named))))`,
         { madeAfter: JSON.stringify(madeAfter), named: JSON.stringify(named) },
       ),

@@ -1,8 +1,9 @@
-import { UserError } from "../model/errors.ts";
-import type { Block, Page } from "../model/page.ts";
-import type { Tally } from "../model/run.ts";
-import { formatDuration } from "../model/time/duration.ts";
-import { DAY_MS, SECOND_MS } from "../model/time/units.ts";
+import { UserError } from "../core/errors.ts";
+import type { Block, Page } from "../core/page.ts";
+import type { Tally } from "../core/run.ts";
+import { formatDuration } from "../time/duration.ts";
+import { DAY_MS, SECOND_MS } from "../time/units.ts";
+import { readyCount } from "./delivery-status.ts";
 import { dotted, framed } from "./frame.ts";
 import type { JobTally } from "./ledger-view.ts";
 import { notes } from "./messages/result.ts";
@@ -10,7 +11,6 @@ import { ICONS, timeOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { readyCount } from "./standing.ts";
 
 const JOBS_PER_PAGE = 12;
 const LONGEST_WINDOW_MS = 30 * DAY_MS;

@@ -1,7 +1,7 @@
-import type { Block, Page } from "../model/page.ts";
-import type { Run } from "../model/run.ts";
-import type { Mask } from "../model/secrets.ts";
-import { oneLine, plural } from "../model/text.ts";
+import type { Block, Page } from "../core/page.ts";
+import type { Run } from "../core/run.ts";
+import type { Mask } from "../secrets/mask.ts";
+import { oneLine, plural } from "../text/text.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const NAMED_RECORDS = 5;

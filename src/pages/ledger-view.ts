@@ -1,9 +1,9 @@
-import type { Delivery, Lane } from "../model/delivery.ts";
-import type { Incident } from "../model/incident.ts";
-import type { Page } from "../model/page.ts";
-import type { Plan } from "../model/plan.ts";
-import type { Run, Tally } from "../model/run.ts";
-import type { Hold } from "../model/waiting.ts";
+import type { Delivery, Lane } from "../core/delivery.ts";
+import type { Incident } from "../core/incident.ts";
+import type { Page } from "../core/page.ts";
+import type { Plan } from "../core/plan.ts";
+import type { Run, Tally } from "../core/run.ts";
+import type { Hold } from "../core/waiting.ts";
 
 /** What one group may see: its jobs, and whatever else was sent to it. */
 export interface Scope {

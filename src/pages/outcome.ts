@@ -1,11 +1,11 @@
-import { durationOf, type Run } from "../model/run.ts";
-import { plural } from "../model/text.ts";
-import { formatDuration } from "../model/time/duration.ts";
-import { formatTime } from "../model/time/format.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import { durationOf, type Run } from "../core/run.ts";
+import { plural } from "../text/text.ts";
+import { formatDuration } from "../time/duration.ts";
+import { formatTime } from "../time/format.ts";
+import { MINUTE_MS } from "../time/units.ts";
 
 /** The moment and zone in which a page tells its times. */
-export interface Moment {
+export interface LocalNow {
   now: number;
   timezone: string;
 }
@@ -38,7 +38,7 @@ const VERBS: Record<Run["status"], string> = {
   running: "is running",
 };
 
-export function timeOf(at: number, { now, timezone }: Moment): string {
+export function timeOf(at: number, { now, timezone }: LocalNow): string {
   return formatTime(at, timezone, now);
 }
 
@@ -64,7 +64,7 @@ export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">
 /** Says so when a run merged slots or started late, so that it never passes for current. */
 export function windowOf(
   { trigger, slot, slots, startedAt, evidence }: Pick<Run, "trigger" | "slot" | "slots" | "startedAt" | "evidence">,
-  moment: Moment,
+  moment: LocalNow,
 ): string | undefined {
   if (trigger !== "schedule" || startedAt === null || evidence.overdue) return undefined;
   if (slots > 1) return `${slots} checks merged; covers ${timeOf(slot, moment)} to ${timeOf(startedAt, moment)}`;

@@ -1,4 +1,4 @@
-import type { Button } from "../model/page.ts";
+import type { Button } from "../core/page.ts";
 import type { Slice } from "./ledger-view.ts";
 
 export const PREVIOUS = "‹ Previous";

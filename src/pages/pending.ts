@@ -1,15 +1,21 @@
-import type { Incident } from "../model/incident.ts";
-import type { Block, Button, Page } from "../model/page.ts";
-import type { Run } from "../model/run.ts";
-import { plural } from "../model/text.ts";
+import type { Incident } from "../core/incident.ts";
+import type { Block, Button, Page } from "../core/page.ts";
+import type { Run } from "../core/run.ts";
+import { plural } from "../text/text.ts";
 import { awayStrip } from "./away.ts";
+import {
+  type DeliveryStatus,
+  deliveryStatusesOf,
+  deliveryStatusLine,
+  deliveryStatusOf,
+  readyCount,
+} from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import type { Need, Slice } from "./ledger-view.ts";
 import { notes } from "./messages/result.ts";
 import { headline, ICONS, timeOf } from "./outcome.ts";
 import { jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { readyCount, type Standing, standingLine, standingOf, standingsOf } from "./standing.ts";
 
 const ROWS_PER_PAGE = 5;
 const NAME_LENGTH = 28;
@@ -17,7 +23,7 @@ const GIST_LENGTH = 60;
 
 interface Row {
   blocks: Block[];
-  standings?: Standing[];
+  statuses?: DeliveryStatus[];
   button?: Button;
 }
 
@@ -73,15 +79,15 @@ function onPage({ offset, limit }: Slice, sections: Section[]): { heading: strin
 /** A channel that is down gives every row the same reason, so each is told once on a page. */
 function rowDrawer(snapshot: Snapshot): (row: Row, index: number) => Block[] {
   const told = new Set<string>();
-  const lines = (standing: Standing): Block[] => {
+  const lines = (standing: DeliveryStatus): Block[] => {
     const isNew = told.size < told.add(`${standing.channel} ${standing.reason}`).size;
     const reason = isNew && standing.reason && cut(snapshot, standing.reason, 120);
-    return [{ line: standingLine(snapshot, standing) }, ...notes(reason)];
+    return [{ line: deliveryStatusLine(snapshot, standing) }, ...notes(reason)];
   };
-  return ({ blocks, standings = [] }, index) => [
+  return ({ blocks, statuses = [] }, index) => [
     ...(index > 0 ? [{ gap: true as const }] : []),
     ...blocks,
-    ...standings.flatMap(lines),
+    ...statuses.flatMap(lines),
   ];
 }
 
@@ -123,15 +129,15 @@ function incidentRow(snapshot: Snapshot, incident: Incident): Row {
 
 function runRow(snapshot: Snapshot, runId: number): Row {
   const run = snapshot.ledger.runStart(runId);
-  const standings = standingsOf(snapshot, runId);
-  if (!run) return { ...unreadableRow(`#${runId}`), standings };
+  const statuses = deliveryStatusesOf(snapshot, runId);
+  if (!run) return { ...unreadableRow(`#${runId}`), statuses };
   const when = ` · ${timeOf(run.finishedAt ?? run.slot, snapshot)} · #${runId}`;
   return {
     blocks: [
       { line: [`${ICONS[run.status]} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, when] },
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
     ],
-    standings,
+    statuses,
     button: runButton(runId),
   };
 }
@@ -145,7 +151,7 @@ function noticeRow(snapshot: Snapshot, id: number): Row {
   const title = notice?.title ?? `${kind === "recovery" ? "✅ Recovery" : "🔔 Alert"} of ${jobId ?? "a job"}`;
   return {
     blocks: [{ line: [{ bold: cut(snapshot, title, GIST_LENGTH) }, ` · ${timeOf(createdAt, snapshot)} · n${id}`] }],
-    standings: [standingOf(snapshot, delivery)],
+    statuses: [deliveryStatusOf(snapshot, delivery)],
     button: jobId ? jobButton(jobId) : { label: `n${id}`, command: `result n${id}` },
   };
 }

@@ -1,7 +1,7 @@
-import { UserError } from "../model/errors.ts";
-import { durationOf, type MissedReason, type Run } from "../model/run.ts";
+import { UserError } from "../core/errors.ts";
+import { durationOf, type MissedReason, type Run } from "../core/run.ts";
+import { type DeliveryStatus, deliveryStatusesOf, isFailing } from "./delivery-status.ts";
 import { findJobId, type Snapshot } from "./snapshot.ts";
-import { isFailing, type Standing, standingsOf } from "./standing.ts";
 
 /** A run as JSON. Times are UTC ISO strings. */
 export interface Receipt {
@@ -26,7 +26,7 @@ export interface Receipt {
   delivered: boolean;
   /** Some channel is failing now. */
   deliveryFailed: boolean;
-  deliveries: (Omit<Standing, "nextTryAt"> & { nextTryAt?: string })[];
+  deliveries: (Omit<DeliveryStatus, "nextTryAt"> & { nextTryAt?: string })[];
   /** The records behind it that could not be read. */
   unreadable?: string[];
 }
@@ -75,15 +75,15 @@ function receiptFor(snapshot: Snapshot, runId: number): Receipt {
   const { mask } = snapshot;
   const unreadable: string[] = [];
   const ledger = snapshot.ledger.reporting((record) => unreadable.push(record));
-  const standings = standingsOf({ ...snapshot, ledger }, runId);
-  const isDelivered = unreadable.length === 0 && standings.every(({ state }) => state === "delivered");
+  const statuses = deliveryStatusesOf({ ...snapshot, ledger }, runId);
+  const isDelivered = unreadable.length === 0 && statuses.every(({ state }) => state === "delivered");
   const run = ledger.run(runId);
   return {
     runId,
     ...(run ? factsOf(snapshot, run) : NO_FACTS),
-    delivered: isDelivered && standings.length > 0,
-    deliveryFailed: standings.some(isFailing),
-    deliveries: standings.map(({ reason, nextTryAt, ...standing }) => ({
+    delivered: isDelivered && statuses.length > 0,
+    deliveryFailed: statuses.some(isFailing),
+    deliveries: statuses.map(({ reason, nextTryAt, ...standing }) => ({
       ...standing,
       ...(reason && { reason: mask(reason) }),
       ...(nextTryAt !== undefined && { nextTryAt: isoOf(nextTryAt) }),

@@ -1,7 +1,7 @@
-import { fingerprintOf, type Job } from "../model/job.ts";
-import type { Outcome } from "../model/result.ts";
-import { durationOf, type Run } from "../model/run.ts";
-import { formatDuration } from "../model/time/duration.ts";
+import { fingerprintOf, type Job } from "../core/job.ts";
+import type { Outcome } from "../core/result.ts";
+import { durationOf, type Run } from "../core/run.ts";
+import { formatDuration } from "../time/duration.ts";
 import { cut } from "./frame.ts";
 import { endingOf, timeOf } from "./outcome.ts";
 import { describeMissed } from "./runs.ts";

@@ -1,13 +1,13 @@
-import { UserError } from "../model/errors.ts";
-import type { Block, Page } from "../model/page.ts";
-import type { Run } from "../model/run.ts";
+import { UserError } from "../core/errors.ts";
+import type { Block, Page } from "../core/page.ts";
+import type { Run } from "../core/run.ts";
+import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
 import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { endingOf, headline, timeOf, windowOf } from "./outcome.ts";
 import { findRun } from "./receipts.ts";
 import { describeMissed } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { standingLine, standingsOf } from "./standing.ts";
 
 /** One run in full. Throws a UserError when there is none such. */
 export function resultPage(snapshot: Snapshot, runId: number): Page {
@@ -21,7 +21,10 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
       blocks: [
         { note: dotted(`#${runId}`, when, ...endingOf(run)) },
         ...notes(windowOf(run, view), run.input !== null && `Your answer: ${cut(view, run.input, 200)}`),
-        ...standingsOf(view, runId).flatMap((one) => [{ line: standingLine(view, one) }, ...notes(one.reason)]),
+        ...deliveryStatusesOf(view, runId).flatMap((one) => [
+          { line: deliveryStatusLine(view, one) },
+          ...notes(one.reason),
+        ]),
         { gap: true },
         ...bodyOf(view, run),
         ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),

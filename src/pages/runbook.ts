@@ -1,12 +1,13 @@
-import { channelsOf } from "../model/catalog.ts";
-import type { Job } from "../model/job.ts";
-import type { Block, Page } from "../model/page.ts";
-import { describePermissions } from "../model/permissions.ts";
-import type { Run } from "../model/run.ts";
-import { plural } from "../model/text.ts";
-import { describeSchedule } from "../model/time/describe.ts";
-import { formatDuration } from "../model/time/duration.ts";
-import { formatRelative } from "../model/time/format.ts";
+import { channelsOf } from "../core/catalog.ts";
+import type { Job } from "../core/job.ts";
+import type { Block, Page } from "../core/page.ts";
+import { describePermissions } from "../core/permissions.ts";
+import type { Run } from "../core/run.ts";
+import { plural } from "../text/text.ts";
+import { describeSchedule } from "../time/describe.ts";
+import { formatDuration } from "../time/duration.ts";
+import { formatRelative } from "../time/format.ts";
+import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed, maskAll } from "./frame.ts";
 import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
 import { ICONS, timeOf } from "./outcome.ts";
@@ -15,7 +16,6 @@ import { receiptsOf } from "./receipts.ts";
 import { type Recovery, recoveryOf } from "./recovery.ts";
 import { runLines } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { healthOf } from "./standing.ts";
 
 const STRIP_LENGTH = 30;
 /** As many icons as a narrow phone shows on a line. */

@@ -1,12 +1,12 @@
-import type { Block, Page } from "../model/page.ts";
-import { durationOf, type MissedReason, type Run } from "../model/run.ts";
-import { plural } from "../model/text.ts";
-import { formatDuration } from "../model/time/duration.ts";
+import type { Block, Page } from "../core/page.ts";
+import { durationOf, type MissedReason, type Run } from "../core/run.ts";
+import { plural } from "../text/text.ts";
+import { formatDuration } from "../time/duration.ts";
+import { deliveryStatusesOf, summarizeDeliveries } from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, type Moment, timeOf, windowOf } from "./outcome.ts";
+import { ICONS, type LocalNow, timeOf, windowOf } from "./outcome.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { standingsInShort, standingsOf } from "./standing.ts";
 
 const WHY_MISSED: Record<MissedReason, string> = {
   away: "the bot was not running",
@@ -17,7 +17,7 @@ const WHY_MISSED: Record<MissedReason, string> = {
 };
 
 /** "3 slots, 09:00 to 11:00: the bot was not running" */
-export function describeMissed({ slots, slot, lastSlot, missedBecause }: Run, moment: Moment): string {
+export function describeMissed({ slots, slot, lastSlot, missedBecause }: Run, moment: LocalNow): string {
   const span = slots > 1 ? `${plural(slots, "slot")}, ${timeOf(slot, moment)} to` : "due";
   return `${span} ${timeOf(lastSlot, moment)}${missedBecause ? `: ${WHY_MISSED[missedBecause]}` : ""}`;
 }
@@ -29,8 +29,8 @@ export function runLines(snapshot: Snapshot, runId: number): Block[] {
   const { id, status, finishedAt } = run;
   const start = `${ICONS[status]} ${timeOf(run.startedAt ?? run.slot, snapshot)}`;
   if (status === "missed") return [{ line: dotted(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
-  const standings = standingsOf(snapshot, id);
-  const posted = run.silent && standings.length === 0 ? "quiet" : standingsInShort(standings);
+  const statuses = deliveryStatusesOf(snapshot, id);
+  const posted = run.silent && statuses.length === 0 ? "quiet" : summarizeDeliveries(statuses);
   const took = durationOf(run) > 0 && formatDuration(durationOf(run));
   const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
   return [

@@ -1,14 +1,14 @@
-import { type Catalog, type Channel, channelsOf } from "../model/catalog.ts";
-import { UserError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
-import { nearest } from "../model/nearest.ts";
-import type { Mask } from "../model/secrets.ts";
-import { oneLine } from "../model/text.ts";
+import { type Catalog, type Channel, channelsOf } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import type { Mask } from "../secrets/mask.ts";
+import { nearest } from "../text/nearest.ts";
+import { oneLine } from "../text/text.ts";
 import type { LedgerView } from "./ledger-view.ts";
-import type { Moment } from "./outcome.ts";
+import type { LocalNow } from "./outcome.ts";
 
 /** All that a page is made from. */
-export interface Snapshot extends Moment {
+export interface Snapshot extends LocalNow {
   /** With a scope, it holds only the jobs that post there. */
   catalog: Catalog;
   ledger: LedgerView;

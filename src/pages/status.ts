@@ -1,14 +1,14 @@
-import type { Block, Page } from "../model/page.ts";
-import { plural } from "../model/text.ts";
-import { formatDuration } from "../model/time/duration.ts";
-import { formatTimeOfDay } from "../model/time/format.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import type { Block, Page } from "../core/page.ts";
+import { plural } from "../text/text.ts";
+import { formatDuration } from "../time/duration.ts";
+import { formatTimeOfDay } from "../time/format.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { timeOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { type Snapshot, visibleChannels } from "./snapshot.ts";
-import { healthOf } from "./standing.ts";
 
 const CHANNELS_PER_PAGE = 8;
 

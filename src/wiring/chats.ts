@@ -1,11 +1,11 @@
-import { createDispatcher } from "../commands/dispatcher.ts";
-import { issuePairingCode, linkStep, sendCodeStep } from "../commands/pairing.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { commandPlatforms } from "../config/environment.ts";
+import type { Listener } from "../core/adapter.ts";
 import type { Core } from "../engine/core.ts";
-import type { Listener } from "../model/adapter.ts";
-import { formatDuration } from "../model/time/duration.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
+import { createDispatcher } from "../surfaces/chat/dispatcher.ts";
+import { issuePairingCode, linkStep, sendCodeStep } from "../surfaces/chat/pairing.ts";
+import { formatDuration } from "../time/duration.ts";
 import type { Platforms } from "./platforms.ts";
 
 interface ChatOptions {

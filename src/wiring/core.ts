@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.ts";
 import { ensureStore, homePaths } from "../config/home.ts";
+import { errorMessage } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { openLedger } from "../ledger/ledger.ts";
-import { messageOf } from "../model/errors.ts";
-import type { Log } from "../model/log.ts";
-import { type Clock, systemClock } from "../model/time/clock.ts";
+import { type Clock, systemClock } from "../time/clock.ts";
 import { logToStderr } from "./log.ts";
 
 /** Opens a home's ledger for writing. The caller closes it. */
@@ -23,6 +23,6 @@ export function openCore(
     log: masked,
     mask,
     catalog: () => config.catalog,
-    trouble: (error) => masked("error", messageOf(error)),
+    trouble: (error) => masked("error", errorMessage(error)),
   };
 }

@@ -1,8 +1,8 @@
-import type { Adapter, Attempt } from "../model/adapter.ts";
-import { messageOf } from "../model/errors.ts";
-import { pageToText } from "../model/layout/plain-page.ts";
-import { systemClock, within } from "../model/time/clock.ts";
-import { MINUTE_MS } from "../model/time/units.ts";
+import type { Adapter, Attempt } from "../core/adapter.ts";
+import { errorMessage } from "../core/errors.ts";
+import { pageToText } from "../text/plain-page.ts";
+import { systemClock, within } from "../time/clock.ts";
+import { MINUTE_MS } from "../time/units.ts";
 
 export const CUSTOM_PLATFORM = "custom";
 
@@ -43,7 +43,7 @@ export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>
         if (!attempt || !SETBACKS.includes(attempt.kind)) return { kind: "accepted", messageId: nonce };
         // Plain JavaScript may give an error for a reason, or none, and the ledger takes only words.
         const { reason = "The channel gave no reason." } = attempt as { reason?: unknown };
-        return { ...attempt, reason: messageOf(reason) } as Attempt;
+        return { ...attempt, reason: errorMessage(reason) } as Attempt;
       };
       return (await within(systemClock, MINUTE_MS, deliver())) ?? NO_ANSWER;
     },

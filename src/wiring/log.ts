@@ -1,4 +1,4 @@
-import type { Log } from "../model/log.ts";
+import type { Log } from "../core/log.ts";
 
 /** One line on stderr for each event. A service manager adds the time. */
 export const logToStderr: Log = (level, message) => {

@@ -1,6 +1,6 @@
 import type { BotEnvironment } from "../config/environment.ts";
-import type { Adapter } from "../model/adapter.ts";
-import type { Log } from "../model/log.ts";
+import type { Adapter } from "../core/adapter.ts";
+import type { Log } from "../core/log.ts";
 
 export type Platforms = ReturnType<typeof createPlatforms>;
 

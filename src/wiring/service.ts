@@ -1,17 +1,17 @@
 import { setMaxListeners } from "node:events";
-import { snapshotFor } from "../commands/request.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { ensureStore, homePaths } from "../config/home.ts";
+import type { Adapter } from "../core/adapter.ts";
+import { UserError } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
-import type { Adapter } from "../model/adapter.ts";
-import { UserError } from "../model/errors.ts";
-import type { Log } from "../model/log.ts";
-import { DAY_MS, MINUTE_MS } from "../model/time/units.ts";
 import { badEditNotice } from "../pages/messages/notices.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
+import { snapshotFor } from "../surfaces/chat/request.ts";
+import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
 import { createPlatforms } from "./platforms.ts";
@@ -83,7 +83,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   const snapshot = () => snapshotFor({ core, bot: bot() });
 
   if (environment.http) {
-    const { startHttp } = await import("../http/server.ts");
+    const { startHttp } = await import("../surfaces/http/server.ts");
     const server = await startHttp({ core, listen: environment.http, snapshot, problem });
     onStop(() => server.close());
   }
@@ -91,7 +91,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   onStop(chats.close);
   await chats.listening;
   if (environment.pingUrl) {
-    const { startPinging } = await import("../http/ping.ts");
+    const { startPinging } = await import("./monitor-ping.ts");
     onStop(startPinging({ url: environment.pingUrl, problem, log }));
   }
   return { core, snapshot, stopped: closing.signal };

@@ -1,7 +1,7 @@
+import { failure } from "../core/result.ts";
 import type { Core } from "../engine/core.ts";
-import type { Workers } from "../engine/perform.ts";
+import type { Workers } from "../engine/execute-run.ts";
 import { LEDGER_ID } from "../ledger/keys.ts";
-import { failure } from "../model/result.ts";
 
 /** Loads BullMQ when the first job needs a worker. */
 export function connectWorkers(
@@ -20,7 +20,9 @@ export function connectWorkers(
   let loaded: Promise<Workers> | undefined;
   const load = () => {
     const ledgerId = ledger.keys.get(LEDGER_ID, clock.now()) ?? "";
-    loaded ??= import("../worker/dispatcher.ts").then((it) => it.createDispatcher({ queueUrl, ledgerId, log, mask }));
+    loaded ??= import("../worker/remote-runner.ts").then((it) =>
+      it.createRemoteRunner({ queueUrl, ledgerId, log, mask }),
+    );
     return loaded;
   };
   return {

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import type { Result } from "../model/result.ts";
-import { DAY_MS, HOUR_MS, SECOND_MS } from "../model/time/units.ts";
+import type { Result } from "../core/result.ts";
+import { DAY_MS, HOUR_MS, SECOND_MS } from "../time/units.ts";
 import { PREFIX } from "./redis.ts";
 
 /**

@@ -1,9 +1,9 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureStore, homePaths } from "../config/home.ts";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "../host/builtins.ts";
+import { errorMessage } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
 import { identify, isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
-import { messageOf } from "../model/errors.ts";
-import type { Log } from "../model/log.ts";
 
 /** Ends what dead workers of this home left running, and keeps the notes that let the next do the same for us. */
 export function openProcessNotes(home: string, log: Log) {
@@ -16,7 +16,7 @@ export function openProcessNotes(home: string, log: Log) {
     try {
       change();
     } catch (error) {
-      if (!told) log("warn", `If this worker is killed, its commands may be left running: ${messageOf(error)}`);
+      if (!told) log("warn", `If this worker is killed, its commands may be left running: ${errorMessage(error)}`);
       told = true;
     }
   }

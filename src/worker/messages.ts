@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { RunInput } from "../model/execution.ts";
-import type { JobCard } from "../model/job.ts";
-import { failure, OUTCOMES, type Result } from "../model/result.ts";
+import type { RunInput } from "../core/execution.ts";
+import type { StoredJob } from "../core/job.ts";
+import { failure, OUTCOMES, type Result } from "../core/result.ts";
 
 /** Raised whenever a worker could misread the orders of a newer bot, or the other way round. */
 export const PROTOCOL = 1;
@@ -9,7 +9,7 @@ export const PROTOCOL = 1;
 /** What a worker is sent. A card holds each `${NAME}` unexpanded, so nothing of the bot's environment is in it. */
 export interface Order {
   protocol: number;
-  card: JobCard;
+  card: StoredJob;
   input: RunInput;
 }
 

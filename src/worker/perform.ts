@@ -1,12 +1,12 @@
 import type { BotEnvironment } from "../config/environment.ts";
 import { expand } from "../config/expand.ts";
 import { collectSecrets } from "../config/secret-values.ts";
-import { runJob } from "../jobs/run.ts";
-import { messageOf } from "../model/errors.ts";
-import type { Environment, RunContext } from "../model/execution.ts";
-import type { Job, JobCard, Task } from "../model/job.ts";
-import { failure, type Result } from "../model/result.ts";
-import { systemClock } from "../model/time/clock.ts";
+import { errorMessage } from "../core/errors.ts";
+import type { Environment, RunContext } from "../core/execution.ts";
+import type { Job, StoredJob, Task } from "../core/job.ts";
+import { failure, type Result } from "../core/result.ts";
+import { runJob } from "../kinds/run-job.ts";
+import { systemClock } from "../time/clock.ts";
 import { type Order, PROTOCOL } from "./messages.ts";
 
 /** Makes the function that carries out an order in a worker's own home, with its own secrets. That never rejects. */
@@ -23,13 +23,13 @@ export function createPerformer(home: string, { values: env, secrets: known }: B
       secrets.addJob(job);
       return await runJob(job, { ...order.input, ...control, home, env, mask }, systemClock);
     } catch (error) {
-      return refuse(`On the worker ${order.card?.worker}: ${messageOf(error)}`);
+      return refuse(`On the worker ${order.card?.worker}: ${errorMessage(error)}`);
     }
   };
 }
 
 /** Only `jobs.yaml` may name a variable, and in a command it is the shell that expands it. */
-function jobOf(card: JobCard, env: Environment): Job {
+function jobOf(card: StoredJob, env: Environment): Job {
   const expands = (path: string) => card.origin === "file" && !/^(input\.)?command$/.test(path);
   return { ...card, task: expand(card.written, env, expands) as Task };
 }

@@ -1,7 +1,7 @@
 import { Redis, type RedisOptions } from "ioredis";
-import { messageOf } from "../model/errors.ts";
-import type { Log } from "../model/log.ts";
-import { SECOND_MS } from "../model/time/units.ts";
+import { errorMessage } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
+import { SECOND_MS } from "../time/units.ts";
 
 /** The start of every key of ours, BullMQ's included. */
 export const PREFIX = "whileaway";
@@ -34,5 +34,5 @@ export function watchOutages(redis: Redis, log: Log): (error: unknown) => string
     if (cause) log("info", "Redis answers again.");
     cause = undefined;
   });
-  return (error) => (redis.status === "ready" ? messageOf(error) : (cause ?? "it is not connected"));
+  return (error) => (redis.status === "ready" ? errorMessage(error) : (cause ?? "it is not connected"));
 }

@@ -1,5 +1,5 @@
-import { failure } from "../model/result.ts";
-import { SECOND_MS } from "../model/time/units.ts";
+import { failure } from "../core/result.ts";
+import { SECOND_MS } from "../time/units.ts";
 import { type Board, done, type Ticket } from "./board.ts";
 
 /** Long enough for a bot to restart and renew its offers. */

@@ -1,8 +1,8 @@
-import { stopped } from "../jobs/run.ts";
-import type { JobCard } from "../model/job.ts";
-import { failure, type Result } from "../model/result.ts";
-import { formatDuration } from "../model/time/duration.ts";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../model/time/units.ts";
+import type { StoredJob } from "../core/job.ts";
+import { failure, type Result } from "../core/result.ts";
+import { stopped } from "../kinds/run-job.ts";
+import { formatDuration } from "../time/duration.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { done, type Ticket } from "./board.ts";
 
 /** How long a run waits for Redis, and then for a worker, to be there at all. */
@@ -15,7 +15,7 @@ const SLACK_MS = 2 * MINUTE_MS;
 /** What the bot knows of a remote run. Its times are elapsed ones, which no change of the clock moves. */
 export interface Followed {
   worker: string;
-  job: Pick<JobCard, "timeoutMs" | "retries">;
+  job: Pick<StoredJob, "timeoutMs" | "retries">;
   since: number;
   /** When it was first seen in a worker's hands. */
   takenAt?: number;

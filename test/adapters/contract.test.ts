@@ -4,7 +4,7 @@ import { createDiscordAdapter } from "../../adapters/discord/adapter.ts";
 import { createNtfyAdapter } from "../../adapters/ntfy/adapter.ts";
 import { createTelegramAdapter } from "../../adapters/telegram/adapter.ts";
 import { createTerminalAdapter } from "../../adapters/terminal/adapter.ts";
-import { MAX_MENTIONS, MAX_NOTE_BYTES } from "../../src/model/adapter.ts";
+import { MAX_MENTIONS, MAX_NOTE_BYTES } from "../../src/core/adapter.ts";
 import { DISCORD_CHANNEL, DISCORD_USER, startFakeDiscord } from "../support/fake-discord.ts";
 import { startFakeNtfy } from "../support/fake-ntfy.ts";
 import { until } from "../support/fake-server.ts";

@@ -1,4 +1,4 @@
-import type { Incoming, Listener } from "../../src/model/adapter.ts";
+import type { Incoming, Listener } from "../../src/core/adapter.ts";
 
 export const plain = (text: string) => ({ part: { text } });
 

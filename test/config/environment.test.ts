@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadEnvironment } from "../../src/config/environment.ts";
 import { ensureStore, homePaths } from "../../src/config/home.ts";
-import { UserError } from "../../src/model/errors.ts";
+import { UserError } from "../../src/core/errors.ts";
 import { makeHome, refusalOf } from "./home-folder.ts";
 
 const load = (text, real = {}) => loadEnvironment(makeHome({ ".env": text }), Object.freeze(real));

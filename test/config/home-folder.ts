@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openConfiguration } from "../../src/config/configuration.ts";
-import { UserError } from "../../src/model/errors.ts";
+import { UserError } from "../../src/core/errors.ts";
 
 export const NOW = Date.parse("2027-01-04T12:00:00Z");
 

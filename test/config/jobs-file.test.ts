@@ -2,10 +2,10 @@ import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { envTemplate, JOBS_TEMPLATE } from "../../src/config/templates.ts";
-import { askForLogin } from "../../src/jobs/web/logins.ts";
-import { channelsOf, TERMINAL } from "../../src/model/catalog.ts";
-import { describePermissions, reachOf, refusalOf as refusalOfRequest } from "../../src/model/permissions.ts";
-import { FOREVER, HOUR_MS, MINUTE_MS } from "../../src/model/time/units.ts";
+import { channelsOf, TERMINAL } from "../../src/core/catalog.ts";
+import { describePermissions, reachOf, refusalOf as refusalOfRequest } from "../../src/core/permissions.ts";
+import { FOREVER, HOUR_MS, MINUTE_MS } from "../../src/time/units.ts";
+import { askForLogin } from "../../src/web/logins.ts";
 import { jobOf, makeHome, oneJob, open, openHome, refusalOf } from "./home-folder.ts";
 
 test("an empty home has no jobs, posts to the terminal, and stays empty", () => {

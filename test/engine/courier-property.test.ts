@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { dismiss, hold, release, requestRun, retry } from "../../src/engine/actions.ts";
-import { sleep } from "../../src/model/time/clock.ts";
+import { sleep } from "../../src/time/clock.ts";
 import { createRandom } from "../support/random.ts";
 import { createWorld } from "../support/world.ts";
 

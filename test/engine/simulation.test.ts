@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { answer, hold, pause, resume } from "../../src/engine/actions.ts";
 import { SEEN_AT } from "../../src/ledger/keys.ts";
 import { createView } from "../../src/ledger/view.ts";
-import { sleep } from "../../src/model/time/clock.ts";
-import { nextSlot } from "../../src/model/time/slots.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/model/time/units.ts";
 import { awayCounts } from "../../src/pages/away.ts";
 import { snapshotOf } from "../../src/pages/snapshot.ts";
+import { sleep } from "../../src/time/clock.ts";
+import { nextSlot } from "../../src/time/slots.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time/units.ts";
 import { createRandom } from "../support/random.ts";
 import { createWorld } from "../support/world.ts";
 

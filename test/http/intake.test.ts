@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { pause } from "../../src/engine/actions.ts";
-import { createIntake } from "../../src/http/intake.ts";
+import { createIntake } from "../../src/surfaces/http/intake.ts";
 import { createWorld } from "../support/world.ts";
 
 /** It is Monday, 08:00. */

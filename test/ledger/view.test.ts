@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { UserError } from "../../src/core/errors.ts";
 import { hold } from "../../src/engine/actions.ts";
 import { createView } from "../../src/ledger/view.ts";
-import { UserError } from "../../src/model/errors.ts";
 import { awayPage } from "../../src/pages/away.ts";
 import { jobRows, jobsPage } from "../../src/pages/jobs.ts";
 import { pendingPage } from "../../src/pages/pending.ts";

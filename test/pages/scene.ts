@@ -1,7 +1,7 @@
+import type { Button, Page } from "../../src/core/page.ts";
 import { createView } from "../../src/ledger/view.ts";
-import { pageToText } from "../../src/model/layout/plain-page.ts";
-import type { Button, Page } from "../../src/model/page.ts";
 import { snapshotOf } from "../../src/pages/snapshot.ts";
+import { pageToText } from "../../src/text/plain-page.ts";
 import { createWorld, type World } from "../support/world.ts";
 
 export function snapshotIn(world: World, parts: { scope?: string; bot?: undefined } = {}) {

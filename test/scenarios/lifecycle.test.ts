@@ -27,7 +27,7 @@ test("a second start on one home is refused, naming the first, and the store is 
 
 test("a crash before a command's process is on record leaves the command unstarted", async () => {
   const { home } = await createStage("jobs:\n");
-  const crash = `import { runCommand } from "${new URL("../../dist/src/jobs/command.js", import.meta.url)}";
+  const crash = `import { runCommand } from "${new URL("../../dist/src/kinds/command/command.js", import.meta.url)}";
     const onProcess = (pid) => console.log(pid) ?? process.kill(process.pid, "SIGKILL");
     runCommand({ id: "a" }, { command: ": > started" }, { home: ".", slot: 0, memory: {}, onProcess });`;
   const { stdout } = await home.node(["--input-type=module", "-e", crash]).exited;

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { send, startSite, typed } from "../jobs/web/site.ts";
 import { createHome } from "../support/bot-process.ts";
 import { startFakeModel } from "../support/fake-model.ts";
 import { TELEGRAM_USER } from "../support/fake-telegram.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.ts";
 import { createStage } from "../support/stage.ts";
+import { send, startSite, typed } from "../web/site.ts";
 
 const report = (output) => ({ calls: [["report", output]] });
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { failure } from "../../src/model/result.ts";
-import { createMask } from "../../src/model/secrets.ts";
+import { failure } from "../../src/core/result.ts";
+import { createMask } from "../../src/secrets/mask.ts";
 import { createResultReader } from "../../src/worker/messages.ts";
 
 const read = createResultReader(createMask(["purple-walrus"]));

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildJob } from "../../src/config/build-job.ts";
 import { loadEnvironment } from "../../src/config/environment.ts";
-import { cardOf, type JobCard } from "../../src/model/job.ts";
+import { type StoredJob, toStoredJob } from "../../src/core/job.ts";
 import { PROTOCOL } from "../../src/worker/messages.ts";
 import { createPerformer } from "../../src/worker/perform.ts";
 
-function perform(origin: JobCard["origin"], env: Record<string, string>, protocol = PROTOCOL) {
+function perform(origin: StoredJob["origin"], env: Record<string, string>, protocol = PROTOCOL) {
   const keys = { worker: "nas", command: 'echo "$WHERE"', env: { WHERE: "${PLACE}" } };
-  const card = cardOf(buildJob(keys, { id: "where", origin, timezone: "UTC" }));
+  const card = toStoredJob(buildJob(keys, { id: "where", origin, timezone: "UTC" }));
   const input = { slot: 0, startedAt: 0, coalesced: 1, memory: {} };
   const performer = createPerformer(tmpdir(), loadEnvironment(join(tmpdir(), "no-such-home"), env));
   return performer({ protocol, card, input }, { signal: new AbortController().signal, onProcess() {} });

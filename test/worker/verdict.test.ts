@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR_MS } from "../../src/model/time/units.ts";
+import { HOUR_MS } from "../../src/time/units.ts";
 import { judge } from "../../src/worker/verdict.ts";
 
 const runAt = (now: number, takenAt?: number) => ({

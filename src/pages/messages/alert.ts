@@ -1,7 +1,7 @@
-import { type Incident, REMIND_EVERY_MS } from "../../model/incident.ts";
-import type { Block, Button, Line, Page } from "../../model/page.ts";
-import { oneLine, plural, tail } from "../../model/text.ts";
-import { endingOf, headline, ICONS, type Moment, timeOf, windowOf } from "../outcome.ts";
+import { type Incident, REMIND_EVERY_MS } from "../../core/incident.ts";
+import type { Block, Button, Line, Page } from "../../core/page.ts";
+import { oneLine, plural, tail } from "../../text/text.ts";
+import { endingOf, headline, ICONS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 /** An alert is edited in place, so it must stay one message on every platform. */
@@ -33,7 +33,7 @@ function buttonsOf({ jobId, failure, closedAt, acknowledgedBy }: Incident): Butt
   ];
 }
 
-export function alertMessage(incident: Incident, moment: Moment): Page {
+export function alertMessage(incident: Incident, moment: LocalNow): Page {
   const { failure, failureStreak, openedAt, closedAt, acknowledgedBy, ranAgainBy } = incident;
   const blocks: Block[] = [
     ...(failure.title ? [{ line: failure.title }] : []),
@@ -77,7 +77,7 @@ function listOf<One extends Incident>(incidents: One[], line: (incident: One) =>
 /** After an outage, one job can have several incidents waiting. */
 const countJobs = (incidents: Incident[]) => plural(new Set(incidents.map(({ jobId }) => jobId)).size, "job");
 
-export function groupedAlertMessage(incidents: Incident[], moment: Moment, withCauses = true): Page {
+export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, withCauses = true): Page {
   const failing = incidents.filter(({ closedAt }) => closedAt === null);
   const count = countJobs(incidents);
   const since = Math.min(...incidents.map(({ openedAt }) => openedAt));
@@ -96,7 +96,7 @@ export function groupedAlertMessage(incidents: Incident[], moment: Moment, withC
   };
 }
 
-export function groupedRecoveryMessage(incidents: (Incident & { overtaken?: boolean })[], moment: Moment): Page {
+export function groupedRecoveryMessage(incidents: (Incident & { overtaken?: boolean })[], moment: LocalNow): Page {
   return {
     title: `${ICONS.ok} ${countJobs(incidents)} recovered`,
     blocks: listOf(

@@ -1,17 +1,17 @@
-import type { Block, Page } from "../../model/page.ts";
-import type { Run } from "../../model/run.ts";
-import { oneLine, plural } from "../../model/text.ts";
-import { type Moment, timeOf, windowOf } from "../outcome.ts";
+import type { Block, Page } from "../../core/page.ts";
+import type { Run } from "../../core/run.ts";
+import { oneLine, plural } from "../../text/text.ts";
+import { type LocalNow, timeOf, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 10;
 
-const finished = (run: Run, moment: Moment) => timeOf(run.finishedAt ?? run.slot, moment);
+const finished = (run: Run, moment: LocalNow) => timeOf(run.finishedAt ?? run.slot, moment);
 const wholeText = ({ title, text }: Run) => [title, text].filter(Boolean).join("\n");
 const titleOf = (runs: Run[]) => `📬 While you were away: ${plural(runs.length, "result")}`;
 
 /** A line for each job, with its newest text. The file has everything. */
-export function digestMessage(runs: Run[], moment: Moment): Page {
+export function digestMessage(runs: Run[], moment: LocalNow): Page {
   const byJob = new Map<string, { newest: Run; count: number }>();
   for (const run of runs) byJob.set(run.jobId, { newest: run, count: (byJob.get(run.jobId)?.count ?? 0) + 1 });
   const list = [...byJob.values()]
@@ -30,7 +30,7 @@ export function digestMessage(runs: Run[], moment: Moment): Page {
   };
 }
 
-export function digestFile(runs: Run[], moment: Moment): string {
+export function digestFile(runs: Run[], moment: LocalNow): string {
   const entry = (run: Run) => {
     const heading = [run.name, finished(run, moment), `run ${run.id}`, windowOf(run, moment)].filter(Boolean);
     return `=== ${heading.join(" · ")}\n${wholeText(run)}\n`;
@@ -39,7 +39,7 @@ export function digestFile(runs: Run[], moment: Moment): string {
 }
 
 /** Where no file can be attached. The texts are whole, since a delivered run may be pruned at once. */
-export function inlineDigestMessage(runs: Run[], moment: Moment): Page {
+export function inlineDigestMessage(runs: Run[], moment: LocalNow): Page {
   const entry = (run: Run): Block => ({
     text: `${finished(run, moment)} ${oneLine(run.name, 30)}: ${wholeText(run)}`,
     format: "text",

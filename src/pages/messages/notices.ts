@@ -1,7 +1,7 @@
-import type { Page } from "../../model/page.ts";
-import { head, oneLine, plural } from "../../model/text.ts";
-import { formatDuration } from "../../model/time/duration.ts";
-import { ICONS, type Moment, timeOf } from "../outcome.ts";
+import type { Page } from "../../core/page.ts";
+import { head, oneLine, plural } from "../../text/text.ts";
+import { formatDuration } from "../../time/duration.ts";
+import { ICONS, type LocalNow, timeOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 15;
@@ -12,7 +12,7 @@ export interface MissedJob {
   lastSlot: number;
 }
 
-export function missedNotice(missed: MissedJob[], awayMs: number | undefined, moment: Moment): Page {
+export function missedNotice(missed: MissedJob[], awayMs: number | undefined, moment: LocalNow): Page {
   const line = ({ name, count, lastSlot }: MissedJob) => [
     { bold: oneLine(name, 40) },
     `: ${count > 1 ? `${plural(count, "run")}, the last due` : "due"} ${timeOf(lastSlot, moment)}`,

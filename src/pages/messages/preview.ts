@@ -1,5 +1,5 @@
-import type { Block, Line, Page } from "../../model/page.ts";
-import { head } from "../../model/text.ts";
+import type { Block, Line, Page } from "../../core/page.ts";
+import { head } from "../../text/text.ts";
 
 const PREVIEW_LENGTH = 700;
 

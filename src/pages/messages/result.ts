@@ -1,14 +1,14 @@
-import type { Incident } from "../../model/incident.ts";
-import type { JobCard } from "../../model/job.ts";
-import type { Block, Page } from "../../model/page.ts";
-import type { Run } from "../../model/run.ts";
-import { plural } from "../../model/text.ts";
-import { formatDuration } from "../../model/time/duration.ts";
-import { formatRelative } from "../../model/time/format.ts";
-import { endingOf, headline, ICONS, LATE_AFTER_MS, type Moment, timeOf, windowOf } from "../outcome.ts";
+import type { Incident } from "../../core/incident.ts";
+import type { StoredJob } from "../../core/job.ts";
+import type { Block, Page } from "../../core/page.ts";
+import type { Run } from "../../core/run.ts";
+import { plural } from "../../text/text.ts";
+import { formatDuration } from "../../time/duration.ts";
+import { formatRelative } from "../../time/format.ts";
+import { endingOf, headline, ICONS, LATE_AFTER_MS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
 
 /** When a message goes out. It is `overtaken` when a later run's alert has arrived before it. */
-export interface Sending extends Moment {
+export interface Sending extends LocalNow {
   overtaken?: boolean;
 }
 
@@ -33,7 +33,7 @@ export function resultMessage(run: Run, sending: Sending): Page {
   return { title: titled(`${ICONS.ok} ${run.name}`, run), blocks: body(run, sending) };
 }
 
-export function reminderMessage(run: Run, job: JobCard, sending: Sending): Page {
+export function reminderMessage(run: Run, job: StoredJob, sending: Sending): Page {
   return {
     title: `⏰ ${job.origin === "chat" ? "Reminder" : run.name}`,
     blocks: body(run, sending),

@@ -1,0 +1,68 @@
+import { sha256 } from "../secrets/sha256.ts";
+import { suggest } from "../text/nearest.ts";
+import type { QuietHours } from "../time/quiet-hours.ts";
+import { UserError } from "./errors.ts";
+import type { Job, StoredJob } from "./job.ts";
+
+export interface Channel {
+  /** A chat that has no name goes by its address. */
+  name: string;
+  platform: string;
+  /** What the adapter sends to. It can be a secret, so it is never stored or shown. */
+  target: string;
+  /** Names the lane in the ledger: `platform:target`, with a secret target replaced by its hash. */
+  address: string;
+}
+
+export interface Settings {
+  timezone: string;
+  quietHours?: QuietHours;
+  concurrency: number;
+  keep: number;
+}
+
+/** Everything that is configured at one moment. A change makes a new catalog. */
+export interface Catalog extends Settings {
+  jobs: ReadonlyMap<string, Job>;
+  /** Never empty: with nothing configured or paired it holds the terminal. */
+  channels: readonly Channel[];
+  /** User ids by platform. */
+  owners: Readonly<Record<string, readonly string[]>>;
+}
+
+export function channelAt(platform: string, target: string, name?: string): Channel {
+  const secret = platform === "ntfy" || target.includes("://");
+  const address = `${platform}:${secret ? sha256(target, "hex").slice(0, 16) : target}`;
+  return { name: name ?? address, platform, target, address };
+}
+
+export const TERMINAL = channelAt("terminal", "", "terminal");
+
+/** Finds a channel by its name, or a chat by its address. */
+export function findChannel(catalog: Catalog, nameOrAddress: string): Channel | undefined {
+  const known = catalog.channels.find(({ name, address }) => name === nameOrAddress || address === nameOrAddress);
+  const colon = nameOrAddress.indexOf(":");
+  if (known || colon < 0) return known;
+  return channelAt(nameOrAddress.slice(0, colon), nameOrAddress.slice(colon + 1));
+}
+
+/** The channel that someone typed the name of. Throws a UserError with the likely one. */
+export function channelNamed(channels: readonly Channel[], typed: string): Channel {
+  const channel = channels.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  if (channel) return channel;
+  const hint =
+    channels.length > 0
+      ? ` ${suggest(
+          typed,
+          channels.map(({ name }) => name),
+        )}`
+      : "";
+  throw new UserError(`There is no channel "${typed}".${hint}`);
+}
+
+/** Where a job posts, each address once. */
+export function channelsOf(catalog: Catalog, job: Pick<StoredJob, "to">): Channel[] {
+  const named = job.to.flatMap((name) => findChannel(catalog, name) ?? []);
+  const distinct = named.filter((one, index) => named.findIndex(({ address }) => address === one.address) === index);
+  return distinct.length > 0 ? distinct : catalog.channels.slice(0, 1);
+}

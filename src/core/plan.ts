@@ -1,0 +1,86 @@
+import type { Schedule } from "../time/schedule.ts";
+import { nextSlot, slotsThrough } from "../time/slots.ts";
+import { DAY_MS, MINUTE_MS } from "../time/units.ts";
+import type { StoredJob } from "./job.ts";
+
+/** Slots `from` to `to`, both included, that have been run or recorded. */
+export type Stretch = [from: number, to: number];
+
+/** Where a job stands in its schedule. */
+export interface Plan {
+  jobId: string;
+  /** Names the schedule that `nextSlot` was computed from. Empty for a job that has none, or is disabled or removed. */
+  scheduleKey: string;
+  nextSlot: number | null;
+  /** How long after a slot the scheduler acts on it: an `expect` job's grace. */
+  graceMs: number;
+  /** When `nextSlot` was computed. A time in the future shows that the clock was set back. */
+  plannedAt: number;
+  /** Zero when not paused. */
+  pausedUntil: number;
+  /** Recent stretches, so that a clock set back repeats none of them. The last one is still growing when `unbroken`. */
+  spent: Stretch[];
+  unbroken: boolean;
+  removedAt: number | null;
+}
+
+/** The longest that a corrected clock can keep a job waiting. Beyond it, running again is the lesser harm. */
+const LONGEST_STRETCH_MS = 7 * DAY_MS;
+const KEPT_STRETCHES = 16;
+
+/** The same for schedules that give the same slots. */
+export function keyOf(schedule: Schedule): string {
+  return schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
+}
+
+export function firstSlot(job: StoredJob, now: number): number | null {
+  const { schedule } = job;
+  if (!schedule || !job.enabled) return null;
+  const seenAt = Math.min(job.createdAt ?? now, now);
+  if (schedule.kind === "reboot") return now;
+  if (schedule.kind === "once") return schedule.at >= seenAt - MINUTE_MS ? schedule.at : null;
+  return nextSlot(schedule, seenAt) ?? null;
+}
+
+export function recurs(schedule: Schedule): boolean {
+  return schedule.kind === "cron" || schedule.kind === "interval";
+}
+
+export function isSpent(spent: Stretch[], slot: number): boolean {
+  return spent.some(([from, to]) => from <= slot && slot <= to);
+}
+
+/** An interval that started anew has other slots than before, which spent ones do not stand in the way of. */
+function inStep(schedule: Schedule, spent: Stretch[], slot: number): Stretch[] {
+  return schedule.kind === "interval" ? spent.filter(([, to]) => (to - slot) % schedule.everyMs === 0) : spent;
+}
+
+/** The first slot after `after` that is not spent. An interval counts from there. */
+export function unspentSlot(schedule: Schedule, spent: Stretch[], after: number): number | null {
+  const slot = nextSlot(schedule, after);
+  if (slot === undefined) return null;
+  const stretch = inStep(schedule, spent, slot).find(([from, to]) => from <= slot && slot <= to);
+  return stretch ? unspentSlot(schedule, spent, stretch[1]) : slot;
+}
+
+export interface Slots {
+  first: number;
+  last: number;
+  count: number;
+}
+
+/** The unspent slots from `first` up to `until`, in pieces that hold no spent slot. */
+export function dueSlots(schedule: Schedule, spent: Stretch[], first: number, until: number): Slots[] {
+  if (!recurs(schedule)) return [{ first, last: first, count: 1 }];
+  const ahead = inStep(schedule, spent, first).flatMap(([from]) => (from > first ? [from - 1] : []));
+  const piece = { first, ...slotsThrough(schedule, first, Math.min(until, ...ahead)) };
+  const next = ahead.length > 0 ? unspentSlot(schedule, spent, piece.last) : null;
+  return next !== null && next <= until ? [piece, ...dueSlots(schedule, spent, next, until)] : [piece];
+}
+
+/** Notes that `from` to `to` are accounted for. */
+export function spend({ spent, unbroken }: Pick<Plan, "spent" | "unbroken">, from: number, to: number): Stretch[] {
+  const growing = unbroken ? spent.at(-1) : undefined;
+  const earlier = growing ? spent.slice(0, -1) : spent.slice(1 - KEPT_STRETCHES);
+  return [...earlier, [Math.max(growing?.[0] ?? from, to - LONGEST_STRETCH_MS), to]];
+}

@@ -1,0 +1,118 @@
+import { randomBytes } from "node:crypto";
+import type { Adapter, Part } from "../core/adapter.ts";
+import type { Delivery } from "../core/delivery.ts";
+import type { Incident } from "../core/incident.ts";
+import type { Page } from "../core/page.ts";
+import type { Run } from "../core/run.ts";
+import { type Core, localNow } from "../engine/core.ts";
+import { storedJobOf } from "../engine/records.ts";
+import type { Message } from "../ledger/deliveries.ts";
+import { alertMessage, groupedAlertMessage, groupedRecoveryMessage } from "../pages/messages/alert.ts";
+import { digestFile, digestMessage, inlineDigestMessage } from "../pages/messages/digest.ts";
+import { previewOf } from "../pages/messages/preview.ts";
+import {
+  answerMessage,
+  questionMessage,
+  recoveryMessage,
+  reminderMessage,
+  resultMessage,
+} from "../pages/messages/result.ts";
+import type { Work } from "./next-work.ts";
+
+const MAX_PARTS = 4;
+/** No platform fits a longer text in four parts, so it is not worth rendering. */
+const SURELY_TOO_LONG = 20_000;
+
+/** The message for a delivery and those that go `together` with it. */
+export function compose(core: Core, adapter: Adapter, { delivery, channel }: Work, together: Delivery[]): Message {
+  const content = together.length > 1 && delivery.kind === "result" ? digestOf : contentOf;
+  return {
+    nonce: randomBytes(9).toString("base64url"),
+    mentions: mentionsOf(core, together, channel.platform),
+    mayRepeat: delivery.uncertainTries > 0,
+    ...content(core, adapter, together, delivery),
+  };
+}
+
+/** An alert as it stands now. It is one part, so that it can be edited in place. */
+export function alertPage(core: Core, adapter: Adapter, alerts: Delivery[]): Page {
+  const incidents = alerts.map((alert) => incidentOf(core, alert));
+  const [only, second] = incidents;
+  if (only && !second) return alertMessage(only, localNow(core));
+  const page = groupedAlertMessage(incidents, localNow(core));
+  return adapter.render(page).length > 1 ? groupedAlertMessage(incidents, localNow(core), false) : page;
+}
+
+function required<Record>(record: Record | null | undefined): Record {
+  if (!record) throw new Error("its record is missing");
+  return record;
+}
+
+const runOf = ({ ledger }: Core, { runId }: Delivery): Run => required(ledger.runs.get(runId ?? 0));
+const incidentOf = ({ ledger }: Core, { incidentId }: Delivery): Incident =>
+  required(ledger.incidents.get(incidentId ?? 0));
+
+function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Page {
+  const { overtaken } = core.ledger.queue;
+  const moment = { ...localNow(core), overtaken: overtaken(delivery) };
+  switch (delivery.kind) {
+    case "notice":
+      return required(core.ledger.deliveries.page(delivery.id));
+    case "alert":
+      return alertPage(core, adapter, together);
+    case "recovery":
+      if (together.length > 1)
+        return groupedRecoveryMessage(
+          together.map((one) => ({ ...incidentOf(core, one), overtaken: overtaken(one) })),
+          moment,
+        );
+      return recoveryMessage(incidentOf(core, delivery), delivery.runId ? runOf(core, delivery) : undefined, moment);
+    case "result":
+      return resultMessage(runOf(core, delivery), moment);
+    case "reminder": {
+      const run = runOf(core, delivery);
+      return reminderMessage(run, storedJobOf(core, run), moment);
+    }
+    case "question":
+      return questionMessage(runOf(core, delivery), moment);
+    case "answer":
+      return answerMessage(runOf(core, delivery), moment);
+  }
+}
+
+type Content = Pick<Message, "parts" | "buttons">;
+
+function contentOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Content {
+  const page = pageOf(core, adapter, together, delivery);
+  const { text = "", format = "text" } = page.blocks.find((block) => "text" in block) ?? {};
+  const parts = text.length > SURELY_TOO_LONG && !adapter.anyLength ? undefined : adapter.render(page);
+  if (parts && (parts.length <= MAX_PARTS || !text)) return { parts, buttons: page.buttons };
+  if (!adapter.attaches) {
+    return {
+      parts: adapter.render(previewOf(page, `The whole text: /result ${delivery.runId}`)),
+      buttons: page.buttons,
+    };
+  }
+  const file = { name: `${delivery.jobId}-${delivery.runId}.${format === "markdown" ? "md" : "txt"}`, text };
+  const preview = adapter.render(previewOf(page, "The whole text is in the attached file."));
+  return { parts: [...preview, attachment(file)], buttons: page.buttons };
+}
+
+function digestOf(core: Core, adapter: Adapter, together: Delivery[]): Content {
+  const runs = together.map((delivery) => runOf(core, delivery));
+  const moment = localNow(core);
+  if (!adapter.attaches) return { parts: adapter.render(inlineDigestMessage(runs, moment)) };
+  const file = { name: "while-you-were-away.txt", text: digestFile(runs, moment) };
+  return { parts: [...adapter.render(digestMessage(runs, moment)), attachment(file)] };
+}
+
+const attachment = (file: Required<Part>["file"]): Part => ({ text: "Full text", file });
+
+function mentionsOf(core: Core, together: Delivery[], platform: string): string[] {
+  const { jobs, owners } = core.catalog();
+  const mentions = together.flatMap(({ kind, jobId }) => {
+    const mention = kind === "alert" && jobs.get(jobId ?? "")?.mention;
+    return mention === true ? (owners[platform] ?? []) : mention || [];
+  });
+  return [...new Set(mentions)];
+}

@@ -1,0 +1,72 @@
+import { errorMessage } from "../core/errors.ts";
+import type { RunInput } from "../core/execution.ts";
+import type { Job, StoredJob } from "../core/job.ts";
+import { failure, type Result } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
+import { identify } from "../host/processes.ts";
+import { runJob } from "../kinds/run-job.ts";
+import { plural } from "../text/text.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { localDay } from "../time/zone.ts";
+import type { Core } from "./core.ts";
+
+/**
+ * Runs jobs on other machines. When `signal` aborts for a `shutdown`, the run is left going and the result is
+ * ignored; the next start collects it.
+ */
+export interface Workers {
+  run(job: Job, runId: number, input: RunInput, signal: AbortSignal): Promise<Result>;
+  collect(job: StoredJob, runId: number, signal: AbortSignal): Promise<Result>;
+  /** The result is in the ledger, so its copy in the queue may go. */
+  forget(job: StoredJob, runId: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Does the work of a run that has been started. Never rejects. */
+export async function executeRun(
+  core: Core,
+  job: Job,
+  run: Run,
+  signal: AbortSignal,
+  workers: Workers,
+): Promise<Result> {
+  const { ledger, clock, home, env, mask } = core;
+  try {
+    const { exceeded, tokensLeft } = checkBudget(core, job);
+    if (exceeded) return failure("budget", `Today's budget of ${exceeded} is used up.`, { neverStarted: true });
+    const input: RunInput = {
+      slot: run.slot,
+      startedAt: run.startedAt ?? clock.now(),
+      coalesced: run.slots,
+      since: ledger.runs.lastOkStart(job.id),
+      input: run.input ?? undefined,
+      question: run.input === null ? undefined : ledger.runs.lastQuestion(job.id),
+      memory: ledger.memories.of(job.id),
+      tokensLeft,
+    };
+    if (job.worker) return await workers.run(job, run.id, input, signal);
+    const onProcess = (pid: number) => noteProcess(core, run, pid);
+    return await runJob(job, { ...input, home, env, mask, signal, onProcess }, clock);
+  } catch (error) {
+    return failure("error", mask(errorMessage(error)));
+  }
+}
+
+function noteProcess(core: Core, run: Run, pid: number): void {
+  try {
+    core.ledger.write(() => core.ledger.runs.noteProcessGroup(run.id, identify(pid)));
+  } catch (error) {
+    // The run is on record, and is not given up for want of this note.
+    core.trouble(error);
+  }
+}
+
+function checkBudget({ ledger, clock }: Core, job: Job): { exceeded?: string; tokensLeft?: number } {
+  if (Object.keys(job.budget).length === 0) return {};
+  const { runs = Infinity, minutes = Infinity, tokens = Infinity } = job.budget;
+  const used = ledger.tallies.usageOf(job.id, localDay(clock.now(), job.timezone));
+  if (used.runs >= runs) return { exceeded: plural(runs, "run") };
+  if (used.durationMs >= minutes * MINUTE_MS) return { exceeded: plural(minutes, "minute") };
+  if (used.tokens >= tokens) return { exceeded: plural(tokens, "token") };
+  return { tokensLeft: job.budget.tokens && tokens - used.tokens };
+}

@@ -1,0 +1,55 @@
+import { channelsOf, findChannel } from "../core/catalog.ts";
+import type { IncidentStep } from "../core/incident.ts";
+import { isReminder, type StoredJob } from "../core/job.ts";
+import { FAILURES, type Result } from "../core/result.ts";
+import { durationOf, type Run } from "../core/run.ts";
+import { localDay } from "../time/zone.ts";
+import type { Core } from "./core.ts";
+import { trackIncident } from "./incidents.ts";
+import { type Posting, post } from "./outbox.ts";
+
+/** Ends a run in one transaction: its receipt, state, incident and deliveries. */
+export function finishRun(core: Core, job: StoredJob, started: Run, result: Result, now: number): void {
+  const { ledger } = core;
+  if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
+  const { memory, title = null, ...ending } = result;
+  const run: Run = { ...started, ...ending, title, finishedAt: now };
+
+  if (run.status === "ok") {
+    ledger.memories.save(job.id, memory ?? {});
+    ledger.questions.close(job.id);
+  }
+  if (run.status === "needs-input") ledger.questions.save({ jobId: job.id, runId: run.id, toldAt: now });
+  count(core, job, run, result, now);
+  announce(core, job, run, trackIncident(core, job, run, now), now);
+  ledger.history.prune(job.id, core.catalog().keep);
+}
+
+function count({ ledger }: Core, job: StoredJob, run: Run, { status, evidence }: Result, now: number): void {
+  ledger.tallies.add(job.id, now, { ran: 1, quiet: Number(run.silent), failed: Number(FAILURES.includes(status)) });
+  if (evidence.neverStarted || Object.keys(job.budget).length === 0) return;
+  const usage = { tokens: evidence.tokens ?? 0, durationMs: durationOf(run) };
+  ledger.tallies.use(job.id, localDay(run.startedAt ?? now, job.timezone), usage);
+}
+
+function messageFor(job: StoredJob, run: Run, step: IncidentStep | undefined): Omit<Posting, "createdAt"> | undefined {
+  if (step?.tell === "alert" || step?.tell === "recovery") return { kind: step.tell, incidentId: step.incident.id };
+  if (run.status === "needs-input") return { kind: "question" };
+  if (run.status !== "ok" || run.silent) return undefined;
+  return isReminder(job) ? { kind: "reminder" } : { kind: "result", holdable: !job.urgent };
+}
+
+function announce(core: Core, job: StoredJob, run: Run, step: IncidentStep | undefined, now: number): void {
+  const catalog = core.catalog();
+  const about = { runId: run.id, jobId: job.id, urgent: job.urgent, createdAt: now };
+  const message = messageFor(job, run, step);
+  const channels = message ? channelsOf(catalog, job) : [];
+  for (const channel of channels) {
+    // Whoever asked is waiting for it, hold or no hold.
+    const holdable = message?.holdable === true && channel.address !== run.askedFrom;
+    if (message) post(core, [channel], { ...about, ...message, holdable });
+  }
+  const asker = run.askedFrom === null ? undefined : findChannel(catalog, run.askedFrom);
+  if (asker && !channels.some(({ address }) => address === asker.address))
+    post(core, [asker], { ...about, kind: "answer" });
+}

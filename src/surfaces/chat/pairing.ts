@@ -1,0 +1,78 @@
+import { randomInt } from "node:crypto";
+import type { Origin } from "../../core/adapter.ts";
+import { channelAt } from "../../core/catalog.ts";
+import { act } from "../../engine/actions.ts";
+import type { Core } from "../../engine/core.ts";
+import { sha256 } from "../../secrets/sha256.ts";
+import { MINUTE_MS } from "../../time/units.ts";
+import { type Reply, type Request, told } from "./request.ts";
+
+const CODE_KEY = "pairing-code";
+const VALID_FOR_MS = 15 * MINUTE_MS;
+/** Ten of these give 49 bits. None can be mistaken for another. */
+const ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
+const CODE_LENGTH = 10;
+const MAX_GUESSES = 5;
+const MAX_GUESSERS = 10_000;
+
+const hashOf = (code: string) => sha256(code.replace(/[\s-]/g, "").toUpperCase(), "hex");
+
+/** A new code ends the one before. Only its hash is stored. */
+export function issuePairingCode({ ledger, clock }: Core): { code: string; expiresAt: number } {
+  const code = Array.from({ length: CODE_LENGTH }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
+  const expiresAt = clock.now() + VALID_FOR_MS;
+  ledger.write(() => ledger.keys.set(CODE_KEY, hashOf(code), expiresAt));
+  return { code, expiresAt };
+}
+
+export const sendCodeStep = (platform: string, code: string) =>
+  platform === "discord" ? `To pair Discord, send /pair ${code}` : `To pair Telegram, send the bot /start ${code}`;
+
+/** Telegram's link sends the code. Discord's only invites the bot. */
+export const linkStep = (platform: string, link: string) =>
+  platform === "discord" ? `First add the bot to a server: ${link}` : `Or open ${link}`;
+
+/**
+ * Judges guesses. They are counted in memory, for each sender and code, so a stranger can neither
+ * grow the ledger nor lock the owner out.
+ */
+export function createGuessJudge({ ledger, clock }: Core) {
+  const guesses = new Map<string, number>();
+  let countedFor: string | undefined;
+  return ({ platform, userId }: Origin, guess: string): "right" | "wrong" | "ignored" => {
+    const wanted = ledger.keys.get(CODE_KEY, clock.now());
+    if (wanted !== countedFor || guesses.size >= MAX_GUESSERS) guesses.clear();
+    countedFor = wanted;
+    const sender = `${platform}:${userId}`;
+    const made = guesses.get(sender) ?? 0;
+    if (made >= MAX_GUESSES) return "ignored";
+    guesses.set(sender, made + 1);
+    return hashOf(guess) === wanted ? "right" : "wrong";
+  };
+}
+
+/** Spends the code: its sender becomes an owner, and the first such chat the channel `me`. */
+export function pair({ core, config, snapshot }: Request, { platform, target, userId }: Origin): Reply {
+  const isFirst = !core.catalog().channels.some(({ name }) => name === "me");
+  act(core, () => {
+    core.ledger.keys.remove(CODE_KEY);
+    config.chat.addOwner(platform, userId);
+    if (isFirst) config.chat.nameChannel("me", channelAt(platform, target).address);
+  });
+  core.log("info", `Paired ${platform} user ${userId} as an owner.`);
+  return told(
+    "✅ Paired: you are an owner",
+    isFirst ? "This chat is the channel me." : ["To post here, name this chat: ", { code: "/here ops" }],
+    ["Try ", { code: "/remind in 5s hello" }, ", or ", { command: "/help" }],
+    [`Times are in ${snapshot.timezone}. `, { command: "/timezone" }, " changes that."],
+  );
+}
+
+export const WRONG_CODE = told("That code does not work", 'It may have expired. "whileaway pair" prints a new one.');
+
+export const howToPair = (command: string) =>
+  told("This bot has no owner yet", [
+    "Send ",
+    { code: `/${command} CODE` },
+    ', with the code that "whileaway pair" prints.',
+  ]);

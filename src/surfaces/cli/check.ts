@@ -1,0 +1,21 @@
+import type { Configuration } from "../../config/configuration.ts";
+import { plural } from "../../text/text.ts";
+import { logToStderr } from "../../wiring/log.ts";
+import { openHome } from "./open.ts";
+import { type Format, printJson } from "./print.ts";
+
+export function check(home: string, { json }: Format): void {
+  const config = openHome(home);
+  const warnings = config.warnings.map(config.mask);
+  if (json) {
+    const { jobs, channels } = config.catalog;
+    printJson({ jobs: [...jobs.keys()], channels: channels.map(({ name }) => name), warnings });
+    return;
+  }
+  for (const warning of warnings) logToStderr("warn", warning);
+  console.log(`The configuration is valid: ${summaryOf(config)}.`);
+}
+
+export function summaryOf({ catalog }: Configuration): string {
+  return `${plural(catalog.jobs.size, "job")}, ${plural(catalog.channels.length, "channel")}, in ${catalog.timezone}`;
+}

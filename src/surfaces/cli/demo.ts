@@ -1,0 +1,24 @@
+import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { homePaths } from "../../config/home.ts";
+import type { Environment } from "../../core/execution.ts";
+import { PROGRAM } from "./home.ts";
+
+const DEMO_JOBS = new URL("../../../../examples/demo/jobs.yaml", import.meta.url);
+
+const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps nothing.
+  Try:      /pending    /runbook disk    /runbook backup    /help
+  For real: Ctrl-C, then "${PROGRAM} init", and put a Telegram or Discord
+            bot token in .env. "${PROGRAM} start" then pairs your chat.
+`;
+
+/** Greets a newcomer, and makes a home for the example jobs that lasts as long as this process. */
+export function prepareDemo(): { home: string; env: Environment } {
+  const home = mkdtempSync(join(tmpdir(), "whileaway-demo-"));
+  process.on("exit", () => rmSync(home, { recursive: true, force: true }));
+  copyFileSync(DEMO_JOBS, homePaths(home).jobs);
+  console.log(WELCOME);
+  // No other setting gets through, so nothing can reach the network.
+  return { home, env: { PATH: process.env.PATH } };
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import type { Configuration } from "../../config/configuration.ts";
+import { botPlatforms } from "../../config/environment.ts";
+import { homePaths } from "../../config/home.ts";
+import type { Finding } from "../../core/adapter.ts";
+import { openDatabaseReadOnly } from "../../ledger/database.ts";
+import { createSql, damaged, LedgerError } from "../../ledger/sql.ts";
+import { printable } from "../../text/rows.ts";
+import { oneLine, plural } from "../../text/text.ts";
+import { logToStderr } from "../../wiring/log.ts";
+import { createPlatforms } from "../../wiring/platforms.ts";
+import { summaryOf } from "./check.ts";
+import { openHome, runningBot } from "./open.ts";
+import { type Format, printJson } from "./print.ts";
+
+/** Sends nothing and changes nothing. Returns the exit code. */
+export async function doctor(home: string, { json }: Format): Promise<number> {
+  const config = openHome(home);
+  const { mask } = config;
+  const bot = runningBot(home);
+  for (const warning of config.warnings) logToStderr("warn", mask(warning));
+  const findings: Finding[] = [
+    { ok: true, subject: "Configuration", detail: summaryOf(config) },
+    checkLedger(homePaths(home).ledger),
+    { ok: true, subject: "Bot", detail: bot ? `running as process ${bot.pid}` : "not running, so no job is scheduled" },
+    ...(await checkPlatforms(config, bot !== undefined)),
+  ].map((finding) => ({ ...finding, detail: mask(finding.detail) }));
+
+  const problems = findings.filter(({ ok }) => !ok).length;
+  const verdict = problems > 0 ? `${plural(problems, "problem")} found.` : "No problem found.";
+  if (json) printJson(findings);
+  else console.log(`${printable(findings.map(describe).join("\n"))}\n\n${verdict}`);
+  return problems > 0 ? 1 : 0;
+}
+
+function describe({ ok, subject, detail, fix }: Finding): string {
+  return `${ok ? "ok " : "BAD"}  ${subject}: ${detail}${fix ? `\n     Fix: ${fix}` : ""}`;
+}
+
+function checkLedger(path: string): Finding {
+  const subject = "Ledger";
+  if (!existsSync(path)) return { ok: true, subject, detail: "none yet" };
+  try {
+    const row = createSql(openDatabaseReadOnly(path)).get<{ quick_check: string }>("PRAGMA quick_check(1)");
+    if (row?.quick_check !== "ok") throw damaged(path, oneLine(row?.quick_check ?? "", 100));
+    return { ok: true, subject, detail: "intact" };
+  } catch (error) {
+    // Its message holds the fix.
+    if (error instanceof LedgerError) return { ok: false, subject, detail: error.message };
+    throw error;
+  }
+}
+
+async function checkPlatforms({ catalog, environment, mask }: Configuration, polling: boolean): Promise<Finding[]> {
+  const platforms = createPlatforms(environment, (level, message) => logToStderr(level, mask(message)));
+  const inUse = new Set([...botPlatforms(environment), ...catalog.channels.map(({ platform }) => platform)]);
+  const findings = [...inUse].map(async (name) => {
+    const channels = catalog.channels.filter(({ platform }) => platform === name);
+    return (await (await platforms.adapterOf(name)).diagnose?.(channels, { polling })) ?? [];
+  });
+  return (await Promise.all(findings)).flat();
+}

@@ -1,0 +1,25 @@
+import { UserError } from "../../core/errors.ts";
+import { LedgerError } from "../../ledger/sql.ts";
+import type { Mask } from "../../secrets/mask.ts";
+
+let homeMask: Mask | undefined;
+
+/** From now on, what goes wrong is told without the secrets of this home. */
+export function maskFailuresWith(mask: Mask): void {
+  homeMask = mask;
+}
+
+/** Says what went wrong, and returns the exit code for it. */
+export async function explainFailure(error: unknown): Promise<number> {
+  const mask = homeMask ?? (await import("../../secrets/mask.ts")).createMask([]);
+  const planned = error instanceof UserError || error instanceof LedgerError;
+  const trace = error instanceof Error ? error.stack : undefined;
+  console.error(mask(planned ? error.message : `Unexpected failure: ${trace ?? error}`));
+  return error instanceof UserError ? 2 : 1;
+}
+
+/** A library's open socket must not keep us alive, yet an early exit would cut piped output short. */
+export async function exitOnceWritten(): Promise<never> {
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  process.exit();
+}

@@ -1,0 +1,43 @@
+import { type Configuration, openConfiguration } from "../../config/configuration.ts";
+import { homePaths } from "../../config/home.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Core } from "../../engine/core.ts";
+import { holderOf } from "../../host/lock.ts";
+import type { Sql } from "../../ledger/sql.ts";
+import { createView } from "../../ledger/view.ts";
+import { type Snapshot, snapshotOf } from "../../pages/snapshot.ts";
+import { maskFailuresWith } from "./exit.ts";
+import { isUnused } from "./home.ts";
+
+function refuse(message: string): never {
+  throw new UserError(message);
+}
+
+/** Objects to a folder that is no home: in the wrong one, "nothing is pending" and "held" would both mislead. */
+export function openHome(home: string, object: (message: string) => void = refuse): Configuration {
+  const config = openConfiguration({ home, now: Date.now });
+  maskFailuresWith(config.mask);
+  if (isUnused(home, config.environment)) {
+    object(`${home} has no jobs.yaml and no token. Name the home with --home, or run "whileaway init".`);
+  }
+  return config;
+}
+
+export function runningBot(home: string): { pid: number; startedAt: number } | undefined {
+  const holder = holderOf(homePaths(home).store);
+  return holder?.running ? holder : undefined;
+}
+
+export function takeSnapshot({ home, catalog, mask }: Configuration, sql: Sql): Snapshot {
+  return snapshotOf({ catalog, ledger: createView(sql), mask, now: Date.now(), bot: runningBot(home) });
+}
+
+/** Opens the ledger for writing while `use` lasts. Closing it folds SQLite's log back into the one file. */
+export async function withCore<T>(config: Configuration, use: (core: Core) => T): Promise<Awaited<T>> {
+  const core = (await import("../../wiring/core.ts")).openCore(config);
+  try {
+    return await use(core);
+  } finally {
+    core.ledger.close();
+  }
+}

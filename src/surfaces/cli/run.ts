@@ -1,0 +1,66 @@
+import type { Configuration } from "../../config/configuration.ts";
+import { homePaths } from "../../config/home.ts";
+import { TERMINAL } from "../../core/catalog.ts";
+import { deliverByHand, runByHand } from "../../engine/by-hand.ts";
+import type { Core } from "../../engine/core.ts";
+import { lockHome } from "../../host/lock.ts";
+import { deliveryStatusesOf, deliveryStatusLine } from "../../pages/delivery-status.ts";
+import { dotted } from "../../pages/frame.ts";
+import { answerMessage } from "../../pages/messages/result.ts";
+import { findRun, receiptOf } from "../../pages/receipts.ts";
+import { findJob, type Snapshot } from "../../pages/snapshot.ts";
+import { printable } from "../../text/rows.ts";
+import { createPlatforms } from "../../wiring/platforms.ts";
+import { connectWorkers } from "../../wiring/workers.ts";
+import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
+import { type Format, printJson, printPage } from "./print.ts";
+import { stopSignal } from "./signals.ts";
+
+/** Two of these commands that end together both get to deliver. */
+const WAIT_FOR_ANOTHER_RUN_MS = 5000;
+
+/** Runs a job in this process. Returns the exit code. */
+export function run(home: string, id: string, format: Format): Promise<number> {
+  const config = openHome(home);
+  return withCore(config, (core) => runAndTell(config, core, id, format));
+}
+
+async function runAndTell(config: Configuration, core: Core, id: string, { json }: Format): Promise<number> {
+  const snapshot = () => takeSnapshot(config, core.ledger.sql);
+  const workers = connectWorkers(core, config.environment.queueUrl);
+  const runId = await runByHand(core, findJob(snapshot(), id), workers, stopSignal());
+  await workers.close();
+
+  const finished = findRun(snapshot(), runId);
+  if (!json) printPage(answerMessage(finished, snapshot()));
+  await deliver(config, core, runId);
+  if (json) printJson(receiptOf(snapshot(), runId));
+  else printDeliveries(snapshot(), runId);
+  return finished.status === "ok" ? 0 : 1;
+}
+
+/** Only the process that holds the home sends, so this leaves the work to a running bot. */
+async function deliver({ home, environment }: Configuration, core: Core, runId: number): Promise<void> {
+  const { ledger, clock, log } = core;
+  const lock = lockHome(homePaths(home).store, runningBot(home) ? 0 : WAIT_FOR_ANOTHER_RUN_MS);
+  if (!lock) return;
+  // For the terminal, the outcome that we print is the delivery.
+  for (const { id } of ledger.deliveries.unsettled({ runId, address: TERMINAL.address })) {
+    ledger.write(() => ledger.deliveries.delivered(id, `printed-${id}`, clock.now()));
+  }
+  const platforms = createPlatforms(environment, log);
+  await deliverByHand(core, runId, platforms.adapterOf);
+  lock.release();
+  await platforms.close();
+}
+
+function printDeliveries(snapshot: Snapshot, runId: number): void {
+  const statuses = deliveryStatusesOf(snapshot, runId);
+  const lines = statuses.map((one) =>
+    dotted(deliveryStatusLine(snapshot, one), one.reason && snapshot.mask(one.reason)),
+  );
+  if (statuses.some(({ state }) => state !== "delivered")) {
+    lines.push(snapshot.bot ? "The running bot delivers it." : 'It is saved. "whileaway start" delivers the rest.');
+  }
+  if (lines.length > 0) console.log(`\n${printable(lines.join("\n"))}`);
+}

@@ -1,0 +1,24 @@
+import { once } from "node:events";
+import { isatty } from "node:tty";
+import { commandPlatforms, loadEnvironment } from "../../config/environment.ts";
+import { inForeground } from "../../host/processes.ts";
+import { createMask } from "../../secrets/mask.ts";
+import { createBot } from "../library/bot.ts";
+import { explainFailure, maskFailuresWith } from "./exit.ts";
+import { isUnused } from "./home.ts";
+import { stopSignal } from "./signals.ts";
+
+/** Runs the bot until a signal stops it. */
+export async function start(home: string): Promise<void> {
+  const stopped = once(stopSignal(), "abort");
+  const environment = loadEnvironment(home);
+  maskFailuresWith(createMask(environment.secrets));
+  process.on("unhandledRejection", explainFailure);
+
+  const demo = isUnused(home, environment) ? (await import("./demo.ts")).prepareDemo() : undefined;
+  const terminal = isatty(0) ? inForeground() : commandPlatforms(environment).length === 0;
+  const bot = createBot({ home, terminal, ...demo });
+  await bot.start();
+  await stopped;
+  await bot.stop();
+}

@@ -1,0 +1,38 @@
+import { once } from "node:events";
+import { loadEnvironment } from "../../config/environment.ts";
+import { homePaths } from "../../config/home.ts";
+import { parseId } from "../../config/values.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Log } from "../../core/log.ts";
+import { createMask } from "../../secrets/mask.ts";
+import { plural } from "../../text/text.ts";
+import { logToStderr } from "../../wiring/log.ts";
+import { startWorker } from "../../worker/worker.ts";
+import { maskFailuresWith } from "./exit.ts";
+import { stopSignal } from "./signals.ts";
+
+interface WorkerRequest {
+  home: string;
+  name: string;
+  concurrency?: number;
+}
+
+/** Runs until it is told to stop. Of its home it reads only `.env`. */
+export async function worker({ home, name, concurrency = 8 }: WorkerRequest): Promise<number> {
+  const environment = loadEnvironment(home);
+  const { queueUrl } = environment;
+  if (!queueUrl) {
+    throw new UserError(`A worker needs the bot's WHILEAWAY_QUEUE_URL. Put it in ${homePaths(home).env}.`);
+  }
+  const mask = createMask(environment.secrets);
+  maskFailuresWith(mask);
+  const log: Log = (level, message) => logToStderr(level, mask(message));
+  for (const warning of environment.warnings) log("warn", warning);
+
+  const stopping = once(stopSignal(), "abort");
+  const running = startWorker({ name: parseId(name), concurrency, queueUrl, home, environment, log });
+  await stopping;
+  const lost = await running.stop();
+  if (lost > 0) log("error", `Redis did not take ${plural(lost, "result")}, which the bot will show as interrupted.`);
+  return lost > 0 ? 1 : 0;
+}

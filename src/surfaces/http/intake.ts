@@ -1,0 +1,83 @@
+import type { Execution } from "../../core/execution.ts";
+import type { Job } from "../../core/job.ts";
+import type { Result } from "../../core/result.ts";
+import type { Core } from "../../engine/core.ts";
+import { recordReport } from "../../engine/report.ts";
+import { toResult } from "../../kinds/to-result.ts";
+import { DAY_MS } from "../../time/units.ts";
+import { Refusal } from "./refusal.ts";
+
+const KEY_LIFE_MS = DAY_MS;
+
+export interface Report {
+  execution: Execution;
+  durationMs?: number;
+  /** The sender's idempotency key, and a digest of what came with it. */
+  once?: { key: string; digest: string };
+}
+
+interface Accepted {
+  runId: number;
+  /** An earlier request with the same key made the run. */
+  repeated: boolean;
+}
+
+/** Makes the function that takes in a reported result. It resolves once that is on disk. */
+export function createIntake(core: Core): (job: Job, report: Report) => Promise<Accepted> {
+  const commit = createGroupCommit(core);
+  const latest = new Map<string, Promise<unknown>>();
+
+  async function accept(job: Job, report: Report): Promise<Accepted> {
+    const result = await toResult(job, report.execution, { mask: core.mask, memory: core.ledger.memories.of(job.id) });
+    const receipt = await commit(() => recordOnce(core, job, result, report));
+    if (receipt) return receipt;
+    throw new Refusal(409, "This Idempotency-Key came with another result before. Give each result its own key.");
+  }
+
+  return async (job, report) => {
+    const { kind } = job.task;
+    if (kind !== "expect")
+      throw new Refusal(409, `${job.id} is a ${kind} job. Only a job with "expect" takes results.`);
+    if (job.notify !== "change") return accept(job, report);
+    // Each is compared with the one before it, which has to be recorded first.
+    const accepted = Promise.allSettled([latest.get(job.id)]).then(() => accept(job, report));
+    latest.set(job.id, accepted);
+    return accepted;
+  };
+}
+
+/** Nothing when the key belongs to another result. */
+function recordOnce(core: Core, job: Job, result: Result, { once, durationMs }: Report): Accepted | undefined {
+  const { keys } = core.ledger;
+  const now = core.clock.now();
+  const name = `report:${job.id}:${once?.key}`;
+  const [runId, digest] = (once && keys.get(name, now)?.split(" ")) ?? [];
+  if (runId) return digest === once?.digest ? { runId: Number(runId), repeated: true } : undefined;
+  const receipt = { runId: recordReport(core, job, result, durationMs), repeated: false };
+  if (once) keys.set(name, `${receipt.runId} ${once.digest}`, now + KEY_LIFE_MS);
+  return receipt;
+}
+
+/** Changes that come in one turn of the event loop share a transaction, and so one wait for the disk. */
+function createGroupCommit({ ledger }: Core) {
+  let open: { changes: (() => void)[]; committed: Promise<void> } | undefined;
+
+  async function commitSoon(changes: (() => void)[]): Promise<void> {
+    await new Promise(setImmediate);
+    open = undefined;
+    ledger.write(() => {
+      for (const change of changes) change();
+    });
+  }
+
+  return async <T>(change: () => T): Promise<T | undefined> => {
+    const changes = open?.changes ?? [];
+    open ??= { changes, committed: commitSoon(changes) };
+    let value: T | undefined;
+    changes.push(() => {
+      value = change();
+    });
+    await open.committed;
+    return value;
+  };
+}

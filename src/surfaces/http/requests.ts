@@ -1,0 +1,85 @@
+import type { IncomingMessage } from "node:http";
+import { z } from "zod";
+import { UserError } from "../../core/errors.ts";
+import { type Output, parseOutput } from "../../core/output.ts";
+import { sha256 } from "../../secrets/sha256.ts";
+import { parseDuration } from "../../time/duration.ts";
+import type { Report } from "./intake.ts";
+import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, MAX_BODY_BYTES, SIGNAL_HEADER } from "./protocol.ts";
+import { Refusal } from "./refusal.ts";
+
+/** The form type is what curl and wget claim when they are told none. */
+const PLAIN_TYPES = ["", "text/plain", "application/x-www-form-urlencoded"];
+
+export async function readReport(request: IncomingMessage): Promise<Report> {
+  const key = header(request, KEY_HEADER, /^.{1,255}$/, "1 to 255 characters long");
+  const code = header(request, EXIT_CODE_HEADER, /^-?\d{1,10}$/, "a whole number");
+  const signal = header(request, SIGNAL_HEADER, /^SIG[A-Z\d]{1,12}$/, "the name of a signal, such as SIGTERM");
+  const duration = header(request, DURATION_HEADER, /^\d{1,11}$/, "a whole number of milliseconds");
+  const type = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
+  const body = await readBody(request);
+
+  const output = outputOf(type, body);
+  const exitCode = code === undefined ? undefined : Number(code);
+  return {
+    execution: { output: exitCode || signal ? { ...output, status: "error" } : output, evidence: { exitCode, signal } },
+    durationMs: Number(duration ?? 0),
+    once: key === undefined ? undefined : { key: digestOf(key), digest: digestOf(`${type} ${code} ${signal} ${body}`) },
+  };
+}
+
+const busySchema = z.strictObject({ duration: z.string().default("5m"), channel: z.string().optional() });
+
+/** Takes the settings from the query, from a JSON body, or from both. */
+export async function readBusy(request: IncomingMessage, query: Record<string, string>) {
+  const body = await readBody(request);
+  const parsed = busySchema.safeParse(Object.assign({}, query, body.trim() && parseJson(body)));
+  if (!parsed.success) throw new UserError('/busy takes "duration" and "channel", as in {"duration":"2m"}.');
+  return { durationMs: parseDuration(parsed.data.duration), channel: parsed.data.channel };
+}
+
+function header({ headers }: IncomingMessage, name: string, form: RegExp, expected: string): string | undefined {
+  const value = headers[name.toLowerCase()]?.toString();
+  if (value === undefined || form.test(value)) return value;
+  throw new UserError(`The header ${name} must be ${expected}.`);
+}
+
+async function readBody(request: IncomingMessage): Promise<string> {
+  if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
+    throw new Refusal(415, "The body is compressed. Send it without Content-Encoding.");
+  }
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // The connection has to outlive a refusal, to carry it.
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_BYTES) throw new Refusal(413, "The body is larger than 1 MiB. Send less, such as its tail.");
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function outputOf(type: string, body: string): Output {
+  if (PLAIN_TYPES.includes(type)) return { text: body };
+  if (type === "text/markdown") return { text: body, format: "markdown" };
+  if (type !== "application/json") {
+    throw new Refusal(415, "The Content-Type must be application/json, text/plain or text/markdown.");
+  }
+  try {
+    return body.trim() === "" ? {} : parseOutput(parseJson(body));
+  } catch (error) {
+    throw error instanceof RangeError ? new UserError("The JSON is nested too deeply.") : error;
+  }
+}
+
+function parseJson(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch (error) {
+    throw new UserError(`The body is not valid JSON: ${(error as SyntaxError).message}`);
+  }
+}
+
+function digestOf(text: string): string {
+  return sha256(text, "base64url").slice(0, 22);
+}

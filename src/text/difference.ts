@@ -1,0 +1,89 @@
+import { diffArrays } from "diff";
+import { head, plural, tail } from "./text.ts";
+
+/** About one screen of a phone. */
+export const PHONE_ROOM = 1500;
+/** Finding the shortest diff is quadratic at worst. Past this, the text counts as rewritten. */
+const SEARCH_MS = 200;
+/** How much of a long line is kept ahead of its first difference. */
+const LEAD_LENGTH = 40;
+
+interface Hunk {
+  /** The unchanged line above, which often names what changed. */
+  above?: string;
+  removed: string[];
+  added: string[];
+}
+
+/** A line diff of about `room` characters at most, which says what it leaves out. Empty when no line differs. */
+export function describeChange(before: string, after: string, room = PHONE_ROOM): string {
+  const shown: string[] = [];
+  const leftOut = { removed: 0, added: 0 };
+  let free = room;
+  for (const hunk of findHunks(linesOf(before), linesOf(after))) {
+    // Half of the room is kept for the new lines, which matter more than the old.
+    const removed = fit("-", hunk.removed, hunk.added, hunk.added.length > 0 ? free / 2 : free, room);
+    const added = fit("+", hunk.added, hunk.removed, free - removed.join("\n").length, room);
+    leftOut.removed += hunk.removed.length - removed.length;
+    leftOut.added += hunk.added.length - added.length;
+    if (removed.length + added.length === 0) continue;
+    const above = hunk.above?.trim() ? [`  ${excerpt(hunk.above, "", 2 * LEAD_LENGTH)}`] : [];
+    const text = [...above, ...removed, ...added].join("\n");
+    shown.push(text);
+    free -= text.length + 2;
+  }
+  const counts = Object.entries(leftOut).flatMap(([how, count]) => (count ? plural(count, `more ${how} line`) : []));
+  if (counts.length > 0) shown.push(`… and ${counts.join(", ")}`);
+  return shown.join("\n\n");
+}
+
+function linesOf(text: string): string[] {
+  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+}
+
+function findHunks(before: string[], after: string[]): Hunk[] {
+  const changes = diffArrays(before, after, { timeout: SEARCH_MS });
+  if (!changes) {
+    const start = sharedStart(before, after);
+    return [{ above: before[start - 1], removed: before.slice(start), added: after.slice(start) }];
+  }
+  const hunks: Hunk[] = [];
+  let hunk: Hunk = { removed: [], added: [] };
+  for (const { added, removed, value } of changes) {
+    if (added) hunk.added = hunk.added.concat(value);
+    else if (removed) hunk.removed = hunk.removed.concat(value);
+    else {
+      hunks.push(hunk);
+      hunk = { above: value.at(-1), removed: [], added: [] };
+    }
+  }
+  return [...hunks, hunk];
+}
+
+/** The first of `lines` that fit in `free` characters. */
+function fit(sign: string, lines: string[], counterparts: string[], free: number, room: number): string[] {
+  const fitting: string[] = [];
+  let used = 0;
+  for (const [index, line] of lines.entries()) {
+    const text = `${sign} ${excerpt(line, counterparts[index] ?? "", room / 5)}`;
+    // A short line still takes a whole row of the screen.
+    used += Math.max(text.length + 1, LEAD_LENGTH);
+    if (used > free) break;
+    fitting.push(text);
+  }
+  return fitting;
+}
+
+/** Cuts a long line around the place where it stops being like its counterpart. */
+function excerpt(line: string, counterpart: string, length: number): string {
+  if (line.length <= length) return line;
+  const start = sharedStart(line, counterpart) - LEAD_LENGTH;
+  const rest = start > 0 ? `…${tail(line, line.length - start)}` : line;
+  return rest.length > length ? `${head(rest, length - 1)}…` : rest;
+}
+
+function sharedStart(one: ArrayLike<string>, other: ArrayLike<string>): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}

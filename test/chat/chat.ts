@@ -1,0 +1,62 @@
+import { onTestFinished } from "vitest";
+import type { Attempt, Incoming, Outgoing } from "../../src/core/adapter.ts";
+import { createDispatcher } from "../../src/surfaces/chat/dispatcher.ts";
+import { createWorld } from "../support/world.ts";
+
+interface Answer extends Outgoing {
+  text: string;
+  replace?: boolean;
+}
+
+export const OWNER = { platform: "chat", target: "me", userId: "1", userName: "Owner", shared: false };
+
+/** A world with a dispatcher, and an owner who talks to it. */
+export function createChat(options: Parameters<typeof createWorld>[0] = {}) {
+  const world = createWorld(options);
+  const { core, config, clock } = world;
+  for (const platform of ["chat", "discord"]) config.chat.addOwner(platform, OWNER.userId);
+  const open = () => createDispatcher({ core, config, bot: () => ({ startedAt: clock.now() }) });
+  let dispatcher = open();
+  let lastId = 0;
+  const answers: Answer[] = [];
+  const faults: Attempt[] = [];
+  onTestFinished(() => dispatcher.close());
+
+  /** Resolves to the first answer, if one came at once. */
+  async function say(text: string, from: Partial<Incoming> = {}): Promise<Answer> {
+    const before = answers.length;
+    async function respond(message: Outgoing, { replace }: { replace?: boolean } = {}): Promise<Attempt> {
+      return (
+        faults.shift() ?? {
+          kind: "accepted",
+          messageId: `${answers.push({ ...message, text: message.part.text, replace })}`,
+        }
+      );
+    }
+    const incoming = { ...OWNER, id: `${++lastId}`, sentAt: clock.now(), text, respond, ...from };
+    await dispatcher.listenerFor(incoming.platform, world.adapter).receive(incoming);
+    await world.pass();
+    return answers[before] as Answer;
+  }
+
+  return {
+    ...{ ...world, say, answers, faults },
+    /** Presses a button of an answer or a posted message. */
+    press(message: Outgoing, label: string, from: Partial<Incoming> = {}) {
+      const button = message.buttons?.flat().find((one) => one.label.includes(label));
+      if (!button) throw new Error(`No button ${label} on: ${message.part.text}`);
+      return say(`/${button.command}`, { pressedOn: "0", ...from });
+    },
+    complete: (name: string, typed: string, from = {}) =>
+      dispatcher.listenerFor("chat", world.adapter).complete({ ...OWNER, ...from }, name, typed),
+    async restart() {
+      dispatcher.close();
+      await world.restart();
+      dispatcher = open();
+    },
+    chatJobs: () => [...config.catalog.jobs.values()].filter(({ origin }) => origin === "chat"),
+  };
+}
+
+export const untilStopped = ({ signal }: { signal: AbortSignal }) =>
+  new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));

@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { readEntries, readLines } from "../../../src/kinds/watch/reading.ts";
+
+const responseOf = (body, type) => ({
+  url: "https://a.example/feed",
+  status: 200,
+  headers: { "content-type": type },
+  body: Buffer.from(body),
+});
+const linesOf = async (body, task = {}, type = "text/html") =>
+  (await readLines(responseOf(body, type), task, (text) => text)).lines;
+const JSON_TEXT = JSON.stringify({ items: [{ z: 1, a: "x" }, { z: null }], "a.b": { none: [] } });
+
+test.each([
+  [
+    "<title>T</title><h1>One</h1>Two <b>wor</b>ds<br>A&amp;B<script>x()</script>",
+    undefined,
+    ["One", "Two words", "A&B"],
+  ],
+  ["<table><tr><td>a<td>b<tr><td>c</table>", "tbody > tr", ["a b", "c"]],
+  ["<pre>a\nb</pre><p>c\nd", undefined, ["a", "b", "c d"]],
+  ["<div>a<div>b</div></div>", "div", ["a", "b"]],
+  ["<meta itemprop=price content=12.50>", "[itemprop=price]", ["12.50"]],
+  ["<p>$12<sup>99</sup>", "p", ["$12 99"]],
+  ["<title>Sold out</title>", "title", ["Sold out"]],
+])("reads %j with select %j", async (html, select, lines) => {
+  expect(await linesOf(html, { select })).toEqual(lines);
+});
+
+test.each([
+  ["text/html; charset=windows-1251", Buffer.from([0xc4, 0xe0]), "Да"],
+  ["text/html", Buffer.from("<meta charset=shift_jis>\x93\xfa", "latin1"), "日"],
+  ["application/xml", Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><a>\xe9</a>', "latin1"), "é"],
+  ["text/plain", Buffer.from("\ufeffö", "utf16le"), "ö"],
+  ["text/html", Buffer.from("ö€"), "ö€"],
+])("decodes %s %#", async (type, body, text) => {
+  expect(await linesOf(body, {}, type)).toEqual([text]);
+});
+
+test.each([
+  [undefined, ["a.b.none: []", "items.a: x", "items.z: 1", "items.z: null"]],
+  ["items[0].a", ["x"]],
+  ["$.items.0.z", ["1"]],
+  [".items[].z", ["1", "null"]],
+  ["items[*].a", ["x"]],
+  ["items[-1]", ["z: null"]],
+  ["items.length", ["2"]],
+  ['["a.b"].none', ["[]"]],
+])("picks the JSON path %s", async (json, lines) => {
+  expect(await linesOf(JSON_TEXT, { json }, "application/json")).toEqual(lines);
+});
+
+test("keeps match and drops ignore", async () => {
+  expect(await linesOf("a1\na2\nb1\nc", { match: ["^a", "^b"], ignore: ["2"] }, "text/plain")).toEqual(["a1", "b1"]);
+});
+
+test("stands a digest in for a file", async () => {
+  expect(await linesOf("%PDF", {}, "application/pdf")).toEqual([
+    expect.stringMatching(/^A file of 4 bytes .* \w{12}$/),
+  ]);
+});
+
+test.each([
+  ["<p>a", { select: ".price" }, "matches no text"],
+  ["<p>a", { select: "p[" }, "not a CSS selector"],
+  ["<div id=app></div>", {}, "allow.browser"],
+  ["<p>a", { json: "a" }, "not JSON"],
+  ["{}", { json: "constructor" }, "matches no text"],
+  ["{}", { json: "a[" }, "not a path"],
+  [`${"[".repeat(5000)}${"]".repeat(5000)}`, { json: "$" }, "nests more than"],
+  ["<div>".repeat(500_000), {}, "more than 2000 deep"],
+  [`${"a".repeat(60)}!`, { match: ["^(a+)+$"] }, "too slow"],
+])("names the cause of failure %#", async (body, task, cause) => {
+  await expect(linesOf(body, task)).rejects.toThrow(cause);
+});
+
+test.each([
+  ["RSS", '<rss version="2.0"><channel><item><title>A &amp; B</title><link>/1</link></item></channel></rss>'],
+  [
+    "Atom",
+    '<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>1</id><title type="html">A &amp;amp; &lt;i&gt;B&lt;/i&gt;</title><link rel="self" href="/x"/><link href="/1"/></entry></feed>',
+  ],
+  [
+    "JSON Feed",
+    '{"version":"https://jsonfeed.org/version/1.1","title":"T","items":[{"id":"1","title":"A & B","url":"/1"}]}',
+  ],
+])("reads %s", async (_, feed) => {
+  expect(await readEntries(responseOf(feed, "text/plain"), {}, (text) => text)).toMatchObject([
+    { title: "A & B", link: "https://a.example/1" },
+  ]);
+});

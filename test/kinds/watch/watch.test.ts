@@ -1,0 +1,183 @@
+import { expect, test } from "vitest";
+import { previewWatch, runWatch } from "../../../src/kinds/watch/watch.ts";
+import { contextOf, send, startSite, toStoredJob, typed } from "../../web/site.ts";
+
+/** Checks one page after another, keeping the baseline as the runner does. */
+async function startWatch(options = {}, allow = {}, context = {}) {
+  const site = await startSite();
+  const task = { kind: "watch", url: `${site.url}/`, ...options };
+  const memory = {};
+  async function check(page, changes = {}) {
+    site.pages["/"] = page;
+    const execution = await runWatch(
+      toStoredJob(task, allow),
+      { ...task, ...changes },
+      contextOf({ memory, ...context }),
+    );
+    memory.baseline = execution.baseline ?? memory.baseline;
+    return execution;
+  }
+  async function posted(...pages) {
+    const texts = [];
+    for (const page of pages) {
+      const { output } = await check(page);
+      texts.push(output.status ?? (output.silent ? "quiet" : output.text.replace(`\n\n${task.url}`, "")));
+    }
+    return texts;
+  }
+  return { site, task, check, posted };
+}
+
+const feed = (...ids) =>
+  typed(
+    "application/rss+xml",
+    `<rss><channel><title>T</title>${ids.map((id) => `<item><guid>${id}</guid><title>Post ${id}</title></item>`).join("")}</channel></rss>`,
+  );
+
+test("takes a silent baseline, then posts a diff with the page's address", async () => {
+  const { check, task } = await startWatch({ select: ".price" });
+  expect((await check("<p class=price>$10</p>Ad")).output).toEqual({ silent: true, text: "First check: $10" });
+  expect((await check("<p class=price>$9</p>Other ad")).output).toEqual({ text: `- $10\n+ $9\n\n${task.url}` });
+});
+
+test.each([
+  ["429", send(429), 429],
+  ["blank", " \n", 200],
+])("A, %s, A is no change", async (_, fault, httpStatus) => {
+  const { check, posted } = await startWatch();
+  await check("A");
+  expect(await check(fault)).toEqual({
+    output: { status: "error", text: expect.any(String) },
+    evidence: { httpStatus },
+  });
+  expect(await posted("A")).toEqual(["quiet"]);
+});
+
+test("is quiet when only markup or white space differs", async () => {
+  const { posted } = await startWatch();
+  expect(await posted("<p>One two</p><p>three</p>", "<div class=x>One\n <b>two</b>&nbsp;three</div>")).toEqual([
+    "quiet",
+    "quiet",
+  ]);
+});
+
+test("with allowEmpty, tells that something went", async () => {
+  const { posted } = await startWatch({ select: "b", allowEmpty: true });
+  expect(await posted("<b>Sold out</b>", "<p>Buy")).toEqual(["quiet", "- Sold out"]);
+});
+
+test("starts anew when the watch changes", async () => {
+  const { check } = await startWatch({ select: "b" });
+  await check("<b>1</b><i>2</i>");
+  expect((await check("<b>1</b><i>2</i>", { select: "i" })).output).toEqual({ silent: true, text: "First check: 2" });
+});
+
+test("keeps its baseline when a header's variable is renewed", async () => {
+  const { check } = await startWatch({ headers: { Authorization: "${KEY}" } });
+  await check("A", { headers: { Authorization: "old" } });
+  expect((await check("B", { headers: { Authorization: "new" } })).output.text).toContain("+ B");
+});
+
+test("asks with the ETag, and keeps the baseline on a 304", async () => {
+  const { site, posted } = await startWatch();
+  expect(await posted(send(200, { etag: '"1"' }, "A"), send(304), "B")).toEqual(["quiet", "quiet", "- A\n+ B"]);
+  expect(site.visits[1].headers).toMatchObject({ "if-none-match": '"1"', "cache-control": "max-age=0" });
+});
+
+test("posts each time a number crosses, and not while it stays or returns", async () => {
+  const { posted } = await startWatch({ below: 1000 });
+  expect(await posted("$1,299.00", "$999.00", "$950", "$1,000", "<html lang=de>1,000 €")).toEqual([
+    "quiet",
+    "Now 999, below 1000 (was 1299).\n$999.00",
+    "quiet",
+    "quiet",
+    "Now 1, below 1000 (was 1000).\n1,000 €",
+  ]);
+});
+
+test("reads a JSON number as JSON means it", async () => {
+  const { posted } = await startWatch({ json: "rate", above: 1.1 });
+  const rate = (value) => send(200, { "content-language": "de" }, `{"rate":${value}}`);
+  expect(await posted(rate(1.085), rate(1.105))).toEqual(["quiet", "Now 1.105, above 1.1 (was 1.085)."]);
+});
+
+test("posts a feed's new entries, and not one that comes back", async () => {
+  const { posted } = await startWatch({ feed: true });
+  expect(await posted(feed(1), feed(3, 2), feed(1, 3), "<p>Log in")).toEqual([
+    "quiet",
+    "Post 3\n\nPost 2",
+    "quiet",
+    "error",
+  ]);
+});
+
+test("sends a URL's user and password as basic authentication, and shows neither", async () => {
+  const { site, check } = await startWatch();
+  const url = `http://me:p%40ss@${site.host}/?key=hush`;
+  const outputs = [await check("A", { url }), await check("B", { url }), await check(send(500), { url })];
+  expect(site.visits[0].headers.authorization).toBe(`Basic ${btoa("me:p@ss")}`);
+  expect(JSON.stringify(outputs)).not.toMatch(/hush|p%40ss|p@ss/);
+});
+
+test("asks for a missing login without fetching", async () => {
+  const { site, check } = await startWatch({}, { login: [{ site: "127.0.0.1", env: "KEY", header: "Authorization" }] });
+  expect((await check("A")).output).toEqual({ status: "needs-input", text: expect.stringContaining("Set KEY") });
+  expect(site.visits).toEqual([]);
+});
+
+test("keeps an echoed login out of its text and its baseline", async () => {
+  const login = [{ site: "127.0.0.1", env: "KEY", header: "Authorization" }];
+  const { check } = await startWatch({}, { login }, { env: { KEY: "open-sesame" } });
+  const execution = await check("Hello open-<b>sesame</b>");
+  expect(execution.output.text).toBe("First check: Hello [masked]");
+  expect(JSON.stringify(execution)).not.toContain("sesame");
+});
+
+test("leaves the event loop free during a slow pattern, and stops when told", async () => {
+  const stop = new AbortController();
+  const { check } = await startWatch({ match: ["^(a+)+$"] }, {}, { signal: stop.signal });
+  const page = (response) => response.end(`${"a".repeat(60)}!`, () => setTimeout(() => stop.abort("stopped"), 1000));
+  expect((await check(page)).output).toEqual({ status: "error", text: "" });
+});
+
+test("previews the first lines", async () => {
+  const site = await startSite({ "/": "<p>line".repeat(10) });
+  expect(await previewWatch({ kind: "watch", url: site.url }, contextOf().signal)).toBe(
+    `${"line\n".repeat(8)}… and 2 more lines`,
+  );
+});
+
+test("a preview throws what is wrong", async () => {
+  const site = await startSite();
+  await expect(previewWatch({ kind: "watch", url: site.url }, contextOf().signal)).rejects.toMatchObject({
+    name: "UserError",
+    message: "The site answered HTTP 404 Not Found.",
+  });
+});
+
+const rss = (...items) =>
+  typed(
+    "application/rss+xml",
+    `<rss><channel><title>T</title><item>${items.join("</item><item>")}</item></channel></rss>`,
+  );
+
+test("tells entries apart that have no id and share a link", async () => {
+  const { posted } = await startWatch({ feed: true });
+  const [one, two] = ["v1", "v2"].map((title) => `<title>${title}</title><link>https://a.example/changes</link>`);
+  expect(await posted(rss(one), rss(two, one), rss(two))).toEqual(["quiet", "v2\nhttps://a.example/changes", "quiet"]);
+});
+
+test("an entry with no link is linked by its guid, where that is an address", async () => {
+  const { posted } = await startWatch({ feed: true });
+  const entry = "<title>New</title><guid>https://a.example/2</guid>";
+  expect(await posted(feed(1), rss(entry))).toEqual(["quiet", "New\nhttps://a.example/2"]);
+});
+
+test("a secret from the URL that the page echoes is masked before a line is cut", async () => {
+  const env = { SHOP_KEY: "zq81mmvv03kkd7aa55hh" };
+  const { site, check } = await startWatch({}, {}, { env });
+  const echo = (response, { url }) => response.end(`${"word ".repeat(13)}${url}`);
+  const { output, baseline } = await check(echo, { url: `${site.url}/?k=${env.SHOP_KEY}` });
+  expect(output.text).toContain("?k=[masked]");
+  expect(JSON.stringify(baseline)).not.toContain("zq81");
+});

@@ -1,0 +1,119 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { BOT_CREDENTIALS, createMask, isSecretName } from "../../src/secrets/mask.ts";
+
+const filler = (length) => "Zq7x".repeat(length).slice(0, length);
+const keyLine = (edge) => `-----${edge} RSA PRIVATE ${"KEY"}-----`;
+const mask = createMask([]);
+const telegramToken = ["123456789", `AA${filler(33)}`].join(":");
+const tokens = [
+  telegramToken,
+  [`M${filler(25)}`, filler(6), filler(38)].join("."),
+  ["ghp", filler(36)].join("_"),
+  ["sk", "proj", filler(48)].join("-"),
+  ["sk", "live", filler(24)].join("_"),
+  ["xoxb", "1234567890", filler(24)].join("-"),
+  ["AK", "IA", filler(16).toUpperCase()].join(""),
+  ["tk", filler(29).toLowerCase()].join("_"),
+  [`eyJ${filler(20)}`, `eyJ${filler(30)}`, filler(43)].join("."),
+  [keyLine("BEGIN"), filler(64), "abc=", keyLine("END")].join("\n"),
+  [keyLine("BEGIN"), filler(64), filler(64)].join("\\n"),
+];
+
+test.each(tokens.map((token, n) => [n, token]))("masks token shape %i", (_, token) => {
+  expect(mask(`got ${token}, bye`)).toBe("got [masked], bye");
+});
+
+test("masks tokens inside addresses", () => {
+  expect(mask(`https://api.telegram.org/bot${telegramToken}/getMe`)).toBe("https://api.telegram.org/bot[masked]/getMe");
+  const webhooks = "https://discord.com/api/webhooks/";
+  expect(mask(`${webhooks}1122334455/${filler(68)}?wait=true`)).toBe(`${webhooks}[masked]?wait=true`);
+});
+
+test.each([
+  ["password: #", "swordfish"],
+  ["DB_PASSWORD=# next", "p&ss,w0rd"],
+  ['{"password": "#", "user": "a"}', 'two \\" words'],
+  ['{\\"api_key\\":\\"#\\"}', "abc123"],
+  ["secret = '#'", "a b"],
+  ["/x?access_token=#&page=2", "abc123"],
+  ["token:true,password:#", "abc"],
+  ["Password=#;Database=shop", "abc"],
+  ["login --password # now", "hunter2"],
+  ["Authorization: Basic #", "dXNlcjpwdw=="],
+  ["postgres://app:#@db:5432/shop", "p@ss"],
+  ["redis://:#@localhost", "abc"],
+])("masks only the secret in %s", (shape, secret) => {
+  expect(mask(shape.replace("#", secret))).toBe(shape.replace("#", "[masked]"));
+});
+
+test.each([
+  "password reset failed",
+  "tokens: 1500, max_tokens=200",
+  "token: expired.",
+  "password: must be longer",
+  "Unexpected token: }",
+  "--password is required",
+  '{"password": null, "token": ""}',
+  "PASSWORD=${DB_PASSWORD}",
+  "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+  "1700000000:550e8400-e29b-41d4-a716-446655440000",
+  "https://example.com:8443/a?mail=me@example.com",
+  "task-runner-with-a-very-long-name-that-goes-on and risk-assessment",
+  "enabled: true",
+])("leaves %j alone", (text) => {
+  expect(createMask(["true", "", "1", "enabled", "password"])(text)).toBe(text);
+});
+
+test("masks a known value as typed, in a URL and in JSON", () => {
+  const value = 'pä ss/"w+rd$&';
+  const spellings = [value, encodeURIComponent(value), JSON.stringify(value), new URLSearchParams({ q: value })];
+  expect(createMask([value])(spellings.join(" "))).toBe('[masked] [masked] "[masked]" q=[masked]');
+});
+
+test("masks the longer of two known values whole", () => {
+  expect(createMask(["abcdef", "abcdef-ghi"])("abcdef-ghi")).toBe("[masked]");
+});
+
+test("masking twice changes nothing more, and no known value is left", () => {
+  const known = createMask(["hunter2!", "masked"]);
+  const pieces = [
+    ...tokens,
+    ..."password token = : \" ' \\ & , . @ :// hunter2! abc123 is [masked] Bearer".split(" "),
+    " ",
+    "\n",
+  ];
+  const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 12, size: "max" }).map((parts) => parts.join(""));
+  fc.assert(
+    fc.property(texts, (text) => {
+      const once = known(text);
+      expect(known(once)).toBe(once);
+      expect(once).not.toContain("hunter2!");
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
+
+test.each(["a", "1", "eyJ-", 'password="', "password=.", "://a:", keyLine("BEGIN"), "token: ", " "])(
+  "gets through a mebibyte of %j",
+  (piece) => {
+    expect(mask(`${piece.repeat(2 ** 20 / piece.length)}\n${tokens[2]}`)).toMatch(/\[masked\]$/);
+  },
+);
+
+test.each([...BOT_CREDENTIALS, "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "DB_PASS", "WEBHOOK_URL", "apiKey"])(
+  "%s is named like a secret",
+  (name) => expect(isSecretName(name)).toBe(true),
+);
+
+test.each(["PWD", "PATH", "KEYBOARD", "AUTHOR", "MAX_TOKENS", "SSH_KEY_FILE", "SSH_AUTH_SOCK", "TELEGRAM_OWNERS"])(
+  "%s is not named like a secret",
+  (name) => expect(isSecretName(name)).toBe(false),
+);
+
+test("masks a short or plain login where it stands as a word, and any other everywhere", () => {
+  const hide = createMask(["12"], ["4711", "secret", "open-sesame", ""]);
+  expect(hide("pin 4711, 147110, 12, secret secretary xopen-sesamex")).toBe(
+    "pin [masked], 147110, 12, [masked] secretary x[masked]x",
+  );
+});

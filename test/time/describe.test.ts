@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { describeSchedule } from "../../src/time/describe.ts";
+import { parseSchedule } from "../../src/time/parse-schedule.ts";
+
+test.each([
+  ["0 3 * * *", "daily at 03:00 (Asia/Tokyo)"],
+  ["daily at 19:30,7:00", "daily at 07:00 and 19:30 (Asia/Tokyo)"],
+  ["30 8 * * mon-fri", "weekdays at 08:30 (Asia/Tokyo)"],
+  ["mon,thu at 18:00", "every Mon and Thu at 18:00 (Asia/Tokyo)"],
+  ["0 9 1 * *", "monthly on the 1st at 09:00 (Asia/Tokyo)"],
+  ["@yearly", "yearly on 1 Jan at 00:00 (Asia/Tokyo)"],
+  ["*/5 * * * *", "every 5 minutes"],
+  ["*/45 * * * *", "hourly at :00 and :45 (Asia/Tokyo)"],
+  ["0 9 * * 5#2", "at 09:00, on the second Friday of the month (Asia/Tokyo)"],
+  ["every 90m", "every 90m"],
+  ["every 36h", "every 36h"],
+  ["2027-06-01 10:00", "once, on 1 Jun 2027 at 10:00 (Asia/Tokyo)"],
+  ["@reboot", "once after each boot"],
+])("describes %j", (text, words) => expect(describeSchedule(parseSchedule(text, "Asia/Tokyo"))).toBe(words));
+
+test("describes no schedule", () => expect(describeSchedule(undefined)).toBe("only when asked"));
