@@ -1,6 +1,21 @@
+/** What kind of problem an error is. The HTTP API turns it into a status, and programs can branch on it. */
+export type ErrorCode = "invalid" | "not-found" | "conflict" | "unauthorized" | "forbidden";
+
 /** A problem that a person can mend. Its message is shown as it is, with no stack trace. */
 export class UserError extends Error {
   override name = "UserError";
+  readonly code: ErrorCode;
+  /** What is wrong. The message is this, followed by the fix. */
+  readonly problem: string;
+  /** What to do about it, where that is known. */
+  readonly fix?: string;
+
+  constructor(problem: string, { code = "invalid", fix }: { code?: ErrorCode; fix?: string } = {}) {
+    super(fix ? `${problem} ${fix}` : problem);
+    this.code = code;
+    this.problem = problem;
+    this.fix = fix;
+  }
 }
 
 export function errorMessage(error: unknown): string {

@@ -41,7 +41,8 @@ export function findRun({ ledger }: Snapshot, runId: number): Run {
       throw new UserError(`The record of run ${runId} is damaged and could not be read.`);
     })
     .run(runId);
-  if (!run) throw new UserError(`There is no run ${runId}. It may have been pruned from the history.`);
+  if (!run)
+    throw new UserError(`There is no run ${runId}. It may have been pruned from the history.`, { code: "not-found" });
   return run;
 }
 
@@ -69,6 +70,14 @@ export function receiptsOf(snapshot: Snapshot, jobId: string, limit = -1): Recei
 
 export function pendingReceipts(snapshot: Snapshot): Receipt[] {
   return snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 }).map((id) => receiptFor(snapshot, id));
+}
+
+/** Reads each receipt only when it is asked for, and leaves out a run that has been pruned by then. */
+export function* eachReceipt(snapshot: Snapshot, runIds: number[]): Generator<Receipt> {
+  for (const id of runIds) {
+    const receipt = receiptFor(snapshot, id);
+    if (receipt.status !== "unreadable" || receipt.unreadable) yield receipt;
+  }
 }
 
 function receiptFor(snapshot: Snapshot, runId: number): Receipt {

@@ -6,7 +6,10 @@ import { deliveryStatusesOf, summarizeDeliveries } from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { ICONS, type LocalNow, timeOf, windowOf } from "./outcome.ts";
+import { type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
+
+const RUNS_PER_PAGE = 10;
 
 const WHY_MISSED: Record<MissedReason, string> = {
   away: "the bot was not running",
@@ -39,13 +42,17 @@ export function runLines(snapshot: Snapshot, runId: number): Block[] {
   ];
 }
 
-/** All of a job's history, newest first. */
-export function runsPage(snapshot: Snapshot, jobId: string): Page {
+/** A job's history, newest first. */
+export function runsPage(snapshot: Snapshot, jobId: string, pageNumber: PageNumber = "all"): Page {
   return framed(snapshot, (view) => {
     const runIds = view.ledger.runIdsOf(jobId, -1);
+    const paging = pagingOf(runIds.length, RUNS_PER_PAGE, pageNumber, `runs ${jobId} page`);
+    const shown = sliced(runIds, paging);
+    const lines = [...shown.flatMap((id) => runLines(view, id)), ...notes(paging.position)];
     return {
       title: `🧾 Runs of ${cut(view, view.catalog.jobs.get(jobId)?.name ?? jobId, 80)}`,
-      blocks: runIds.length > 0 ? runIds.flatMap((id) => runLines(view, id)) : [{ line: "It has not run yet." }],
+      blocks: runIds.length > 0 ? lines : [{ line: "It has not run yet." }],
+      buttons: paging.buttons(shown.map(runButton), 5),
     };
   });
 }

@@ -60,7 +60,7 @@ export function findJob(snapshot: Snapshot, typed: string): Job {
   if (job) return job;
   const meant = nearest(typed, catalog.jobs.keys());
   const hint = meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : knownIds([...catalog.jobs.keys()]);
-  throw new UserError(`There is no job "${oneLine(mask(typed), 50)}". ${hint}`);
+  throw new UserError(`There is no job "${oneLine(mask(typed), 50)}".`, { code: "not-found", fix: hint });
 }
 
 /** Also finds a removed job, whose runs and messages outlive it. A group knows only the jobs that post there now. */

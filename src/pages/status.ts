@@ -8,9 +8,29 @@ import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
 import { timeOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
+import { isoOrNull } from "./receipts.ts";
 import { type Snapshot, visibleChannels } from "./snapshot.ts";
 
 const CHANNELS_PER_PAGE = 8;
+
+/** The facts of the status page, as JSON. Only the bot itself knows `problem` and `connections`. */
+export function statusData(snapshot: Snapshot) {
+  const { bot, ledger, catalog, mask } = snapshot;
+  const { runs, notices } = ledger.undeliveredCounts();
+  const connections = Object.entries(bot?.connections ?? {});
+  return {
+    running: bot !== undefined,
+    startedAt: isoOrNull(bot?.startedAt),
+    problem: bot?.problem ? mask(bot.problem) : null,
+    connections: Object.fromEntries(connections.map(([platform, reason]) => [platform, reason ?? "connected"])),
+    timezone: snapshot.timezone,
+    jobs: catalog.jobs.size,
+    runningJobs: ledger.runningCount(),
+    undelivered: runs + notices,
+    needsYou: ledger.needs().length,
+    channels: visibleChannels(snapshot).map((channel) => ({ name: channel.name, health: healthOf(snapshot, channel) })),
+  };
+}
 
 export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
   return framed(snapshot, (view) => {
