@@ -15,10 +15,17 @@ const MASKED = "[masked]";
 /** Hiding anything shorter wherever it stands would riddle ordinary text. */
 const SHORTEST_SECRET = 6;
 
-const SECRET_WORD =
-  /(token|secret|passw(or)?d|passphrase|apikey|credential|webhook)s?(_|$)|(^|_)(key|pass|pwd|pw|pat|auth|dsn|cookie|salt)(_|$)/;
+/** A shorter value is still hidden where it stands as a word, unless it could be an ordinary word or a small number. */
+const SHORT_SECRET = /^(?![a-z]+$).{4,5}$/i;
+
+/** A name is a secret's when it contains one of these, as `SSHPASS` and `API_KEY2` do. The shortest must end a word. */
+const SECRET_PART = /token|secret|pass|pwd|key|credential|webhook|auth|cookie|(dsn|salt|pw|(^|_)(pat|pin))\d*(_|$)/;
+/** Whole words that contain such a part by chance. */
+const INNOCENT_WORD =
+  /(?<![a-z])(key(board|word|map|cloak|note)s?|(mon|don|tur|hoc|whis|hot|sort_|public_?|pub)keys?|x?author(s|ity)?|(by|com)pass|pass(ed|es|ive|enger|port|through)|tokenizers?|secretary|max_([a-z]+_)?tokens)(?![a-z])/g;
+/** A setting that says where a secret is kept, or something else about it. */
 const ABOUT_A_SECRET =
-  /^(old)?pwd$|(^|_)(public|max)_|_(file|path|dir|id|name|user|username|sock|host|port|type|limit|count|length|ttl|enabled)$/;
+  /^(old)?pwd$|_(file|path|dir|(?<!(secret|webhook)_)id|name|user|username|sock|host|port|type|method|mode|limit|count|length|size|ttl|expires|expiry|enabled)$/;
 
 /** Whether an environment variable or a header is named like a secret. */
 export function isSecretName(name: string): boolean {
@@ -26,14 +33,12 @@ export function isSecretName(name: string): boolean {
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[-.]/g, "_")
     .toLowerCase();
-  return (
-    BOT_CREDENTIALS.includes(name) ||
-    words === "authorization" ||
-    (SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words))
-  );
+  if (BOT_CREDENTIALS.includes(name)) return true;
+  return SECRET_PART.test(words.replace(INNOCENT_WORD, "")) && !ABOUT_A_SECRET.test(words);
 }
 
-// Every pattern below stays linear: a run of unbounded length either ends the match or cannot hold the pattern's start.
+// A job's output can be a megabyte, so every pattern below must take linear time. Each repetition is either bounded,
+// or ends the match, or cannot contain the start of another match.
 
 /** Each starts a word, and is followed by the rest of that word. */
 const TOKEN_SHAPES = [
@@ -56,7 +61,9 @@ const PRIVATE_KEY =
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z\d ]{0,40}-----|(?:(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{16,}){0,500})/g;
 const URL_PASSWORD = /(:\/\/[^\s:/?#"<>]{0,200}:)[^\s/?#"<>]{1,500}(?=@)/g;
 const AUTHORIZATION =
-  /(authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:bearer|basic|bot|token) |\bbearer (?=[\w.~+/-]{20}))[\w.~+/=-]+/gi;
+  /(authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:bearer|basic|bot|token) |\bbearer (?=[\w.~+/-]{20}))([\w.~+/=-]+)/gi;
+/** A variable as `env` and `set -x` print it. Whether it is a secret is decided by its name. */
+const ASSIGNMENT = /(?<![\w$])([A-Z][A-Z\d_]{4,60})=(?:'([^'\n]{1,1000})'|"([^"\n]{1,1000})"|([^\s"'&;]{1,1000}))/g;
 
 const LABEL = String.raw`(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private)[_ -]?key|_pass|_pwd)(?:\\?["'])?[ \t]{0,20}(?:=>|[:=])[ \t]{0,20}|--(?:password|token|api-key) (?!-)`;
 const QUOTED = String.raw`\\"([^"\\\n]{1,1000})\\"|"((?:[^"\\\n]|\\.){1,1000})"|'([^'\n]{1,1000})'`;
@@ -71,9 +78,20 @@ const PLACEHOLDER =
 /** What follows "password:" in a sentence more often than a password does. */
 const VERDICT =
   /^(?:ok|set|unset|empty|missing|required|invalid|valid|incorrect|wrong|expired|expires|changed|updated|reset|accepted|rejected|failed|error|unchanged)$/i;
+/** Reports about API tokens and certificates put dates, times and prices after the word "token". */
+const DATE_OR_AMOUNT = new RegExp(
+  `^(?:${[
+    /\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:T[\d:.]{5,15}(?:Z|[+-][\d:]{2,5})?)?|\d{1,2}:\d\d(?::\d\d)?(?:[ap]m)?/,
+    /(?:jan|febr)uary|march|april|august|(?:septem|octo|novem|decem)ber|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow/,
+    /[~≈]?(?:[A-Z]{0,2}\p{Sc}\d[\d.,]{0,20}|\d{1,9}(?:[.,]\d{1,12}){1,4}|\d{1,9}(?=[\p{Sc}%]))(?:e-\d+|[\p{Sc}%]|[a-z]{1,4})?(?:\/\w{1,10})?/u,
+  ]
+    .map(({ source }) => source)
+    .join("|")})$`,
+  "iu",
+);
 /** One of these is in anything that a pattern above can match, so most text needs a single look. */
 const HINT = new RegExp(
-  ["pass|pwd|secret|token|key|authorization|bearer|hooks|:\\/\\/|\\d{6}(?::|%3a)", TOKEN.source].join("|"),
+  ["pass|pwd|secret|token|key|auth|bearer|[A-Z\\d]=|hooks|:\\/\\/|\\d{6}(?::|%3a)", TOKEN.source].join("|"),
   "i",
 );
 
@@ -100,7 +118,8 @@ function knownValues(values: string[], logins: string[]): RegExp | undefined {
       .filter(isDistinctive)
       .flatMap(spellingsOf),
   );
-  const asWords = logins.filter(Boolean).flatMap(spellingsOf);
+  const short = values.filter((value) => SHORT_SECRET.test(value) && !PLACEHOLDER.test(value));
+  const asWords = [...logins.filter(Boolean), ...short].flatMap(spellingsOf);
   if (anywhere.size + asWords.length === 0) return undefined;
   // The mark matches itself, so that a secret that is part of it cannot grow it. The longest spelling wins.
   const choices = [...new Set([...anywhere.add(MASKED), ...asWords])].sort((a, b) => b.length - a.length);
@@ -128,20 +147,38 @@ function maskShapes(text: string): string {
     .replace(TELEGRAM_TOKEN, MASKED)
     .replace(TOKEN, MASKED)
     .replace(URL_PASSWORD, `$1${MASKED}`)
-    .replace(AUTHORIZATION, `$1${MASKED}`)
-    .replace(LABELLED, maskLabelled);
+    .replace(AUTHORIZATION, (match, start, value) => (isStandIn(value) ? match : start + MASKED))
+    .replace(LABELLED, maskLabelled)
+    .replace(ASSIGNMENT, maskAssignment);
+}
+
+/** Instructions write `Bearer TOKEN` or `Bearer YOUR_API_KEY` where the secret goes. */
+function isStandIn(value: string): boolean {
+  return /^(?:[A-Z]+_)*(?:TOKEN|KEY)\.?$/.test(value);
+}
+
+function maskAssignment(match: string, name: string, ...groups: (string | undefined)[]): string {
+  const value = groups[0] ?? groups[1] ?? groups[2] ?? "";
+  const isHarmless = value.startsWith(MASKED) || /^\d{1,3}$/.test(value) || saysNoSecret(name, value);
+  if (isHarmless || !isSecretName(name)) return match;
+  return `${name}=${match.slice(name.length + 1).replace(value, MASKED)}`;
+}
+
+function saysNoSecret(label: string, value: string): boolean {
+  // A password may well be someone's birthday.
+  return PLACEHOLDER.test(value) || VERDICT.test(value) || (!/pass|pwd/i.test(label) && DATE_OR_AMOUNT.test(value));
 }
 
 function maskLabelled(match: string, label: string, ...groups: (string | undefined)[]): string {
   const [escaped, double, single, bare, nextWord] = groups;
   const value = escaped ?? double ?? single ?? bare ?? "";
-  if (PLACEHOLDER.test(value) || (bare && isProse(label, bare, nextWord))) return match;
+  if (saysNoSecret(label, value) || (bare && isProse(label, bare, nextWord))) return match;
   return label + match.slice(label.length).replace(value, MASKED);
 }
 
 /** As in "password: must be longer", "token: expired" or "Unexpected token: }". */
 function isProse(label: string, value: string, nextWord: string | undefined): boolean {
-  if (VERDICT.test(value) || /^[{}[\]()<>]$/.test(value)) return true;
+  if (/^[{}[\]()<>]$/.test(value)) return true;
   if (label.includes("=")) return false;
   if (nextWord && /^[a-z]{1,12}$/i.test(value)) return true;
   return !/pass|pwd/i.test(label) && value.length < SHORTEST_SECRET;

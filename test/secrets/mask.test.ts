@@ -43,6 +43,12 @@ test.each([
   ["Authorization: Basic #", "dXNlcjpwdw=="],
   ["postgres://app:#@db:5432/shop", "p@ss"],
   ["redis://:#@localhost", "abc"],
+  ["+ SSHPASS=# sshpass -e ssh nas", "abc"],
+  ["+ export API_KEY2='#'", "two words"],
+  ["TOKEN1=#\nHOME=/root", "abc123"],
+  ['declare -x OPENAIKEY="#"', "abc123"],
+  ["token: #", "482913"],
+  ["password: #", "1990-04-01"],
 ])("masks only the secret in %s", (shape, secret) => {
   expect(mask(shape.replace("#", secret))).toBe(shape.replace("#", "[masked]"));
 });
@@ -61,6 +67,13 @@ test.each([
   "https://example.com:8443/a?mail=me@example.com",
   "task-runner-with-a-very-long-name-that-goes-on and risk-assessment",
   "enabled: true",
+  "Next token: 2027-02-01",
+  '{"next_token": "2027-02-01T10:00:00Z"}',
+  "New token: 01.02.2027, old token: February 1",
+  "Price per token: $0.0031",
+  "cost_per_token=0.000015 price per token: 0,0031€ or per token: US$1.25/1M",
+  'Send the header "Authorization: Bearer TOKEN", with the bot\'s WHILEAWAY_HTTP_TOKEN.',
+  "PASS=12 FAIL=0 TESTS_PASSED=1204 KEYBOARD=dvorak SSH_KEY_FILE=/root/id",
 ])("leaves %j alone", (text) => {
   expect(createMask(["true", "", "1", "enabled", "password"])(text)).toBe(text);
 });
@@ -94,26 +107,61 @@ test("masking twice changes nothing more, and no known value is left", () => {
   );
 });
 
-test.each(["a", "1", "eyJ-", 'password="', "password=.", "://a:", keyLine("BEGIN"), "token: ", " "])(
+test.each(["a", "1", "eyJ-", 'password="', "password=.", "://a:", keyLine("BEGIN"), "token: ", " ", "TOKEN=1.", "A"])(
   "gets through a mebibyte of %j",
   (piece) => {
     expect(mask(`${piece.repeat(2 ** 20 / piece.length)}\n${tokens[2]}`)).toMatch(/\[masked\]$/);
   },
 );
 
-test.each([...BOT_CREDENTIALS, "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "DB_PASS", "WEBHOOK_URL", "apiKey"])(
-  "%s is named like a secret",
-  (name) => expect(isSecretName(name)).toBe(true),
-);
+test.each([
+  ...BOT_CREDENTIALS,
+  "PGPASSWORD",
+  "AWS_SECRET_ACCESS_KEY",
+  "DB_PASS",
+  "WEBHOOK_URL",
+  "apiKey",
+  "SSHPASS",
+  "DBPASS",
+  "API_KEY2",
+  "TOKEN1",
+  "OPENAIKEY",
+  "MYSQL_PWD",
+  "ROOTPW",
+  "GHTOKEN_OLD",
+  "VAULT_SECRET_ID",
+  "MAX_PASSWORD",
+  "Authorization",
+  "OAUTH2",
+])("%s is named like a secret", (name) => expect(isSecretName(name)).toBe(true));
 
-test.each(["PWD", "PATH", "KEYBOARD", "AUTHOR", "MAX_TOKENS", "SSH_KEY_FILE", "SSH_AUTH_SOCK", "TELEGRAM_OWNERS"])(
-  "%s is not named like a secret",
-  (name) => expect(isSecretName(name)).toBe(false),
-);
+test.each([
+  "PWD",
+  "PATH",
+  "KEYBOARD",
+  "AUTHOR",
+  "MAX_TOKENS",
+  "SSH_KEY_FILE",
+  "SSH_AUTH_SOCK",
+  "TELEGRAM_OWNERS",
+  "OLDPWD",
+  "XAUTHORITY",
+  "PUBLIC_KEY",
+  "KEYWORDS",
+  "BYPASS_CACHE",
+  "TOKEN_EXPIRES",
+  "PING_HOSTS",
+])("%s is not named like a secret", (name) => expect(isSecretName(name)).toBe(false));
 
 test("masks a short or plain login where it stands as a word, and any other everywhere", () => {
   const hide = createMask(["12"], ["4711", "secret", "open-sesame", ""]);
   expect(hide("pin 4711, 147110, 12, secret secretary xopen-sesamex")).toBe(
     "pin [masked], 147110, 12, [masked] secretary x[masked]x",
+  );
+});
+
+test("masks a short known value as a word, unless it is an ordinary word", () => {
+  expect(createMask(["k7!x", "name"])("sshpass -p k7!x ssh; sort by name")).toBe(
+    "sshpass -p [masked] ssh; sort by name",
   );
 });
