@@ -1,13 +1,13 @@
 import type { JsonValue } from "./json.ts";
 import type { Output } from "./output.ts";
-import type { Evidence, Memory } from "./result.ts";
+import type { Evidence, Logs, Memory } from "./result.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** What a run is given. Plain data, so that it can travel to a worker. */
 export interface RunInput {
   slot: number;
-  /** With `slot`, the window of a heartbeat that merged `coalesced` slots. */
+  /** A heartbeat that merged `coalesced` slots covers the time from `slot` to `startedAt`. */
   startedAt: number;
   coalesced: number;
   /** When the last `ok` run started. */
@@ -29,12 +29,12 @@ export interface RunContext extends RunInput {
   env: Environment;
   mask(text: string): string;
   signal: AbortSignal;
-  /** Told each process group that the run starts, so that recovery can end it after a crash. */
+  /** Called with each process that the run starts, so that another process can end it after a crash. */
   onProcess(pid: number): void;
 }
 
 /** What one try of one kind of job gives back. It may also throw, which is an `error`. */
-export interface Execution {
+export interface Execution extends Logs {
   output: Output;
   evidence?: Evidence;
   baseline?: JsonValue;

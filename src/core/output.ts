@@ -1,50 +1,43 @@
 import { z } from "zod";
 import { UserError } from "./errors.ts";
-import type { JsonValue } from "./json.ts";
 
 const MAX_STATE_BYTES = 64 * 1024;
 const MAX_DEPTH = 100;
 
-export type TextFormat = "text" | "markdown";
-
-/** What every kind of job ends in. */
-export interface Output {
-  text?: string;
-  title?: string;
-  /** Record the run and post nothing. Ignored unless the run is `ok`. */
-  silent?: boolean;
-  status?: "ok" | "error" | "needs-input";
-  /** `text`, the default, is shown exactly as given. */
-  format?: TextFormat;
-  /** Handed to the next run, up to 64 KB. Saved only with an `ok` result, and kept when omitted. */
-  state?: JsonValue;
-}
+export const TEXT_FORMATS = ["text", "markdown"] as const;
+export type TextFormat = (typeof TEXT_FORMATS)[number];
 
 export const outputSchema = z.strictObject({
   text: z.string().optional(),
   title: z.string().optional(),
+  /** Record the run and post nothing. Ignored unless the run is `ok`. */
   silent: z.boolean().optional(),
   status: z.enum(["ok", "error", "needs-input"]).optional(),
-  format: z.enum(["text", "markdown"]).optional(),
+  /** `text`, the default, is shown exactly as given. */
+  format: z.enum(TEXT_FORMATS).optional(),
+  /** Handed to the next run, up to 64 KB. It is not saved when the run fails, and is kept when omitted. */
   state: z.json().optional(),
 });
+
+/** What a job of any kind says about its run. */
+export type Output = z.infer<typeof outputSchema>;
 
 function nestedDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth === 0 || Object.values(value).some((inner) => nestedDeeperThan(depth - 1, inner));
 }
 
-/** jq and Python write a missing text as null. */
-function withoutNullTexts(value: unknown): unknown {
+/** jq, Python and models write null for a field that they leave unset. Only for `state` is null a value. */
+function withoutNulls(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  const { text, title } = value as Record<string, unknown>;
-  return { ...value, text: text ?? undefined, title: title ?? undefined };
+  const isUnset = (key: string, field: unknown) => field === null && key !== "state" && key in outputSchema.shape;
+  return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isUnset(key, field)));
 }
 
 /** Throws a UserError that names what does not fit. */
 export function parseOutput(value: unknown): Output {
   if (nestedDeeperThan(MAX_DEPTH, value)) throw new UserError(`The output is nested more than ${MAX_DEPTH} deep.`);
-  const parsed = outputSchema.safeParse(withoutNullTexts(value));
+  const parsed = outputSchema.safeParse(withoutNulls(value));
   if (!parsed.success) {
     const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
     throw new UserError(`The output does not fit the schema. ${causes.join("; ")}`);

@@ -1,52 +1,95 @@
-import type { JsonValue } from "./json.ts";
-import type { TextFormat } from "./output.ts";
+import { z } from "zod";
+import { mapStrings } from "./json.ts";
+import { outputSchema, TEXT_FORMATS } from "./output.ts";
 
 export const OUTCOMES = ["ok", "error", "timeout", "interrupted", "needs-input", "budget", "missed"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const FAILURES: readonly Outcome[] = ["error", "timeout", "interrupted", "budget"];
 
-/** What was observed of a run. Never a guess from its text. */
-export interface Evidence {
-  exitCode?: number;
-  signal?: string;
-  httpStatus?: number;
-  /** The tail of stderr, where it is not already the run's text. */
-  stderr?: string;
+/** Short facts that whileaway observed about a run. None is guessed from the run's text. */
+export const evidenceSchema = z.object({
+  /** Why whileaway ended or failed the run, such as "Timed out after 5m." The run's text starts with it. */
+  reason: z.string().optional(),
+  /** Set on an `ok` run that is not a plain success, such as one that wrote to stderr. It says what is wrong. */
+  warning: z.string().optional(),
+  exitCode: z.number().optional(),
+  signal: z.string().optional(),
+  httpStatus: z.number().optional(),
   /** Each request that `allow` refused, with the reason. */
-  refused?: string[];
-  /** Certain that none of the job's own work began. */
-  neverStarted?: boolean;
-  /** Its process died, so `finishedAt` is only when that was noticed. */
-  endUnknown?: boolean;
+  refused: z.array(z.string()).optional(),
+  /** It is certain that none of the job's own work began. */
+  neverStarted: z.boolean().optional(),
+  /** The run's process died, so `finishedAt` is only the time when that was noticed. */
+  endUnknown: z.boolean().optional(),
   /** An `expect` job got no report in time. */
-  overdue?: boolean;
-  /** How often it was tried, when more than once. */
-  tries?: number;
-  tokens?: number;
-}
+  overdue: z.boolean().optional(),
+  /** How often the run was tried, when that was more than once. */
+  tries: z.number().optional(),
+  tokens: z.number().nonnegative().optional(),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
 
 /** What one run hands to the next. A field that is left out keeps its value. */
-export interface Memory {
-  state?: JsonValue;
-  /** A watch's last reading. It names the watch it was taken for. */
-  baseline?: JsonValue;
-  /** For `notify: change`. */
-  lastText?: string;
-}
+const memorySchema = z.object({
+  state: z.json().optional(),
+  /** A watch's last reading. It names the watch that it was taken for. */
+  baseline: z.json().optional(),
+  /** What `notify: change` compares the next run with. */
+  lastText: z.string().optional(),
+  lastTitle: z.string().optional(),
+});
+export type Memory = z.infer<typeof memorySchema>;
 
-/** How a run ended. */
-export interface Result {
-  status: Exclude<Outcome, "missed">;
-  title?: string;
-  text: string;
-  format: TextFormat;
-  silent: boolean;
-  evidence: Evidence;
-  /** Saved only with an `ok` run. */
-  memory?: Memory;
-}
+/** Long texts that `/result` shows in full, and a message at most in part. Each holds up to 1 MiB. */
+export const logsSchema = z.object({
+  /** What a command printed, when the run's text is something else. */
+  stdout: z.string().optional(),
+  stderr: z.string().optional(),
+  /** The whole of what the run's text shortens, such as every line of a long change. It has the text's format. */
+  fullText: z.string().optional(),
+});
+export type Logs = z.infer<typeof logsSchema>;
+
+/**
+ * How a run ended. The ledger, the workers and the HTTP API all use this schema, so a field that is added here or to
+ * `outputSchema` reaches the recorded run with no other change.
+ */
+export const resultSchema = z.object({
+  ...outputSchema.omit({ state: true }).shape,
+  ...logsSchema.shape,
+  status: z.enum(OUTCOMES).exclude(["missed"]),
+  text: z.string(),
+  format: z.enum(TEXT_FORMATS),
+  silent: z.boolean(),
+  evidence: evidenceSchema,
+  /** Saved with a run that is `ok` or asks a question. */
+  memory: memorySchema.optional(),
+});
+export type Result = z.infer<typeof resultSchema>;
+
+/**
+ * The fields of a result that have no column of their own in the ledger. They are stored together as JSON, and are
+ * read only with the whole run, never for a list.
+ */
+export const detailsSchema = resultSchema.omit({
+  status: true,
+  title: true,
+  text: true,
+  format: true,
+  silent: true,
+  evidence: true,
+  memory: true,
+});
+export type Details = z.infer<typeof detailsSchema>;
 
 export function failure(status: Result["status"], text: string, evidence: Evidence = {}): Result {
   return { status, text, format: "text", silent: false, evidence };
+}
+
+/** Masks every text in a result. A job's own `state` and `baseline` are left as they are, since they are never shown. */
+export function maskResult({ status, format, memory, ...shown }: Result, mask: (text: string) => string): Result {
+  const { state, baseline, ...remembered } = memory ?? {};
+  const masked = { ...mapStrings(shown, mask), status, format };
+  return memory ? { ...masked, memory: { ...mapStrings(remembered, mask), state, baseline } } : masked;
 }

@@ -1,5 +1,5 @@
 import type { TextFormat } from "./output.ts";
-import type { Evidence, Outcome } from "./result.ts";
+import type { Details, Evidence, Outcome } from "./result.ts";
 
 /**
  * deferred ─► queued ─► running ─► an outcome
@@ -8,10 +8,11 @@ import type { Evidence, Outcome } from "./result.ts";
  */
 export type ActiveStatus = "deferred" | "queued" | "running";
 
-export type MissedReason = "away" | "overlap" | "coalesced" | "needs-input" | "removed";
+export const MISSED_REASONS = ["away", "overlap", "coalesced", "needs-input", "removed"] as const;
+export type MissedReason = (typeof MISSED_REASONS)[number];
 
-/** The receipt of a run, or the record of slots that were missed. */
-export interface Run {
+/** The record of a run, or of slots that were missed. */
+export interface Run extends Details {
   id: number;
   jobId: string;
   name: string;
@@ -24,7 +25,7 @@ export interface Run {
   lastSlot: number;
   slots: number;
   missedBecause: MissedReason | null;
-  /** The owner's answer to a question. */
+  /** The owner's answer that started this run or, for an `expect` job, the answer to this run's question. */
   input: string | null;
   /** The address of the chat that asked for it, and is owed an answer. */
   askedFrom: string | null;

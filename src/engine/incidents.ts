@@ -2,7 +2,7 @@ import { afterFailure, afterSuccess, type Incident, type IncidentStep, UNSTABLE_
 import type { StoredJob } from "../core/job.ts";
 import { FAILURES } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
-import { alertText } from "../pages/messages/alert.ts";
+import { alertExcerpts } from "../pages/messages/excerpts.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import type { Core } from "./core.ts";
 
@@ -15,8 +15,8 @@ export function trackIncident(core: Core, job: StoredJob, run: Run, now: number)
   if (run.status === "ok") return open && apply(core, afterSuccess(open, now));
   if (!FAILURES.some((status) => status === run.status)) return undefined;
 
-  const evidence = { ...run.evidence, stderr: undefined, refused: undefined };
-  const failure = { ...run, at: now, text: alertText(run.text), input: null, evidence };
+  const evidence = { ...run.evidence, refused: undefined };
+  const failure = { ...run, ...alertExcerpts(run), at: now, input: null, evidence };
   const recentIncidents = open?.toldAt ? 0 : incidents.toldBetween(job.id, now - UNSTABLE_WINDOW_MS, now);
   const incident = open ?? incidents.open(job.id, run.name, failure);
   return apply(core, afterFailure(incident, failure, { alertAfter: job.alertAfter, recentIncidents }));

@@ -1,40 +1,61 @@
 import type { Execution, RunContext } from "../core/execution.ts";
 import type { StoredJob } from "../core/job.ts";
-import type { Result } from "../core/result.ts";
+import { mapStrings } from "../core/json.ts";
+import { type Memory, maskResult, type Result } from "../core/result.ts";
 import { clip } from "../text/capture.ts";
 import { oneLine } from "../text/text.ts";
 
 const MAX_TITLE_LENGTH = 200;
 
-/** From what a job said to what is recorded: masked, bounded, and silent or not. */
+/** Turns what a job said into what is recorded: it masks secrets, limits the size and applies `notify`. */
 export async function toResult(
   { notify }: Pick<StoredJob, "notify">,
-  { output, evidence = {}, baseline, overBudget }: Execution,
+  { output: { state, ...output }, evidence = {}, baseline, overBudget, ...logs }: Execution,
   { mask, memory }: Pick<RunContext, "mask" | "memory">,
 ): Promise<Result> {
-  const fullTitle = mask(output.title ?? "").trim();
-  const title = oneLine(fullTitle, MAX_TITLE_LENGTH) || undefined;
-  const body = mask(output.text ?? "").trimEnd();
-  // A title that is too long for a first line is kept whole in the text.
-  const text = clip(fullTitle.length > MAX_TITLE_LENGTH ? `${fullTitle}\n${body}`.trimEnd() : body).toWellFormed();
-  const result: Result = {
-    status: overBudget ? "budget" : (output.status ?? "ok"),
-    title,
-    text,
-    format: output.format ?? "text",
-    silent: false,
-    evidence: { ...evidence, refused: evidence.refused?.map(mask) },
-  };
-  if (result.status !== "ok") return result;
+  const status = overBudget ? "budget" : (output.status ?? "ok");
+  const format = output.format ?? "text";
+  // Masking comes before any cut, since half a secret would not be recognised.
+  const masked = maskResult(
+    { ...output, ...logs, status, format, text: output.text ?? "", silent: false, evidence },
+    mask,
+  );
+  const result = mapStrings(withShortTitle(masked), (text) => clip(text).toWellFormed());
+  // The baseline stays as it was, so that the run which gets the answer sees the same news.
+  if (status === "needs-input") return { ...result, memory: { state } };
+  if (status !== "ok") return result;
 
-  const ok = { ...result, memory: { state: output.state, baseline } };
+  const ok = { ...result, memory: { state, baseline } };
   if (notify === "always") return ok;
   if (notify === "failure" || output.silent) return { ...ok, silent: true };
-  if (notify === "output") return { ...ok, silent: !text && !title };
+  const spoken = { ...ok, silent: !ok.text && !ok.title };
+  return notify === "change" ? asChange(spoken, memory) : spoken;
+}
 
-  const changed = { ...ok, memory: { ...ok.memory, lastText: text } };
-  if (memory.lastText === undefined) return { ...changed, silent: !text && !title };
+/** A title that is too long for a first line is kept whole at the start of the text. */
+function withShortTitle(result: Result): Result {
+  const title = result.title?.trim() ?? "";
+  const text = title.length > MAX_TITLE_LENGTH ? `${title}\n${result.text}` : result.text;
+  return { ...result, title: oneLine(title, MAX_TITLE_LENGTH) || undefined, text: text.trimEnd() };
+}
+
+/** For `notify: change`: the first result is posted whole, and each later one as its difference from the last. */
+async function asChange(result: Result, { lastText, lastTitle }: Memory): Promise<Result> {
+  const { text, title = "" } = result;
+  const remembered = { ...result, memory: { ...result.memory, lastText: text, lastTitle: title } };
+  if (lastText === undefined) return remembered;
   const { describeChange } = await import("../text/difference.ts");
-  const change = describeChange(memory.lastText, text);
-  return change ? { ...changed, text: change, format: "text" } : { ...changed, silent: true };
+  const change = describeChange(lastText, text);
+  // An older version saved no title, which must not count as a change.
+  if (!change && (lastTitle ?? title) === title) return { ...remembered, silent: true };
+  if (!change) return { ...remembered, silent: false, text: title || text ? text : `- ${lastTitle}` };
+  const whole = clip(describeChange(lastText, text, Infinity));
+  return {
+    ...remembered,
+    silent: false,
+    format: "text",
+    text: change,
+    fullText: whole === change ? undefined : whole,
+    stdout: result.evidence.exitCode === undefined ? undefined : text,
+  };
 }

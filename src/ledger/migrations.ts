@@ -164,5 +164,9 @@ export const MIGRATIONS: readonly string[] = [
   `,
   `
   ALTER TABLE deliveries RENAME COLUMN doubts TO uncertainTries;
+
+  ALTER TABLE runs ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
+  UPDATE runs SET details = json_object('stderr', evidence ->> 'stderr'), evidence = json_remove(evidence, '$.stderr')
+    WHERE iif(json_valid(evidence), json_type(evidence, '$.stderr') = 'text', 0);
   `,
 ];

@@ -1,6 +1,7 @@
 import type { Delivery, Lane } from "../core/delivery.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Plan } from "../core/plan.ts";
+import type { Details } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 
 /** A record as SQLite holds it: booleans are numbers and nested values are JSON. */
@@ -8,14 +9,14 @@ export type Row<Record> = {
   [Key in keyof Record]: Record[Key] extends boolean ? number : Record[Key] extends object ? string : Record[Key];
 };
 
-/** All of a run but its text, which can be a megabyte: select `text`, or the start of it, beside these. */
+/** All of a run but its `text` and `details`, which can be megabytes. Select those only where they are needed. */
 export const RUN_COLUMNS = `id, jobId, name, definition, status, trigger, slot, lastSlot, slots, missedBecause,
   input, askedFrom, startedAt, finishedAt, silent, format, title, evidence`;
 
 export const DELIVERY_COLUMNS = `id, kind, runId, jobId, incidentId, channel, address, state, holdable, urgent,
   createdAt, attempts, uncertainTries, reason, nextTryAt, carrierId, nextPart, messageId`;
 
-/** Nothing when it is damaged. Pages name such a record; the engine's tables stand something in, so that it goes on. */
+/** Returns undefined for damaged JSON. Pages then name the record, and the engine carries on with a default. */
 export function readJson(json = "") {
   try {
     return JSON.parse(json) ?? undefined;
@@ -24,8 +25,10 @@ export function readJson(json = "") {
   }
 }
 
-export function toRun(row: Row<Run>): Run {
-  return { ...row, silent: row.silent === 1, evidence: readJson(row.evidence) };
+export type RunRow = Row<Omit<Run, keyof Details>> & { details?: string };
+
+export function toRun({ details, ...row }: RunRow): Run {
+  return { ...(details && readJson(details)), ...row, silent: row.silent === 1, evidence: readJson(row.evidence) };
 }
 
 export function toDelivery(row: Row<Delivery>): Delivery {

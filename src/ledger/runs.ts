@@ -2,7 +2,7 @@ import { fingerprintOf, type StoredJob, toStoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
 import type { Result } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
-import { type Row, RUN_COLUMNS, readJson, toRow, toRun } from "./rows.ts";
+import { RUN_COLUMNS, type RunRow, readJson, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 export interface NewRun extends Pick<Run, "status" | "trigger"> {
@@ -26,7 +26,7 @@ export interface RunningRun {
 export function runTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
     sql
-      .all<Row<Run>>(`SELECT ${RUN_COLUMNS}, text FROM runs WHERE ${where}`, ...parameters)
+      .all<RunRow>(`SELECT ${RUN_COLUMNS}, text, details FROM runs WHERE ${where}`, ...parameters)
       .map(toRun)
       .map((run) => ({ ...run, evidence: run.evidence ?? {} }));
   const update = (change: string, ...parameters: unknown[]) => sql.run(`UPDATE runs SET ${change}`, ...parameters) > 0;
@@ -137,6 +137,7 @@ export function runTable(sql: Sql) {
 
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
+    setInput: (id: number, input: string) => update("input = ? WHERE id = ?", input, id),
     requestStop: (id: number) => update("stopRequested = 1 WHERE id = ? AND status = 'running'", id),
 
     miss: (id: number, reason: MissedReason, now: number) =>
@@ -150,15 +151,15 @@ export function runTable(sql: Sql) {
     /** A report is created finished, so that it never collides with an active run of its job. */
     finish: (
       id: number,
-      { status, title, text, format, silent, evidence }: Result,
+      { status, title, text, format, silent, evidence, memory: _, ...details }: Result,
       startedAt: number | null,
       now: number,
     ) =>
       update(
         `status = @status, title = @title, text = @text, format = @format, silent = @silent, evidence = @evidence,
-         startedAt = @startedAt, finishedAt = @now, process = NULL, processGroup = NULL
+         details = @details, startedAt = @startedAt, finishedAt = @now, process = NULL, processGroup = NULL
          WHERE id = @id AND (finishedAt IS NULL OR trigger = 'report')`,
-        toRow({ id, status, title, text, format, silent, evidence, startedAt, now }),
+        toRow({ id, status, title, text, format, silent, evidence, details, startedAt, now }),
       ),
   };
 }

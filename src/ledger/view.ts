@@ -50,8 +50,8 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
       return value ?? [];
     });
   }
-  const runs = (text: string, where: string, values: object) =>
-    read(RUN, `SELECT ${RUN_COLUMNS}, ${text} AS text FROM runs WHERE ${ourRun} AND ${where}`, values);
+  const runs = (text: string, where: string, values: object, columns = RUN_COLUMNS) =>
+    read(RUN, `SELECT ${columns}, ${text} AS text FROM runs WHERE ${ourRun} AND ${where}`, values);
   const deliveries = (where: string, values: object) =>
     read(DELIVERY, `SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE ${where}`, values);
 
@@ -63,7 +63,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
         listener(record);
       }),
 
-    run: (id) => runs("text", "id = @id", { id })[0],
+    run: (id) => runs("text", "id = @id", { id }, `${RUN_COLUMNS}, details`)[0],
     runStart: (id) => runs(TEXT_START, "id = @id", { id })[0],
     runsOf: (jobId, limit) => runs("''", "jobId = @jobId ORDER BY id DESC LIMIT @limit", { jobId, limit }),
     runIdsOf: (jobId, limit) =>

@@ -3,6 +3,7 @@ import type { Block, Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
 import { cut, dotted, framed } from "./frame.ts";
+import { ownText } from "./messages/excerpts.ts";
 import { notes } from "./messages/result.ts";
 import { endingOf, headline, timeOf, windowOf } from "./outcome.ts";
 import { findRun } from "./receipts.ts";
@@ -13,7 +14,7 @@ import type { Snapshot } from "./snapshot.ts";
 export function resultPage(snapshot: Snapshot, runId: number): Page {
   return framed(snapshot, (view) => {
     const run = findRun(view, runId);
-    const { stderr, refused = [] } = run.evidence;
+    const { refused = [] } = run.evidence;
     const when = timeOf(run.finishedAt ?? run.startedAt ?? run.slot, view);
     const isAsking = view.ledger.questionRunId(run.jobId) === runId;
     return {
@@ -29,7 +30,8 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
         ...bodyOf(view, run),
         ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
         ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
-        ...(stderr ? [{ heading: "stderr" }, { code: stderr }] : []),
+        ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
+        ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr }] : []),
       ],
       buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
     };
@@ -37,12 +39,16 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
 }
 
 function bodyOf(snapshot: Snapshot, run: Run): Block[] {
-  const { status, title, text, format, silent } = run;
+  const { status, title, format, silent, evidence } = run;
+  const text = run.fullText ?? ownText(run);
   if (status === "missed") return [{ line: describeMissed(run, snapshot) }];
   return [
+    ...(evidence.reason ? [{ line: evidence.reason }] : []),
     ...(title ? [{ line: { bold: title } }] : []),
     ...(text ? [{ text, format }] : []),
-    ...notes(silent && (text || title ? "A quiet run: nothing was posted." : "It had nothing to say.")),
+    ...notes(
+      silent && !evidence.warning && (text || title ? "A quiet run: nothing was posted." : "It had nothing to say."),
+    ),
   ];
 }
 

@@ -47,3 +47,12 @@ export function clip(text: string): string {
   capture.add(Buffer.from(text));
   return capture.text();
 }
+
+/** The end of a text, cut between lines unless its last line alone is too long. An ellipsis marks the cut. */
+export function lastLines(text: string, maxLength: number, maxLines = Infinity): string {
+  const lines = tail(text, maxLength + 1).split("\n");
+  const isCut = text.length > maxLength;
+  if (isCut && lines.length === 1) return `…${tail(text, maxLength)}`;
+  const kept = lines.slice(Number(isCut)).slice(-maxLines).join("\n");
+  return kept.length < text.length ? `…\n${kept}` : text;
+}

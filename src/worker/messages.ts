@@ -1,7 +1,6 @@
-import { z } from "zod";
 import type { RunInput } from "../core/execution.ts";
 import type { StoredJob } from "../core/job.ts";
-import { failure, OUTCOMES, type Result } from "../core/result.ts";
+import { failure, maskResult, type Result, resultSchema } from "../core/result.ts";
 
 /** Raised whenever a worker could misread the orders of a newer bot, or the other way round. */
 export const PROTOCOL = 1;
@@ -18,30 +17,9 @@ export const queueNameOf = (worker: string) => worker.toLowerCase();
 
 /** A worker masks only the secrets that it knows, so its words pass through the bot's mask as they are read. */
 export function createResultReader(mask: (text: string) => string): (json: string) => Result {
-  const words = z.string().transform((text) => mask(text));
-  const schema = z.object({
-    status: z.enum(OUTCOMES).exclude(["missed"]),
-    title: words.optional(),
-    text: words,
-    format: z.enum(["text", "markdown"]),
-    silent: z.boolean(),
-    evidence: z
-      .object({
-        exitCode: z.int(),
-        signal: words,
-        httpStatus: z.int(),
-        stderr: words,
-        refused: z.array(words),
-        neverStarted: z.boolean(),
-        tries: z.int(),
-        tokens: z.number().nonnegative(),
-      })
-      .partial(),
-    memory: z.object({ state: z.json(), baseline: z.json(), lastText: words }).partial().optional(),
-  });
   return (json) => {
     try {
-      const result = schema.parse(JSON.parse(json));
+      const result = maskResult(resultSchema.parse(JSON.parse(json)), mask);
       return { ...result, silent: result.silent && result.status === "ok" };
     } catch {
       return failure("error", "The worker's result could not be read. Run the same version of whileaway on both.");

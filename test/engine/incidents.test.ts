@@ -16,7 +16,7 @@ describe("an incident", () => {
     const world = createWorld({ keep: 5, jobs: [scripted(`${"x".repeat(200)}.`)] });
     await world.pass("200m");
     expect(world.sent).toHaveLength(1);
-    expect(world.sent[0].text).toBe("❌ backup failed\nattempt 200\n11:20\n200 failures since 08:01");
+    expect(world.sent[0].text).toBe("❌ backup failed\n11:20\nattempt 200\n200 failures since 08:01");
     await world.pass("10m");
     expect(world.titles()).toEqual(["☑️ backup failed, and has recovered", "✅ backup recovered"]);
     expect(world.sent[0].buttons.flat().map(({ label }) => label)).toEqual(["Runbook"]);

@@ -37,7 +37,7 @@ describe("a command's text", () => {
     expect(await run({ command: "echo careful >&2" })).toMatchObject({
       silent: true,
       text: "",
-      evidence: { stderr: "careful" },
+      stderr: "careful",
     });
   });
 
@@ -104,13 +104,13 @@ describe("a command that fails", () => {
 
 test("a command may open /dev/stdout and /dev/stderr by name", async () => {
   const result = await run({ command: "echo one; echo two > /dev/stdout; echo careful > /dev/stderr" });
-  expect(result).toMatchObject({ status: "ok", text: "one\ntwo", evidence: { stderr: "careful" } });
+  expect(result).toMatchObject({ status: "ok", text: "one\ntwo", stderr: "careful" });
 });
 
 test("what a process left behind prints later reaches no other run", async () => {
   await run({ command: "(sleep 0.7; echo stray; echo stray >&2) &" });
   const later = await Promise.all(Array.from({ length: 20 }, () => run({ command: "sleep 0.5; echo mine" })));
-  expect(new Set(later.map(({ text, evidence }) => text + (evidence.stderr ?? "")))).toEqual(new Set(["mine"]));
+  expect(new Set(later.map(({ text, stderr }) => text + (stderr ?? "")))).toEqual(new Set(["mine"]));
 });
 
 test("a command is the process on record, in the shell that it names, with nothing to read", async () => {

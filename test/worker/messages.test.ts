@@ -8,7 +8,7 @@ const read = createResultReader(createMask(["purple-walrus"]));
 
 test("every word of a result is masked, but not its state", () => {
   const secret = "purple-walrus";
-  const result = { ...failure("ok", secret, { stderr: secret, refused: [secret] }), title: secret };
+  const result = { ...failure("ok", secret, { warning: secret, refused: [secret] }), title: secret, stderr: secret };
   const { memory, ...rest } = read(JSON.stringify({ ...result, memory: { state: secret, lastText: secret } }));
   expect(JSON.stringify(rest)).not.toContain(secret);
   expect(memory).toEqual({ state: secret, lastText: "[masked]" });

@@ -68,7 +68,8 @@ export function executionOf(exit: Exit, output: CommandTask["output"], mask: (te
   if (exit.code !== 0) return { output: { status: "error", text: stderr || tailOf(exit.stdout) }, evidence: ending };
   return {
     output: output === "json" ? structured(exit.stdout, mask) : { text: printed(exit.stdout) },
-    evidence: { ...ending, stderr: stderr || undefined },
+    stderr: stderr || undefined,
+    evidence: ending,
   };
 }
 

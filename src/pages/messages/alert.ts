@@ -1,19 +1,11 @@
 import { type Incident, REMIND_EVERY_MS } from "../../core/incident.ts";
 import type { Block, Button, Line, Page } from "../../core/page.ts";
-import { oneLine, plural, tail } from "../../text/text.ts";
+import { oneLine, plural } from "../../text/text.ts";
 import { endingOf, headline, ICONS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { excerptBlocks, isShortened } from "./excerpts.ts";
 import { notes } from "./result.ts";
 
-/** An alert is edited in place, so it must stay one message on every platform. */
-const SHOWN_LENGTH = 600;
-const SHOWN_LINES = 12;
 const MAX_GROUPED = 15;
-
-/** The end of a failure's text, where the cause usually is. */
-export function alertText(text: string): string {
-  const shown = tail(text, SHOWN_LENGTH).split("\n").slice(-SHOWN_LINES).join("\n");
-  return shown.length < text.length ? `…${shown}` : text;
-}
 
 function titleOf({ name, failure, closedAt, passing, unstable, toldAt, openedAt, failureStreak }: Incident): string {
   if (closedAt !== null && passing) return `☑️ ${name} failed, and has recovered`;
@@ -36,13 +28,14 @@ function buttonsOf({ jobId, failure, closedAt, acknowledgedBy }: Incident): Butt
 export function alertMessage(incident: Incident, moment: LocalNow): Page {
   const { failure, failureStreak, openedAt, closedAt, acknowledgedBy, ranAgainBy } = incident;
   const blocks: Block[] = [
-    ...(failure.title ? [{ line: failure.title }] : []),
-    ...(failure.text ? [{ code: failure.text }] : []),
+    ...(failure.evidence.reason ? [{ line: failure.evidence.reason }] : []),
     { line: [timeOf(failure.at, moment), ...endingOf(failure)].join(" · ") },
+    ...(failure.title ? [{ line: failure.title }] : []),
+    ...excerptBlocks(failure),
     ...(failureStreak > 1 ? [{ line: `${plural(failureStreak, "failure")} since ${timeOf(openedAt, moment)}` }] : []),
     ...notes(
       windowOf(failure, moment),
-      failure.text.startsWith("…") && `More in /result ${failure.id}`,
+      isShortened(failure) && `More in /result ${failure.id}`,
       incident.unstable && closedAt === null && unstableNote(incident),
       closedAt !== null && `${incident.passing ? "Recovered" : "The job was removed"} ${timeOf(closedAt, moment)}`,
       ranAgainBy && `Run again by ${ranAgainBy}`,

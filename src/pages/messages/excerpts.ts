@@ -1,0 +1,38 @@
+import type { Block } from "../../core/page.ts";
+import type { Run } from "../../core/run.ts";
+import { lastLines } from "../../text/capture.ts";
+
+/** An alert is edited in place, so it must fit in one message on every platform. */
+const SHOWN_LENGTH = 600;
+const SHOWN_LINES = 12;
+
+type Said = Pick<Run, "status" | "text" | "stdout" | "stderr" | "evidence">;
+
+/** A run's text without what a page shows separately: the reason why it ended, and a failed command's output. */
+export function ownText({ status, text, stdout, evidence: { reason } }: Said): string {
+  if (status !== "ok" && stdout !== undefined) return "";
+  return reason && text.startsWith(reason) ? text.slice(reason.length + 1) : text;
+}
+
+/** The texts of a failed run, each cut to its last lines, where the cause usually is. */
+export function alertExcerpts(run: Said): Pick<Run, "text" | "stdout" | "stderr" | "fullText"> {
+  const shares = [ownText(run), run.stdout, run.stderr].filter(Boolean).length > 1 ? 1.5 : 1;
+  const cut = (text: string) => lastLines(text, SHOWN_LENGTH / shares, SHOWN_LINES / shares);
+  return {
+    text: [run.evidence.reason, cut(ownText({ ...run, stdout: undefined }))].filter(Boolean).join("\n"),
+    stdout: run.stdout && cut(run.stdout),
+    stderr: run.stderr && cut(run.stderr),
+    fullText: undefined,
+  };
+}
+
+/** Shows the excerpts of a failed run. The streams are named only where there is more than one text to tell apart. */
+export function excerptBlocks(run: Said): Block[] {
+  const texts = Object.entries({ "": ownText(run), stdout: run.stdout, stderr: run.stderr }).filter(([, text]) => text);
+  return texts.flatMap(([name, code = ""]) => (name && texts.length > 1 ? [{ note: name }, { code }] : [{ code }]));
+}
+
+/** Whether the excerpts leave something out. */
+export function isShortened(run: Said): boolean {
+  return [ownText(run), run.stdout, run.stderr].some((text) => text?.startsWith("…"));
+}
