@@ -58,8 +58,17 @@ export interface RateLimit {
 export interface CommandShape {
   name: string;
   summary: string;
-  /** In order, required ones first. Their values, joined by spaces, are the command's arguments. */
-  options: { name: string; summary: string; required?: boolean; completes?: boolean }[];
+  /** In order, required ones first. */
+  options: CommandOption[];
+}
+
+export interface CommandOption {
+  name: string;
+  summary: string;
+  /** Text, unless this says otherwise. */
+  type?: "string" | "number" | "boolean";
+  required?: boolean;
+  completes?: boolean;
 }
 
 export interface Origin {
@@ -79,6 +88,8 @@ export interface Incoming extends Origin {
   sentAt: number;
   /** A command or press starts with a slash, and never holds `@ourbot`. */
   text: string;
+  /** A command's arguments by name, where the platform has a field for each. The text is then only its name. */
+  options?: Record<string, unknown>;
   /** The message whose button was pressed. */
   pressedOn?: string;
   /** The message of ours that this one replies to. */
@@ -93,8 +104,8 @@ export interface Listener {
   commands: CommandShape[];
   /** Resolves once the effect is durable; only then may the adapter confirm the update. Never rejects. */
   receive(incoming: Incoming): Promise<void>;
-  /** At most 25 values for an option that `completes`. */
-  complete(origin: Origin, command: string, typed: string): string[];
+  /** At most 25 values for an option that `completes`; the first such option when none is named. */
+  complete(origin: Origin, command: string, typed: string, option?: string): string[];
   /** The connection came up, or is down for the reason given. `invite` builds the pairing link. */
   connection(state: { up: true; invite?: (code: string) => string } | { up: false; reason: string }): void;
 }
