@@ -6,7 +6,6 @@ import { failure } from "../core/result.ts";
 import { EVERY_ADDRESS, type Hold } from "../core/waiting.ts";
 import { stopped } from "../kinds/run-job.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
-import { SEEN_AT } from "../ledger/keys.ts";
 import { FOREVER } from "../time/units.ts";
 import { claimSlots } from "./claim.ts";
 import type { Core } from "./core.ts";
@@ -15,17 +14,12 @@ import { saveAndShow } from "./incidents.ts";
 import { planOf, resumed } from "./planner.ts";
 import { createRun, oneSlot, storedJobOf } from "./records.ts";
 
-// What an owner can do. Each is one transaction, works from any process, and throws a UserError when it cannot be done.
+// What an owner or a program can ask of the engine. Each action is one transaction, works from any process, and throws
+// a UserError when it cannot be done.
 
-/** The away counts start again from the owner's every action. */
+/** Runs a change as one transaction, and gives it the time at which the transaction began. */
 export function act<T>(core: Core, change: (now: number) => T): T {
-  const { ledger } = core;
-  return ledger.write(() => {
-    const now = core.clock.now();
-    ledger.tallies.restart();
-    ledger.keys.set(SEEN_AT, `${now}`);
-    return change(now);
-  });
+  return core.ledger.write(() => change(core.clock.now()));
 }
 
 export interface RunRequest {

@@ -1,7 +1,6 @@
 import type { StoredJob } from "../core/job.ts";
 import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../core/plan.ts";
 import { bootId } from "../host/processes.ts";
-import { SEEN_AT } from "../ledger/keys.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
@@ -107,7 +106,6 @@ function retractMissed({ ledger }: Core, plan: Plan, schedule: Schedule, now: nu
     if (!recurs(schedule) || isSpent(plan.spent, record.lastSlot)) continue;
     const kept = record.slot > now ? { count: 0, last: now } : slotsThrough(schedule, record.slot, now);
     ledger.runs.resize(record.id, kept.count, kept.last);
-    const at = record.finishedAt ?? now;
-    ledger.tallies.unmiss(plan.jobId, at, record.slots - kept.count, at >= Number(ledger.keys.get(SEEN_AT, now) ?? 0));
+    ledger.tallies.unmiss(plan.jobId, record.finishedAt ?? now, record.slots - kept.count);
   }
 }

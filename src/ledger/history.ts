@@ -1,8 +1,7 @@
 import { FAILURES } from "../core/result.ts";
 import { DAY_MS, FOREVER, HOUR_MS } from "../time/units.ts";
-import { SEEN_AT } from "./keys.ts";
+import { AWAY_FROM, SEEN_AT } from "./keys.ts";
 import type { Sql } from "./sql.ts";
-import { SINCE_SEEN } from "./tallies.ts";
 
 /** How long a removed job's history, old notices and the hourly tallies stay. */
 const RETENTION_MS = 30 * DAY_MS;
@@ -22,7 +21,7 @@ const SWEEPS = [
   `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
   `DELETE FROM memories WHERE ${LONG_REMOVED}`,
   `DELETE FROM usage WHERE ${LONG_REMOVED}`,
-  `DELETE FROM tallies WHERE hour != ${SINCE_SEEN} AND hour < @before / ${HOUR_MS} - 1`,
+  `DELETE FROM tallies WHERE hour >= 0 AND hour < @before / ${HOUR_MS} - 1`,
   "DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)",
   `DELETE FROM deliveries WHERE runId IS NULL AND settledAt < @before
      AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incidentId AND closedAt IS NULL)`,
@@ -43,7 +42,8 @@ const REWINDS = [
   "UPDATE incidents SET toldAt = @now WHERE closedAt IS NULL AND toldAt > @now",
   `UPDATE incidents SET failure = json_set(failure, '$.at', @now)
      WHERE closedAt IS NULL AND json_valid(failure) AND failure ->> 'at' > @now`,
-  `UPDATE keys SET value = CAST(@now AS INTEGER) WHERE key = '${SEEN_AT}' AND CAST(value AS INTEGER) > @now`,
+  `UPDATE keys SET value = CAST(@now AS INTEGER)
+     WHERE key IN ('${SEEN_AT}', '${AWAY_FROM}') AND CAST(value AS INTEGER) > @now`,
   "UPDATE questions SET toldAt = @now WHERE toldAt > @now",
 ];
 

@@ -3,8 +3,10 @@ import type { Sql } from "./sql.ts";
 
 /** Names this ledger among others that share a Redis. */
 export const LEDGER_ID = "ledger-id";
-/** When the owner last acted or talked. */
+/** When an owner last wrote or pressed something in a chat. */
 export const SEEN_AT = "seen-at";
+/** When the last absence began from which the owner has come back. Zero if they had never been seen before it. */
+export const AWAY_FROM = "away-from";
 /** The target of a chat whose id changed. */
 export const movedKey = (address: string) => `moved:${address}`;
 

@@ -2,8 +2,14 @@ import type { Tally } from "../core/run.ts";
 import { HOUR_MS } from "../time/units.ts";
 import type { Sql } from "./sql.ts";
 
-/** The `hour` of the rows that count from the owner's last action. Other rows count one hour since 1970 each. */
+// A row counts one job's runs in one hour since 1970. Two negative values of `hour` hold the counts for `/away`.
+
+/** From the moment that the owner was last seen. */
 export const SINCE_SEEN = -1;
+/** From the start of the owner's last absence until they were last seen. */
+export const LAST_ABSENCE = -2;
+/** A shorter silence is part of one visit, and does not replace the absence before it. */
+export const SHORTEST_ABSENCE_MS = HOUR_MS;
 
 export interface Usage {
   runs: number;
@@ -24,19 +30,28 @@ export function tallyTable(sql: Sql) {
       );
     },
 
-    /** Takes back slots that only a wrong clock had counted as missed. */
-    unmiss(jobId: string, at: number, count: number, sinceSeen: boolean): void {
-      const hour = Math.floor(at / HOUR_MS);
-      const hours = [hour, sinceSeen ? SINCE_SEEN : hour];
-      sql.run(
-        "UPDATE tallies SET missed = max(0, missed - ?) WHERE hour IN (?, ?) AND jobId = ?",
-        count,
-        ...hours,
-        jobId,
-      );
+    /** Takes back slots that were counted as missed at the time `at` only because the clock was wrong. */
+    unmiss(jobId: string, at: number, count: number): void {
+      const missedIn = (hour: number) =>
+        sql.get<Tally>("SELECT missed FROM tallies WHERE hour = ? AND jobId = ?", hour, jobId)?.missed ?? 0;
+      const subtract = (hour: number, slots: number) =>
+        sql.run("UPDATE tallies SET missed = max(0, missed - ?) WHERE hour = ? AND jobId = ?", slots, hour, jobId);
+      subtract(Math.floor(at / HOUR_MS), count);
+      // They are the newest misses, so any that are not among those since the owner was seen came just before.
+      subtract(LAST_ABSENCE, Math.max(0, count - missedIn(SINCE_SEEN)));
+      subtract(SINCE_SEEN, count);
     },
 
-    restart: () => void sql.run(`DELETE FROM tallies WHERE hour = ${SINCE_SEEN}`),
+    /** What ran since the owner was last seen becomes the last absence if they `wasAway`, and is otherwise added to it. */
+    ownerSeen(wasAway: boolean): void {
+      if (wasAway) sql.run(`DELETE FROM tallies WHERE hour = ${LAST_ABSENCE}`);
+      sql.run(
+        `INSERT INTO tallies SELECT ${LAST_ABSENCE}, jobId, ran, quiet, failed, missed FROM tallies WHERE hour = ${SINCE_SEEN}
+         ON CONFLICT DO UPDATE SET ran = ran + excluded.ran, quiet = quiet + excluded.quiet,
+           failed = failed + excluded.failed, missed = missed + excluded.missed`,
+      );
+      sql.run(`DELETE FROM tallies WHERE hour = ${SINCE_SEEN}`);
+    },
 
     usageOf: (jobId: string, day: string): Usage =>
       sql.get<Usage>("SELECT runs, tokens, durationMs FROM usage WHERE jobId = ? AND day = ?", jobId, day) ?? {

@@ -1,10 +1,10 @@
 import { FAILURES } from "../core/result.ts";
 import type { JobTally, LedgerView, Need, Scope } from "../pages/ledger-view.ts";
 import { HOUR_MS } from "../time/units.ts";
-import { movedKey, SEEN_AT } from "./keys.ts";
+import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import type { Sql } from "./sql.ts";
-import { SINCE_SEEN } from "./tallies.ts";
+import { LAST_ABSENCE, SHORTEST_ABSENCE_MS, SINCE_SEEN } from "./tallies.ts";
 import { DELIVERY, HOLD, INCIDENT, isTime, LANE, NOTICE, PLAN, type Reader, RUN, readRow } from "./view-records.ts";
 
 /** SQLite reads the whole of a text to cut it, so a list gives only the size of a huge one. */
@@ -26,7 +26,7 @@ const IS_HOUR_PRUNED = `
   (SELECT total(iif(status = 'missed', slots, 1)) FROM runs INDEXED BY runs_by_end
    WHERE finishedAt >= @hour * ${HOUR_MS} AND finishedAt < (@hour + 1) * ${HOUR_MS})`;
 
-const TALLIES_SINCE_SEEN = `SELECT * FROM tallies WHERE hour = ${SINCE_SEEN}`;
+const TALLIES_AWAY = `SELECT * FROM tallies WHERE hour BETWEEN @firstHour AND ${SINCE_SEEN}`;
 
 /** The ledger as pages see it. Nothing here writes. */
 export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string) => void): LedgerView {
@@ -54,6 +54,13 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     read(RUN, `SELECT ${columns}, ${text} AS text FROM runs WHERE ${ourRun} AND ${where}`, values);
   const deliveries = (where: string, values: object) =>
     read(DELIVERY, `SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE ${where}`, values);
+  const timeAt = (key: string) => column("SELECT value FROM keys WHERE key = @key", { key }).map(Number).find(isTime);
+  const talliesOf = (source: string, values: object) =>
+    all<JobTally>(
+      `SELECT * FROM (SELECT jobId, ${SUMS} FROM (${source}) WHERE ${ourJob} GROUP BY jobId)
+       WHERE ran + missed > 0 ORDER BY failed = 0, missed = 0, ran = quiet, jobId`,
+      values,
+    );
 
   return {
     within: (narrower) => createView(sql, narrower, unreadable),
@@ -128,18 +135,20 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     ],
     runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
 
-    seenAt: () => column(`SELECT value FROM keys WHERE key = '${SEEN_AT}'`).map(Number).find(isTime),
+    absence(now) {
+      const seenAt = timeAt(SEEN_AT) ?? 0;
+      const isAway = now - seenAt >= SHORTEST_ABSENCE_MS;
+      const values = { firstHour: isAway ? SINCE_SEEN : LAST_ABSENCE };
+      return {
+        since: (isAway ? seenAt : (timeAt(AWAY_FROM) ?? seenAt)) || undefined,
+        total: () => all<JobTally>(`SELECT ${SUMS} FROM (${TALLIES_AWAY}) WHERE ${ourJob}`, values)[0] as JobTally,
+        jobs: () => talliesOf(TALLIES_AWAY, values),
+      };
+    },
     countableFrom(time) {
       const hour = Math.floor(time / HOUR_MS);
       return column(`SELECT ${IS_HOUR_PRUNED} AS value`, { hour })[0] ? hour * HOUR_MS : time;
     },
-    tallies: (since) =>
-      all<JobTally>(
-        `SELECT * FROM (SELECT jobId, ${SUMS} FROM (${since === undefined ? TALLIES_SINCE_SEEN : TALLIES_SINCE})
-           WHERE ${ourJob} GROUP BY jobId)
-         WHERE ran + missed > 0 ORDER BY failed = 0, missed = 0, ran = quiet, jobId`,
-        { since, nextHour: Math.ceil((since ?? 0) / HOUR_MS) },
-      ),
-    totalSinceSeen: () => all<JobTally>(`SELECT ${SUMS} FROM (${TALLIES_SINCE_SEEN}) WHERE ${ourJob}`)[0] as JobTally,
+    tallies: (since) => talliesOf(TALLIES_SINCE, { since, nextHour: Math.ceil(since / HOUR_MS) }),
   };
 }

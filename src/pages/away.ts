@@ -23,15 +23,16 @@ export interface AwayCounts extends Tally {
   jobs: JobTally[];
 }
 
-/** Within a length of time, or else since the owner's last action. */
+/** Within a length of time, or else from the start of the owner's last absence. */
 export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
   const { ledger, now } = snapshot;
   if (withinMs !== undefined && withinMs > LONGEST_WINDOW_MS) throw new UserError("Counts go back 30 days at most.");
   const from = withinMs === undefined ? undefined : ledger.countableFrom(now - withinMs);
-  const jobs = ledger.tallies(from);
+  const absence = ledger.absence(now);
+  const jobs = from === undefined ? absence.jobs() : ledger.tallies(from);
   const sum = (key: keyof Tally) => jobs.reduce((total, job) => total + job[key], 0);
   return {
-    since: isoOrNull(from ?? ledger.seenAt()),
+    since: isoOrNull(from ?? absence.since),
     ran: sum("ran"),
     quiet: sum("quiet"),
     failed: sum("failed"),

@@ -67,11 +67,10 @@ export interface LedgerView {
   needs(): Need[];
   runningCount(): number;
 
-  /** When the owner last acted or talked. */
-  seenAt(): number | undefined;
+  /** The counts from the start of the owner's last absence until now. `since` is unset when they cover all time. */
+  absence(now: number): { since?: number; total(): Tally; jobs(): JobTally[] };
   /** The time itself, or the start of its hour when only that hour's totals are left. */
   countableFrom(time: number): number;
-  /** Since a time, or else since `seenAt`. The jobs that need a look come first. */
-  tallies(since?: number): JobTally[];
-  totalSinceSeen(): Tally;
+  /** The counts since a time. The jobs that need a look come first. */
+  tallies(since: number): JobTally[];
 }

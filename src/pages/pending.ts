@@ -48,13 +48,14 @@ export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Pag
         rows: (at) => ledger.undeliveredNoticeIds(at).map((id) => noticeRow(view, id)),
       },
     ]);
-    const counts = { ...ledger.totalSinceSeen(), needsYou: needs.length, readyToPost: readyCount(view) };
+    const absence = ledger.absence(view.now);
+    const counts = { ...absence.total(), needsYou: needs.length, readyToPost: readyCount(view) };
     const draw = rowDrawer(view);
     const opening = shown.flatMap(({ rows }) => rows.flatMap(({ button }) => button ?? []));
     return {
       title: runs + notices > 0 ? `📬 Pending: ${(runs + notices).toLocaleString("en-US")} undelivered` : "📬 Pending",
       blocks: [
-        ...awayStrip(view, ledger.seenAt(), counts),
+        ...awayStrip(view, absence.since, counts),
         ...shown.flatMap(({ heading, rows }) => [{ heading }, ...rows.flatMap(draw)]),
         { gap: true },
         ...(runs + notices === 0 ? [{ line: "Nothing is waiting to be delivered." }] : []),

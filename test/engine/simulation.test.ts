@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answer, hold, pause, resume } from "../../src/engine/actions.ts";
-import { SEEN_AT } from "../../src/ledger/keys.ts";
+import { noteOwnerPresent } from "../../src/engine/presence.ts";
 import { createView } from "../../src/ledger/view.ts";
 import { awayCounts } from "../../src/pages/away.ts";
 import { snapshotOf } from "../../src/pages/snapshot.ts";
@@ -173,6 +173,8 @@ test.each(SEEDS)(
     await play(365 * DAY_MS);
     await world.pass(1);
     hold(world.core, "hold", HOUR_MS);
+    noteOwnerPresent(world.core);
+    const seenAt = world.clock.now();
     await world.pass(5 * DAY_MS + HOUR_MS);
     const { ledger, clock, config } = world;
     const now = clock.now();
@@ -194,7 +196,7 @@ test.each(SEEDS)(
 
     const snapshot = snapshotOf({ catalog: config.catalog, ledger: createView(ledger.sql), mask: config.mask, now });
     for (const withinMs of [undefined, 8 * HOUR_MS, 4 * DAY_MS]) {
-      const since = withinMs ? now - withinMs : Number(ledger.keys.get(SEEN_AT, now));
+      const since = withinMs ? now - withinMs : seenAt;
       const ran = all.filter(({ status, finishedAt }) => status !== "missed" && finishedAt >= since);
       expect(awayCounts(snapshot, withinMs)).toMatchObject({
         ran: ran.length,

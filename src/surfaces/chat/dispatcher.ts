@@ -4,6 +4,7 @@ import type { Adapter, Incoming, Listener, Origin } from "../../core/adapter.ts"
 import { TERMINAL } from "../../core/catalog.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Core } from "../../engine/core.ts";
+import { noteOwnerPresent } from "../../engine/presence.ts";
 import { LedgerError } from "../../ledger/sql.ts";
 import { cut } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
@@ -41,6 +42,7 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
       if (!words && Object.values(core.catalog().owners).flat().length === 0) return howToPair(command.slice(1));
     }
     if (!isOwner(incoming)) return {};
+    noteOwnerPresent(core);
     return command.startsWith("/") ? execute(context, incoming.text.slice(1)) : executePlain(context, incoming.text);
   }
 
