@@ -181,13 +181,15 @@ test("/here names the chat, but takes no name from jobs.yaml", async () => {
   ]);
 });
 
-test("an action restarts the away counts, and reading does not", async () => {
+test("coming back and acting does not erase the away counts", async () => {
   const chat = createChat({ jobs: [backup] });
   await chat.pass("2h");
   await chat.say("/pending");
   expect((await chat.say("/away")).text).toContain("2 ran");
   await chat.say("/remind in 2d tea");
-  expect((await chat.say("/away")).text).toContain("Since 10:00: 0 ran");
+  expect((await chat.say("/away")).text).toContain("2 ran");
+  await chat.pass("3h");
+  expect((await chat.say("/away")).text).toContain("Since 10:00: 3 ran");
 });
 
 test("/retry does not claim to retry what is only held", async () => {

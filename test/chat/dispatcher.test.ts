@@ -31,6 +31,8 @@ test("a command sent bare offers its choices as buttons", async () => {
 test("no page writes to the ledger, not even to remember its update", async () => {
   const chat = createChat({ jobs: [backup] });
   await chat.pass("1h");
+  // The first message of a visit records that the owner is back.
+  await chat.say("/help");
   const before = changesIn(chat);
   const lines = [
     "/pending",
