@@ -1,6 +1,6 @@
 import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { connect } from "../ledger/sqlite.ts";
 import { isAlive, pidOf, thisProcess } from "./processes.ts";
 
 /** The process that holds a home, or held it last. */
@@ -40,7 +40,7 @@ export function holderOf(store: string): Holder | undefined {
  * which the system drops the moment its process dies.
  */
 export function lockHome(store: string, waitMs: number): HomeLock | undefined {
-  const database = new Sqlite(join(store, "lock"), { timeout: waitMs });
+  const database = connect(join(store, "lock"), { timeout: waitMs });
   try {
     database.pragma("journal_mode = MEMORY");
     database.exec("BEGIN EXCLUSIVE");
@@ -51,14 +51,16 @@ export function lockHome(store: string, waitMs: number): HomeLock | undefined {
   }
   return {
     announce: (now) =>
-      atBest(() => writeFileSync(holderPath(store), JSON.stringify({ identity: thisProcess(), startedAt: now }))),
-    signOfLife: (now) => atBest(() => utimesSync(holderPath(store), new Date(now), new Date(now))),
+      ignoringErrors(() =>
+        writeFileSync(holderPath(store), JSON.stringify({ identity: thisProcess(), startedAt: now })),
+      ),
+    signOfLife: (now) => ignoringErrors(() => utimesSync(holderPath(store), new Date(now), new Date(now))),
     release: () => void database.close(),
   };
 }
 
 /** The holder's file only informs, so a full disk must not stop the bot here. */
-function atBest(write: () => void): void {
+function ignoringErrors(write: () => void): void {
   try {
     write();
   } catch {}

@@ -1,15 +1,16 @@
 import { existsSync, linkSync, rmSync, statSync } from "node:fs";
-import Sqlite, { type Database } from "better-sqlite3";
+import type { Database, Options } from "better-sqlite3";
 import { MIGRATIONS } from "./migrations.ts";
 import { damaged, explain, LedgerError } from "./sql.ts";
+import { connect } from "./sqlite.ts";
 
 export const IN_MEMORY = ":memory:";
 
 /** Opens the ledger for writing, creating or upgrading it first. */
 export function openDatabase(path: string, busyTimeoutMs: number): Database {
-  if (path === IN_MEMORY) return migrate(new Sqlite(path));
+  if (path === IN_MEMORY) return migrate(connect(path));
   try {
-    if (!existsSync(path)) create(path);
+    if (!existsSync(path)) createAt(path, (draft) => migrate(connect(draft)).close());
     const database = openExisting(path, { timeout: busyTimeoutMs });
     // A ledger restored from a backup may have come without its log.
     database.pragma("journal_mode = WAL");
@@ -24,7 +25,7 @@ export function openDatabase(path: string, busyTimeoutMs: number): Database {
 
 /** Opens the ledger so that nothing can change it. A home that has none reads as empty. */
 export function openDatabaseReadOnly(path: string): Database {
-  if (!existsSync(path)) return migrate(new Sqlite(IN_MEMORY));
+  if (!existsSync(path)) return migrate(connect(IN_MEMORY));
   try {
     const database = openExisting(path, { readonly: true });
     if (versionOf(database) === MIGRATIONS.length) return database;
@@ -34,11 +35,20 @@ export function openDatabaseReadOnly(path: string): Database {
   }
 }
 
-/** Built aside and linked into place, so that a ledger with no tables can only be a damaged one. */
-function create(path: string): void {
+/** Says whether the ledger's files are still the ones that were opened. SQLite goes on writing to a deleted file. */
+export function watchFiles(path: string): () => boolean {
+  if (path === IN_MEMORY) return () => true;
+  const identity = () => [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })?.ino).join();
+  const opened = identity();
+  return () => identity() === opened;
+}
+
+/** The file is built under another name and then linked into place, so nobody ever opens half a ledger. */
+export function createAt(path: string, build: (draft: string) => void): void {
   const draft = `${path}.${process.pid}.new`;
   try {
-    const database = migrate(new Sqlite(draft));
+    build(draft);
+    const database = connect(draft);
     database.pragma("journal_mode = WAL");
     database.close();
     linkSync(draft, path);
@@ -49,10 +59,10 @@ function create(path: string): void {
   }
 }
 
-function openExisting(path: string, options: Sqlite.Options): Database {
+function openExisting(path: string, options: Options): Database {
   // SQLite would take an empty file for a new database, and discard the log beside it.
   if (statSync(path).size === 0) throw damaged(path, "the file is empty");
-  const database = new Sqlite(path, { ...options, fileMustExist: true });
+  const database = connect(path, { ...options, fileMustExist: true });
   const version = versionOf(database);
   if (version === 0) throw damaged(path, "it holds no ledger");
   if (version > MIGRATIONS.length) throw new LedgerError(`${path} is from a newer whileaway. Upgrade whileaway.`);

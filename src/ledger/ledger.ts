@@ -1,4 +1,4 @@
-import { IN_MEMORY, openDatabase } from "./database.ts";
+import { createAt, IN_MEMORY, openDatabase, watchFiles } from "./database.ts";
 import { deliveryTable } from "./deliveries.ts";
 import { historyOf } from "./history.ts";
 import { holdTable } from "./holds.ts";
@@ -10,7 +10,7 @@ import { planTable } from "./plans.ts";
 import { questionTable } from "./questions.ts";
 import { queueOf } from "./queue.ts";
 import { runTable } from "./runs.ts";
-import { createSql, explain } from "./sql.ts";
+import { createSql, explain, LedgerError } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
 
 export type Ledger = ReturnType<typeof openLedger>;
@@ -19,7 +19,14 @@ export type Ledger = ReturnType<typeof openLedger>;
 export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
   const database = openDatabase(path, busyTimeoutMs);
   const sql = createSql(database);
+  const isInPlace = watchFiles(path);
   const transaction = database.transaction((change: () => unknown) => change());
+  function checkInPlace(): void {
+    if (isInPlace()) return;
+    throw new LedgerError(
+      `${path} was deleted or replaced while whileaway was using it, so nothing can be recorded. Restart whileaway.`,
+    );
+  }
   const listeners = new Set<() => void>();
   return {
     /** For the read-only view. */
@@ -40,6 +47,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     /** One durable transaction, which may be nested in another. */
     write<T>(change: () => T): T {
       try {
+        if (!database.inTransaction) checkInPlace();
         const value = transaction.immediate(change) as T;
         if (!database.inTransaction) for (const listener of listeners) listener();
         return value;
@@ -56,6 +64,10 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
 
     /** Changes whenever another process writes. */
     foreignVersion: () => sql.get<{ data_version: number }>("PRAGMA data_version")?.data_version,
+
+    /** Throws when the ledger's files are no longer on disk. */
+    checkInPlace,
+    copyTo: (file: string) => createAt(file, (draft) => sql.run("VACUUM INTO ?", draft)),
 
     close: () => void database.close(),
   };

@@ -1,31 +1,30 @@
 import { setMaxListeners } from "node:events";
 import type { Configuration } from "../config/configuration.ts";
-import { ensureStore, homePaths } from "../config/home.ts";
 import type { Adapter } from "../core/adapter.ts";
-import { UserError } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import { postNotice } from "../engine/outbox.ts";
-import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
 import { badEditNotice } from "../pages/messages/notices.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
 import { snapshotFor } from "../surfaces/chat/request.ts";
 import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
+import { takeHome, watchStore } from "./hold-home.ts";
+import { logToStderr } from "./log.ts";
 import { createPlatforms } from "./platforms.ts";
 import { connectWorkers } from "./workers.ts";
 
 /** Waiting for a locked ledger blocks everything, so the bot gives up soon and tries again later. */
 const BUSY_TIMEOUT_MS = 250;
-/** Long enough for a passing `whileaway run` to finish its one delivery. */
-const WAIT_FOR_HOME_MS = 3000;
 
 export interface ServiceOptions {
   terminal: boolean;
   log?: Log;
   adapters: Record<string, Adapter>;
+  /** Ends the wait for a home that another process is using. */
+  giveUp?: AbortSignal;
 }
 
 export interface Service {
@@ -52,7 +51,7 @@ export async function startService(config: Configuration, options: ServiceOption
 
 async function start(config: Configuration, options: ServiceOptions, onStop: (cleanUp: () => unknown) => void) {
   const { environment } = config;
-  const { lock, aliveAt } = takeHome(config.home);
+  const lock = await takeHome(config.home, options.log ?? logToStderr, options.giveUp);
   onStop(lock.release);
   const base = openCore(config, { log: options.log, busyTimeoutMs: BUSY_TIMEOUT_MS });
   const { ledger, clock, log } = base;
@@ -70,10 +69,11 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   const workers = connectWorkers(base, environment.queueUrl);
   onStop(workers.close);
   const onSweep = (now: number) => config.chat.removeJobs(ledger.plans.finishedBefore(now - DAY_MS));
-  const engine = startEngine({ ...base, adapterOf: platforms.adapterOf, workers, aliveAt, onSweep });
+  const engine = startEngine({ ...base, adapterOf: platforms.adapterOf, workers, aliveAt: lock.aliveAt, onSweep });
   const { core, problem } = engine;
   const timers = [setInterval(engine.pulse, PULSE_MS), setInterval(() => lock.signOfLife(clock.now()), MINUTE_MS)];
   onStop(() => timers.forEach(clearInterval));
+  onStop(watchStore(config, core, startedAt));
   onStop(engine.stop);
   onStop(config.onChange(engine.wake));
   onStop(config.watch({ onError: (message) => tellBadEdit(core, message) }));
@@ -95,16 +95,6 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
     onStop(startPinging({ url: environment.pingUrl, problem, log }));
   }
   return { core, snapshot, stopped: closing.signal };
-}
-
-function takeHome(home: string): { lock: HomeLock; aliveAt?: number } {
-  ensureStore(home);
-  const { store } = homePaths(home);
-  const lock = lockHome(store, holderOf(store)?.running ? 0 : WAIT_FOR_HOME_MS);
-  const holder = holderOf(store);
-  if (lock) return { lock, aliveAt: holder?.aliveAt };
-  const who = holder ? `process ${holder.pid}, started ${new Date(holder.startedAt).toISOString()}` : "another process";
-  throw new UserError(`whileaway is already running in ${home} (${who}). Stop that one first, or use another --home.`);
 }
 
 function tellBadEdit(core: Core, problem: string): void {

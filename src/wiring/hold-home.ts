@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import type { Configuration } from "../config/configuration.ts";
+import { ensureStore, homePaths } from "../config/home.ts";
+import { UserError } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
+import type { Core } from "../engine/core.ts";
+import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
+import { sleep, systemClock } from "../time/clock.ts";
+import { SECOND_MS } from "../time/units.ts";
+
+const TRY_AGAIN_MS = 250;
+/** A bot that is starting at the same moment needs this long to say that the lock is its own. */
+const QUIET_TRIES = 4;
+
+/**
+ * Takes the home for a bot. Another bot is an error, but a command such as `whileaway run` holds the home only until
+ * it has delivered, so that is waited for. `aliveAt` is the last sign of life of the bot that ran before.
+ */
+export async function takeHome(home: string, log: Log, giveUp?: AbortSignal): Promise<HomeLock & { aliveAt?: number }> {
+  const { store } = homePaths(home);
+  for (let tries = 1; !giveUp?.aborted; tries++) {
+    ensureStore(home);
+    const lock = lockHome(store, 0);
+    const holder = holderOf(store);
+    if (lock) return { ...lock, aliveAt: holder?.aliveAt };
+    if (holder?.running) {
+      const who = `process ${holder.pid}, started ${new Date(holder.startedAt).toISOString()}`;
+      throw new UserError(`whileaway is already running in ${home} (${who}).`, {
+        code: "conflict",
+        fix: "Stop that one first, or use another --home.",
+      });
+    }
+    if (tries === QUIET_TRIES) log("info", `Another whileaway process is using ${home}. Waiting for it to finish.`);
+    await sleep(systemClock, TRY_AGAIN_MS, giveUp);
+  }
+  throw new UserError("The bot was stopped before it could start.");
+}
+
+/**
+ * Notices when `.whileaway/` is deleted under the running bot. The bot still has the ledger open, and so holds the last
+ * copy of it: it writes that back, and locks the new folder to keep a second bot out. Returns a function that stops.
+ */
+export function watchStore({ home }: Configuration, core: Core, startedAt: number): () => void {
+  const paths = homePaths(home);
+  let lock: HomeLock | undefined;
+  let isWrittenBack = false;
+
+  function writeBack(): void {
+    // Someone who deletes the whole home means it.
+    if (isWrittenBack || !existsSync(home)) return;
+    ensureStore(home);
+    lock ??= lockHome(paths.store, 0);
+    lock?.announce(startedAt);
+    if (!existsSync(paths.ledger)) {
+      core.ledger.copyTo(paths.ledger);
+      core.log("info", `The records were written back to ${paths.store}. To start afresh, stop the bot first.`);
+    }
+    isWrittenBack = true;
+  }
+
+  const timer = setInterval(() => {
+    try {
+      core.ledger.checkInPlace();
+    } catch (error) {
+      core.trouble(error);
+      Promise.resolve().then(writeBack).catch(core.trouble);
+    }
+  }, SECOND_MS);
+  return () => {
+    clearInterval(timer);
+    lock?.release();
+  };
+}
