@@ -1,27 +1,42 @@
-import type { Allow, Job, StoredJob, Task } from "../core/job.ts";
+import type { Allow, Job, StoredJob, Task, Written } from "../core/job.ts";
+import { type JobKind, kindFor, mainKeyOf } from "../kinds/kind.ts";
+import { KINDS } from "../kinds/kinds.ts";
 import { parseDuration } from "../time/duration.ts";
 import { parseSchedule } from "../time/parse-schedule.ts";
 import type { Schedule } from "../time/schedule.ts";
-import { FOREVER, HOUR_MS, MINUTE_MS } from "../time/units.ts";
+import { FOREVER, MINUTE_MS } from "../time/units.ts";
 import { parseZone } from "../time/zone.ts";
 import type { JobKeys } from "./job-schema.ts";
 import { at, type Path, refuse } from "./problems.ts";
-import { checkTask, defined, type TaskKeys, taskOf } from "./task.ts";
-import { parseId, parseMentions, parseSite } from "./values.ts";
+import { defined, parseId, parseMentions, parseSite } from "./values.ts";
 
 const HEARTBEAT: Schedule = { kind: "interval", everyMs: 30 * MINUTE_MS };
 const DEFAULT_CATCH_UP_MS = 30 * MINUTE_MS;
-const DEFAULT_PROMPT_TOKENS = 200_000;
+const DEFAULT_TIMEOUT_MS = 5 * MINUTE_MS;
 
-/** What a job's own keys do not say. `timezone` is the default, and `written` the keys before expansion. */
-type Source = Pick<StoredJob, "id" | "origin" | "createdAt" | "timezone"> & { written?: JobKeys };
+/** What a job's own keys do not say. */
+interface Source extends Pick<StoredJob, "id" | "origin" | "createdAt"> {
+  /** The zone for a job that names none. */
+  timezone: string;
+  /** The keys before the schema read them. */
+  keys?: object;
+  /** The keys with each `${NAME}` that pages show left unexpanded. */
+  written?: JobKeys;
+}
+
+const either = (words: string[]) => `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
+
+export function kindOfKeys(keys: JobKeys): JobKind {
+  const offered = () => either(KINDS.filter(({ programOnly }) => !programOnly).map(mainKeyOf));
+  return kindFor(keys, KINDS) ?? refuse([], `It has nothing to do. Add ${offered()}.`);
+}
 
 /** Checks what the schema cannot, and fills in every default. */
-export function buildJob(keys: TaskKeys, source: Source): Job {
-  const task = taskOf(keys);
-  checkTask(task);
-  const written = source.written ? taskOf(source.written) : task;
-  return defined({
+export function buildJob(keys: JobKeys, source: Source): Job {
+  const kind = kindOfKeys(keys);
+  const { defaults = {} } = kind;
+  const task = kind.toTask(keys);
+  const job: Job = defined({
     id: parseId(source.id),
     name: keys.name ?? source.id,
     description: keys.description,
@@ -29,23 +44,27 @@ export function buildJob(keys: TaskKeys, source: Source): Job {
     origin: source.origin,
     createdAt: source.createdAt,
     enabled: keys.enabled ?? true,
-    ...timingOf(keys, task, source.timezone),
+    ...timingOf(keys, defaults, source.timezone),
     to: keys.to ?? [],
-    ...retriesOf(keys, task),
-    alertAfter: keys.alertAfter ?? 1,
+    ...retriesOf(keys, defaults),
+    alertAfter: keys.alertAfter ?? defaults.alertAfter ?? 1,
     urgent: keys.urgent ?? false,
     mention: parsed(keys, "mention", (whom) => (typeof whom === "boolean" ? whom : parseMentions(whom))) ?? false,
-    // A watch already posts only changes, and comparing those with each other would drop one that comes twice.
-    notify: task.kind === "watch" && keys.notify === "change" ? "output" : (keys.notify ?? "output"),
-    budget:
-      task.kind === "prompt"
-        ? { ...keys.budget, tokens: keys.budget?.tokens ?? DEFAULT_PROMPT_TOKENS }
-        : { ...keys.budget },
+    notify: kind.postsOnlyChanges && keys.notify === "change" ? "output" : (keys.notify ?? "output"),
+    // The order of a budget's keys is the order in which pages list them.
+    budget: { ...keys.budget, ...defaults.budget, ...keys.budget },
     allow: at(["allow"], () => allowOf(keys.allow, source.written?.allow)),
-    worker: parsed(keys, "worker", (name) => workerOf(name, task)),
-    written: written.kind === "function" ? { kind: "function" } : written,
+    worker: parsed(keys, "worker", (name) => workerOf(name, kind)),
+    written: storable(source.written ? kind.toTask(source.written) : task),
     task,
+    keys: source.keys ?? keys,
   });
+  kind.check?.(task, job);
+  return job;
+}
+
+function storable(task: Task): Written {
+  return Object.fromEntries(Object.entries(task).filter(([, value]) => typeof value !== "function")) as Written;
 }
 
 function parsed<K extends keyof JobKeys, T>(keys: JobKeys, key: K, parse: (value: NonNullable<JobKeys[K]>) => T) {
@@ -53,30 +72,28 @@ function parsed<K extends keyof JobKeys, T>(keys: JobKeys, key: K, parse: (value
   return value === undefined || value === null ? undefined : at([key], () => parse(value));
 }
 
-function timingOf(keys: JobKeys, task: Task, defaultZone: string) {
+function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: string) {
   const heartbeat = keys.heartbeat ?? false;
-  if (heartbeat && task.kind === "expect")
-    refuse(["heartbeat"], 'An "expect" job runs nothing. Give it a schedule instead.');
   const timezone = parsed(keys, "timezone", parseZone) ?? defaultZone;
   const schedule =
-    parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ?? (heartbeat ? HEARTBEAT : undefined);
+    parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ?? (heartbeat ? HEARTBEAT : defaults.schedule);
   const alwaysCatchesUp = heartbeat || schedule?.kind === "once" || schedule?.kind === "reboot";
   const catchUpMs = parsed(keys, "catchUp", (text) => (text === "always" ? FOREVER : parseDuration(text)));
   return {
     heartbeat,
     schedule,
     timezone,
-    timeoutMs: parsed(keys, "timeout", parseDuration) ?? (task.kind === "command" ? HOUR_MS : 5 * MINUTE_MS),
+    timeoutMs: parsed(keys, "timeout", parseDuration) ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     catchUpMs: catchUpMs ?? (alwaysCatchesUp ? FOREVER : DEFAULT_CATCH_UP_MS),
   };
 }
 
-function retriesOf(keys: JobKeys, task: Task) {
-  const idempotent = keys.idempotent ?? task.kind === "watch";
+function retriesOf(keys: JobKeys, defaults: Partial<StoredJob>) {
+  const idempotent = keys.idempotent ?? defaults.idempotent ?? false;
   if (keys.retries && !idempotent) {
     refuse(["retries"], 'A retry repeats what the job does. If that is safe, add "idempotent: true".');
   }
-  return { idempotent, retries: keys.retries ?? (idempotent && task.kind === "watch" ? 1 : 0) };
+  return { idempotent, retries: keys.retries ?? (idempotent ? (defaults.retries ?? 0) : 0) };
 }
 
 function allowOf(allow: JobKeys["allow"] = {}, written: JobKeys["allow"] = {}): Allow {
@@ -101,7 +118,8 @@ function allowOf(allow: JobKeys["allow"] = {}, written: JobKeys["allow"] = {}): 
   };
 }
 
-function workerOf(name: string, { kind }: Task): string {
-  if (kind === "command" || kind === "watch" || kind === "prompt") return parseId(name);
-  return refuse([], "Only a command, watch or prompt can run on a worker. Remove this key.");
+function workerOf(name: string, kind: JobKind): string {
+  if (kind.runsOn === "bot or worker") return parseId(name);
+  const names = KINDS.filter(({ runsOn }) => runsOn === "bot or worker").map(mainKeyOf);
+  return refuse([], `Only a ${either(names)} can run on a worker. Remove this key.`);
 }

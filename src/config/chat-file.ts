@@ -4,7 +4,8 @@ import type { SyncAdapter } from "lowdb";
 import type writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { errorMessage, UserError } from "../core/errors.ts";
-import { section, text } from "./fields.ts";
+import { KINDS } from "../kinds/kinds.ts";
+import { chatText, section, text } from "./fields.ts";
 import { ensureStore, homePaths } from "./home.ts";
 import { validate } from "./problems.ts";
 import { readTextFile } from "./text-file.ts";
@@ -26,18 +27,17 @@ interface ChatJobBase {
 export type ChatJob = ChatJobBase &
   ({ message: string } | { watch: { url: string; select?: string } } | { prompt: string; sites?: string[] });
 
-const words = text.max(16_000);
+/** The keys that say what a job does. A kind that cannot be made in chat adds none. */
+const taskKeys: object = Object.assign({}, ...KINDS.map(({ chat }) => chat?.keys));
 
 export const chatJobSchema = section({
   id: text,
-  name: words,
+  name: chatText,
   createdAt: z.number(),
   timezone: text,
   schedule: text,
   to: text,
-  message: words.optional(),
-  watch: section({ url: words, select: words.optional() }).optional(),
-  prompt: words.optional(),
+  ...taskKeys,
   sites: z.array(text).optional(),
 });
 

@@ -8,9 +8,14 @@ const DEEPEST_KEY = 6;
  * Replaces each `${NAME}` in the strings whose dotted path is `wanted`; `$${` stands for a literal `${`.
  * What holds no name is returned as the same object.
  */
-export function expand(value: unknown, env: Environment, wanted: (path: string) => boolean, path: Path = []): unknown {
+export function expand(
+  value: unknown,
+  env: Environment,
+  wanted: (path: string, text: string) => boolean,
+  path: Path = [],
+): unknown {
   if (typeof value === "string")
-    return value.includes("${") && wanted(path.join(".")) ? expandText(value, env, path) : value;
+    return value.includes("${") && wanted(path.join("."), value) ? expandText(value, env, path) : value;
   if (typeof value !== "object" || value === null || path.length > DEEPEST_KEY) return value;
   const isList = Array.isArray(value);
   let copy: object | undefined;

@@ -36,6 +36,12 @@ export function list<T extends z.ZodType>(item: T) {
   return z.union([item.transform((one) => [one]), z.array(item)]);
 }
 
+export const texts = list(text);
+export const variable = z.string().regex(/^[A-Za-z_]\w*$/, "Write the name of an environment variable, with no $.");
+export const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "Write a header's name, such as X-Api-Key.");
+/** Text that was typed in chat. */
+export const chatText = text.max(16_000);
+
 /** A mapping with these keys only. Its error lists them, from which the nearest is offered. */
 export function section<T extends z.ZodRawShape>(shape: T) {
   return z.strictObject(shape, { error: () => Object.keys(shape).join(", ") });

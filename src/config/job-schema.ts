@@ -1,42 +1,13 @@
 import { z } from "zod";
-import type { JobFunction } from "../core/job.ts";
-import { choice, count, flag, key, list, loose, number, section, text } from "./fields.ts";
+import { type DeclaredKind, KINDS } from "../kinds/kinds.ts";
+import { choice, count, flag, header, key, list, loose, number, section, text, texts, variable } from "./fields.ts";
 
-const texts = list(text);
-const variable = z.string().regex(/^[A-Za-z_]\w*$/, "Write the name of an environment variable, with no $.");
-const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "Write a header's name, such as X-Api-Key.");
+type Intersection<Union> = (Union extends unknown ? (one: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+type KindKeys = Intersection<DeclaredKind["keys"]>;
 
-const commandKeys = {
-  command: key(text, "A shell command. What it prints is the result."),
-  output: key(choice("text", "json"), "With json, stdout is the structured output. Default: text."),
-  shell: key(text, "The shell that runs the command. Default: /bin/sh."),
-  cwd: key(text, "The command's folder. Default: the home folder."),
-  env: key(z.record(variable, loose), "More environment variables for the command."),
-};
-
-const page = section({
-  url: text.describe("The page, feed or API to fetch."),
-  headers: key(z.record(header, loose), "Headers to send."),
-  select: key(text, "A CSS selector. Quote one that starts with #."),
-  json: key(text, "A path into a JSON response."),
-  feed: key(flag, "Post the new entries of an RSS, Atom or JSON feed."),
-  match: key(texts, "Keep only the lines that fit one of these regular expressions."),
-  ignore: key(texts, "Drop the lines that fit one of these regular expressions."),
-  above: key(number, "Post only when the number rises above this."),
-  below: key(number, "Post only when the number falls below this."),
-  allowEmpty: key(flag, "Count an empty reading as a reading, not as a failed check."),
-});
-
-const watch = key(
-  z.union([page, text.transform((url): z.output<typeof page> => ({ url }))]),
-  "A URL to watch for changes.",
-);
-
-const input = section({ ...commandKeys, watch });
-
-function inputOf(written: string): z.output<typeof input> {
-  return /^https?:\/\//.test(written) ? { watch: { url: written } } : { command: written };
-}
+const keysOf = (kinds: typeof KINDS): KindKeys => Object.assign({}, ...kinds.map(({ keys }) => keys));
 
 const login = section({
   site: text.describe("The only site that gets the credential."),
@@ -65,8 +36,7 @@ const budget = section({
   ),
 });
 
-const expect = section({ grace: key(text, "How long after each slot a result may come. Default: 10m.") });
-
+/** A job in jobs.yaml. */
 export const jobSchema = section({
   name: key(text, "Shown in messages and pages. Default: the id."),
   description: key(z.string(), "What the job is for."),
@@ -79,16 +49,7 @@ export const jobSchema = section({
   enabled: key(flag, "With false, the schedule is off. Default: true."),
   heartbeat: key(flag, "A check that waits while you talk to the bot. Every 30m unless it has a schedule."),
   to: key(texts, "Channel names. Default: the first channel."),
-  ...commandKeys,
-  message: key(text, "Fixed text to post."),
-  watch,
-  prompt: key(text, "What to ask the model."),
-  model: key(text, "The model for this prompt. Default: MODEL_NAME."),
-  input: key(
-    z.union([input, text.transform(inputOf), page.transform((watch): z.output<typeof input> => ({ watch }))]),
-    "A command or watch. The model is called only when it has something to say.",
-  ),
-  expect: key(z.union([expect, flag, z.null()]), "Runs elsewhere and reports its result here."),
+  ...keysOf(KINDS.filter(({ programOnly }) => !programOnly)),
   timeout: key(text, "How long a run may take. Default: 1h for commands, 5m for others."),
   catchUp: key(
     text,
@@ -105,7 +66,10 @@ export const jobSchema = section({
   worker: key(text, "The name of the worker that runs it."),
 });
 
-export type JobKeys = z.output<typeof jobSchema>;
+/** A job that an embedding program defines. */
+export const programJobSchema = section({ ...jobSchema.shape, ...keysOf(KINDS) });
+
+export type JobKeys = z.output<typeof programJobSchema>;
 
 /** A job of an embedding program: the keys of a job in `jobs.yaml`, its `id`, and one more kind, `run`. */
-export type JobDefinition = z.input<typeof jobSchema> & { id: string; run?: JobFunction };
+export type JobDefinition = z.input<typeof programJobSchema> & { id: string };

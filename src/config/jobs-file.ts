@@ -3,28 +3,26 @@ import type { Channel, Settings } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { KINDS } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { parseQuietHours } from "../time/quiet-hours.ts";
 import { parseZone } from "../time/zone.ts";
-import { buildJob } from "./build-job.ts";
+import { buildJob, kindOfKeys } from "./build-job.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
 import { expand } from "./expand.ts";
 import { count, key, section, text } from "./fields.ts";
-import { jobSchema } from "./job-schema.ts";
+import { type JobKeys, jobSchema } from "./job-schema.ts";
 import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
-import { defined } from "./task.ts";
 import { readTextFile } from "./text-file.ts";
+import { defined } from "./values.ts";
 import { isMapping, parseYaml } from "./yaml-file.ts";
 
 const MAX_FILE_MIB = 8;
 const MAX_JOBS = 20_000;
 const MAX_PROBLEMS = 10;
 
-/** The shell expands a command, and the others are only ever shown. */
-const NEVER_EXPANDED = /^(name|description|recovery|command|input|input\.command)$/;
-/** The text of a task and the sites that it may reach, which pages show as they were written. */
-const SHOWN_AS_WRITTEN =
-  /^(input\.)?(message|prompt|model|shell|cwd|env\..*|watch|(watch\.)?(url|select|json|(headers|match|ignore)(\..*)?))$/;
+/** These keys are only ever shown. */
+const NEVER_EXPANDED = /^(name|description|recovery)$/;
 const SITE = /^allow\.(sites(\.\d+)?|login(\.\d+)?\.site)$/;
 
 export const settingsSchema = section({
@@ -130,14 +128,33 @@ function readJobs(value: unknown, settings: StatedSettings, around: Surroundings
   return [...jobs.values()];
 }
 
+function isExpanded(path: string, text: string): boolean {
+  return !NEVER_EXPANDED.test(path) && !KINDS.some((kind) => kind.isForShell?.(path, text));
+}
+
 function readJob(id: string, value: unknown, timezone: string, env: Environment): Job {
-  const expanded = expand(value, env, (path) => !NEVER_EXPANDED.test(path));
+  const source = { id, origin: "file", timezone } as const;
+  const expanded = expand(value, env, isExpanded);
   const keys = validate(jobSchema, expanded);
-  if (expanded === value) return buildJob(keys, { id, origin: "file", timezone });
-  const shown = expand(
-    value,
-    env,
-    (path) => !NEVER_EXPANDED.test(path) && !SHOWN_AS_WRITTEN.test(path) && !SITE.test(path),
-  );
-  return buildJob(keys, { id, origin: "file", timezone, written: validate(jobSchema, shown) });
+  if (expanded === value) return buildJob(keys, { ...source, keys: value as object });
+
+  // A variable may hold a secret, so the task and the sites that it may reach are stored and shown as they were
+  // written. The exception is a key that refuses the text `${NAME}`, such as one that takes a number.
+  const kind = kindOfKeys(keys);
+  const refused = new Set<string>();
+  const isHidden = (path: string) => SITE.test(path) || (path.replace(/\..*/s, "") in kind.keys && !refused.has(path));
+  for (;;) {
+    const shown = expand(value, env, (path, text) => isExpanded(path, text) && !isHidden(path)) as object;
+    let written: JobKeys;
+    try {
+      written = validate(jobSchema, shown);
+      kind.toTask(written);
+    } catch (error) {
+      const before = refused.size;
+      for (const { path } of problemsOf(error)) refused.add(path.join("."));
+      if (refused.size === before) throw error;
+      continue;
+    }
+    return buildJob(keys, { ...source, keys: shown, written });
+  }
 }

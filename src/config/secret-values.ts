@@ -1,6 +1,7 @@
 import type { Channel } from "../core/catalog.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { createMask, isSecretName, type Mask } from "../secrets/mask.ts";
 
 /** Gathers the values to mask. None is ever forgotten, since the run of a removed job may still print it. */
@@ -14,13 +15,6 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
     current = undefined;
   }
 
-  function addTask(written: Job["written"] | undefined): void {
-    if (written?.kind === "prompt") addTask(written.input);
-    const named = written?.kind === "command" ? written.env : written?.kind === "watch" ? written.headers : undefined;
-    for (const [name, value] of Object.entries(named ?? {}))
-      if (isSecretName(name) && !value.includes("${")) add(value);
-  }
-
   const mask: Mask = (text) => {
     current ??= createMask([...values]);
     return current(text);
@@ -32,9 +26,9 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
     addNamedIn(source: string): void {
       for (const [, name = ""] of source.matchAll(/\$\{?([A-Za-z_]\w*)/g)) if (isSecretName(name)) add(env[name]);
     },
-    addJob({ allow, written }: Job): void {
-      for (const login of allow.login) add(env[login.env]);
-      addTask(written);
+    addJob(job: Job): void {
+      for (const login of job.allow.login) add(env[login.env]);
+      for (const secret of kindOf(job).secrets?.(job.written) ?? []) add(secret);
     },
     addChannel({ target }: Channel): void {
       if (!target.includes("://")) return;

@@ -1,6 +1,7 @@
 import { MAX_MENTIONS } from "../core/adapter.ts";
 import { errorMessage, UserError } from "../core/errors.ts";
 import { MAX_ID_LENGTH } from "../core/job.ts";
+import { isSecretName } from "../secrets/mask.ts";
 
 // Parsers of single values. A value that can hold a secret is never quoted.
 
@@ -57,4 +58,14 @@ export function parseMentions(names: string[]): string[] {
   if (names.length > MAX_MENTIONS) throw new UserError(`Name at most ${MAX_MENTIONS}.`);
   if (names.every((name) => /^(@\w{1,32}|\d{1,20}|<@&?\d{1,20}>)$/.test(name))) return names;
   throw new UserError('Write true for the owners, or a list of user ids, "@name", "<@user id>" or "<@&role id>".');
+}
+
+/** The values, among variables or headers, that are named like a secret and were typed out in full. */
+export function secretsAmong(named: Record<string, string> = {}): string[] {
+  return Object.entries(named).flatMap(([name, value]) => (isSecretName(name) && !value.includes("${") ? value : []));
+}
+
+/** Drops the undefined keys, so that the value equals a copy that was stored as JSON. */
+export function defined<const T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, one]) => one !== undefined)) as T;
 }

@@ -1,5 +1,6 @@
 import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { comingSlots } from "../time/slots.ts";
 import { MINUTE_MS } from "../time/units.ts";
@@ -19,9 +20,8 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
       [
         pastTime(job, now),
         overBudget(job, now),
-        missingModel(job, environment),
         missingQueue(job, environment),
-        unenforced(job),
+        ...(kindOf(job).warnings?.(job.task, job, environment) ?? []),
       ]
         .filter((warning) => warning !== undefined)
         .map((warning) => `Job "${job.id}" ${warning}`),
@@ -59,19 +59,6 @@ function overBudget({ schedule, timezone, budget: { runs } }: Job, now: number) 
   return `is due more often than its budget of ${plural(runs, "run")} a day. Raise budget.runs, or run it less often.`;
 }
 
-function missingModel({ task, worker }: Job, { model }: BotEnvironment) {
-  if (task.kind !== "prompt" || worker) return undefined;
-  if (!model) return "is a prompt and needs MODEL_BASE_URL in .env.";
-  return task.model || model.name ? undefined : 'names no model. Give it "model", or set MODEL_NAME in .env.';
-}
-
 function missingQueue({ worker }: Job, { queueUrl }: BotEnvironment) {
   return worker && !queueUrl ? "runs on a worker and needs WHILEAWAY_QUEUE_URL in .env." : undefined;
-}
-
-function unenforced({ task, allow }: Job) {
-  const limited = !allow.read || allow.sites.length > 0 || allow.login.length > 0;
-  return task.kind === "command" && limited
-    ? 'is a command, which is not sandboxed: "allow" does nothing for it.'
-    : undefined;
 }

@@ -1,74 +1,18 @@
-import { sha256 } from "../secrets/sha256.ts";
 import type { Schedule } from "../time/schedule.ts";
-import type { JsonValue } from "./json.ts";
-import type { Output } from "./output.ts";
 
-export interface CommandTask {
-  kind: "command";
-  command: string;
-  output: "text" | "json";
-  shell?: string;
-  cwd?: string;
-  env?: Record<string, string>;
-}
+/** What a job does, by the name of its kind. Each declaration in `kinds/` adds its own entry. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface Tasks {}
 
-export interface MessageTask {
-  kind: "message";
-  text: string;
-}
+export type Task = Tasks[keyof Tasks];
 
-export interface WatchTask {
-  kind: "watch";
-  url: string;
-  headers?: Record<string, string>;
-  select?: string;
-  json?: string;
-  feed?: boolean;
-  /** Regular expressions. A line is kept when it fits any `match` and no `ignore`. */
-  match?: string[];
-  ignore?: string[];
-  above?: number;
-  below?: number;
-  allowEmpty?: boolean;
-}
+/** The part of a task that can be stored as JSON. */
+export type Written<T extends Task = Task> = {
+  [Key in keyof T as T[Key] extends CallableFunction ? never : Key]: T[Key];
+};
 
-export interface PromptTask {
-  kind: "prompt";
-  prompt: string;
-  model?: string;
-  input?: CommandTask | WatchTask;
-}
-
-export interface ExpectTask {
-  kind: "expect";
-  graceMs: number;
-}
-
-/** What a function job is told about its run. */
-export interface RunInfo {
-  jobId: string;
-  slot: Date;
-  /** When the last `ok` run started. */
-  since?: Date;
-  /** How many slots this run stands for: more than one for a deferred heartbeat. */
-  coalesced: number;
-  state?: JsonValue;
-  /** The owner's answer to a `needs-input` question. */
-  input?: string;
-  /** Aborts on a time-out, `/stop` or shutdown. */
-  signal: AbortSignal;
-}
-
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with nothing to say need not return
-type JobAnswer = Output | string | void;
-export type JobFunction = (run: RunInfo) => Promise<JobAnswer> | JobAnswer;
-
-export interface FunctionTask {
-  kind: "function";
-  run: JobFunction;
-}
-
-export type Task = CommandTask | MessageTask | WatchTask | PromptTask | ExpectTask | FunctionTask;
+export type CommandTask = Tasks["command"];
+export type WatchTask = Tasks["watch"];
 
 /** The environment variable `env` is sent in `header`, to `site` alone. */
 export interface Login {
@@ -124,31 +68,18 @@ export interface StoredJob {
   allow: Allow;
   worker?: string;
   /** The task as the user wrote it, with each `${NAME}` unexpanded. */
-  written: Exclude<Task, FunctionTask> | { kind: "function" };
+  written: Written;
 }
 
 export interface Job extends StoredJob {
   task: Task;
+  /** The keys as they were written, before any default was filled in. The fingerprint is taken from these. */
+  keys?: object;
 }
 
 /** Short enough to fit, with a command, in the 64 bytes of a Telegram button. */
 export const MAX_ID_LENGTH = 40;
 
-export function isReminder(job: StoredJob): boolean {
-  return job.written.kind === "message" && (job.schedule?.kind === "once" || job.origin === "chat");
-}
-
-export function toStoredJob({ task: _, ...card }: StoredJob & { task?: Task }): StoredJob {
-  return card;
-}
-
-const fingerprints = new WeakMap<StoredJob, string>();
-
-/** Changes whenever the job's definition does. */
-export function fingerprintOf(job: StoredJob): string {
-  const known = fingerprints.get(job);
-  if (known) return known;
-  const fingerprint = sha256(JSON.stringify(toStoredJob(job)), "base64url").slice(0, 16);
-  fingerprints.set(job, fingerprint);
-  return fingerprint;
+export function toStoredJob({ task, keys, ...stored }: StoredJob & Partial<Job>): StoredJob {
+  return stored;
 }

@@ -1,4 +1,4 @@
-import type { Allow, StoredJob, WatchTask } from "./job.ts";
+import type { Allow, StoredJob } from "./job.ts";
 
 /** What the guarded fetch enforces for one watch, or for one model's tools. */
 export interface Reach extends Allow {
@@ -9,10 +9,11 @@ export interface Reach extends Allow {
 }
 
 /** `watchUrl` is given for a watch, also one that is a prompt's input, and never for a model's tools. */
-export function reachOf(job: Pick<StoredJob, "allow" | "origin" | "written">, watchUrl?: URL): Reach {
-  const proposedByModel = job.origin === "chat" && job.written.kind === "prompt";
-  const sites = [...job.allow.sites, ...(watchUrl ? withPorts(watchUrl.hostname, watchUrl) : [])];
-  const privateSites = proposedByModel ? [] : sites.filter((site) => !site.startsWith("*."));
+export function reachOf(job: Pick<StoredJob, "allow" | "origin">, watchUrl?: URL): Reach {
+  const ownSites = watchUrl ? withPorts(watchUrl.hostname, watchUrl) : [];
+  const sites = [...job.allow.sites, ...ownSites];
+  // The `allow.sites` of a job made in chat were proposed by a model, not named by a person.
+  const privateSites = (job.origin === "chat" ? ownSites : sites).filter((site) => !site.startsWith("*."));
   if (watchUrl) sites.push(...withPorts(wwwTwin(watchUrl.hostname), watchUrl));
   return { ...job.allow, home: watchUrl, sites, privateSites };
 }
@@ -44,48 +45,20 @@ export function refusalOf(reach: Reach, method: string, url: URL): string | unde
   return reach.interact ? undefined : "allow.interact is off";
 }
 
-/** A job's watch as it was written, which may be a prompt's input. */
-export function writtenWatch({ written }: Pick<StoredJob, "written">): WatchTask | undefined {
-  const task = written.kind === "prompt" ? written.input : written;
-  return task?.kind === "watch" ? task : undefined;
-}
-
 export function shownSite({ writtenAs }: Allow, site: string): string {
   return writtenAs?.find(([value]) => value === site)?.[1] ?? site;
 }
 
-const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs it can";
+export const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs it can";
 
-/** The runbook's line. */
-export function describePermissions(job: StoredJob): string {
-  const { written } = job;
-  switch (written.kind) {
-    case "command":
-      return `A command is ${UNSANDBOXED}.`;
-    case "function":
-      return `A function is ${UNSANDBOXED}.`;
-    case "message":
-      return "None needed: it only posts its text.";
-    case "expect":
-      return "None needed: it runs nothing here.";
-    case "watch":
-      return `It may ${describeReach(job, written)}.`;
-    case "prompt": {
-      const { input } = written;
-      const model = `The model may ${describeReach(job)}.`;
-      if (!input) return model;
-      return `${model} Its input ${input.kind === "watch" ? `may ${describeReach(job, input)}` : `command is ${UNSANDBOXED}`}.`;
-    }
-  }
-}
-
-function describeReach(job: StoredJob, watch?: WatchTask): string {
+/** What a job may reach, in the words that follow "It may". `watchUrl` is a watch's URL as it was written. */
+export function describeReach(job: StoredJob, watchUrl?: string): string {
   const { read, interact, login, browser, sites, privateSites } = reachOf(job);
   const shown = (site: string) => shownSite(job.allow, site);
-  const places = [...(watch ? [describeHome(watch.url)] : []), ...sites.map(shown)];
+  const places = [...(watchUrl ? [describeHome(watchUrl)] : []), ...sites.map(shown)];
   if (places.length === 0 || !(read || interact)) return "reach no site";
   const verb = read ? (interact ? "read and send to (any method)" : "read (GET only)") : "send to (any method but GET)";
-  const opened = [...(watch ? ["its own host"] : []), ...privateSites.map(shown)];
+  const opened = [...(watchUrl ? ["its own host"] : []), ...privateSites.map(shown)];
   return [
     `${verb} ${places.join(", ")}`,
     opened.length > 0 ? `private addresses only for ${opened.join(", ")}` : "no private addresses",

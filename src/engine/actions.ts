@@ -4,6 +4,7 @@ import type { StoredJob } from "../core/job.ts";
 import { keyOf, recurs } from "../core/plan.ts";
 import { failure } from "../core/result.ts";
 import { EVERY_ADDRESS, type Hold } from "../core/waiting.ts";
+import { runsElsewhere } from "../kinds/kinds.ts";
 import { stopped } from "../kinds/run-job.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { FOREVER } from "../time/units.ts";
@@ -33,7 +34,7 @@ export interface RunRequest {
 /** Returns the id of the run. */
 export function requestRun(core: Core, job: StoredJob, { askedFrom, by, input }: RunRequest = {}): number {
   const { runs, incidents, plans } = core.ledger;
-  if (job.written.kind === "expect") throw new UserError(`${job.id} runs elsewhere and only reports here.`);
+  if (runsElsewhere(job)) throw new UserError(`${job.id} runs elsewhere and only reports here.`);
   return act(core, (now) => {
     const active = runs.activeOf(job.id);
     if (active && input === undefined && runs.release(active.id, askedFrom)) return active.id;
@@ -65,7 +66,7 @@ export function runEnded({ ledger }: Core, runId: number, signal: AbortSignal): 
 export function answer(core: Core, job: StoredJob, input: string, askedFrom?: string): number | undefined {
   return act(core, () => {
     if (!core.ledger.questions.close(job.id)) throw new UserError(`${job.id} is not waiting for an answer.`);
-    return job.written.kind === "expect" ? undefined : requestRun(core, job, { input, askedFrom });
+    return runsElsewhere(job) ? undefined : requestRun(core, job, { input, askedFrom });
   });
 }
 

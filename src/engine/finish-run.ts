@@ -1,8 +1,9 @@
 import { channelsOf, findChannel } from "../core/catalog.ts";
 import type { IncidentStep } from "../core/incident.ts";
-import { isReminder, type StoredJob } from "../core/job.ts";
+import type { StoredJob } from "../core/job.ts";
 import { FAILURES, type Result } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
+import { isReminder } from "../kinds/kinds.ts";
 import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
 import { trackIncident } from "./incidents.ts";

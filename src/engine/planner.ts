@@ -1,6 +1,7 @@
 import type { StoredJob } from "../core/job.ts";
 import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../core/plan.ts";
 import { bootId } from "../host/processes.ts";
+import { graceOf } from "../kinds/kinds.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
@@ -10,8 +11,6 @@ function scheduleKeyOf({ schedule, enabled }: StoredJob): string {
   if (!schedule || !enabled) return "";
   return schedule.kind === "reboot" ? `boot ${bootId()}` : keyOf(schedule);
 }
-
-const graceOf = ({ written }: StoredJob) => (written.kind === "expect" ? written.graceMs : 0);
 
 /** A job's stored plan, or a blank one when the scheduler has not met the job yet. */
 export function planOf({ ledger }: Core, jobId: string, now: number): Plan {

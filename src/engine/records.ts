@@ -1,6 +1,7 @@
 import type { StoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
 import type { MissedReason, Run } from "../core/run.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import type { NewRun } from "../ledger/runs.ts";
 import { nextSlot } from "../time/slots.ts";
 import type { Core } from "./core.ts";
@@ -8,7 +9,7 @@ import type { Core } from "./core.ts";
 export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, count: 1 });
 
 export function createRun({ ledger, mask }: Core, job: StoredJob, run: NewRun): number {
-  const needsPlace = !job.worker && job.written.kind !== "message" && job.written.kind !== "expect";
+  const needsPlace = !job.worker && kindOf(job).needsPlace;
   const definition = ledger.runs.saveDefinition(job, mask);
   return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
 }

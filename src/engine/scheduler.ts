@@ -1,6 +1,7 @@
 import { type Catalog, type Channel, channelsOf } from "../core/catalog.ts";
 import type { StoredJob } from "../core/job.ts";
 import type { Plan } from "../core/plan.ts";
+import { runsElsewhere } from "../kinds/kinds.ts";
 import { type MissedJob, missedNotice } from "../pages/messages/notices.ts";
 import { claimSlots, deferredUntil, tooLate } from "./claim.ts";
 import { type Core, localNow, type Stage, soonest } from "./core.ts";
@@ -50,7 +51,7 @@ function missStaleRuns(core: Core, now: number): Missed[] {
   const { runs } = core.ledger;
   return [...runs.queued(true, -1), ...runs.queued(false, -1)].flatMap((run) => {
     const job = core.catalog().jobs.get(run.jobId);
-    if (!job || run.input !== null || job.written.kind === "expect") return [];
+    if (!job || run.input !== null || runsElsewhere(job)) return [];
     if (!tooLate(job.catchUpMs, now - run.lastSlot)) return [];
     missQueued(core, run, "away", now);
     return [{ job, name: run.name, count: run.slots, lastSlot: run.lastSlot }];

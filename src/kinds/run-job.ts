@@ -5,8 +5,7 @@ import type { Job } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
 import { type Clock, sleep } from "../time/clock.ts";
 import { formatDuration } from "../time/duration.ts";
-import { runCommand } from "./command/command.ts";
-import { runFunction } from "./function/function.ts";
+import { kindOf } from "./kinds.ts";
 import { toResult } from "./to-result.ts";
 
 /** How long a job that was told to stop may take to wind up before it is given up on. */
@@ -45,7 +44,9 @@ async function tryOnce(job: Job, context: RunContext, clock: Clock): Promise<Res
       cancelTimer();
       cancelTimer = clock.after(WIND_UP_MS, () => resolve({ output: {} }));
     });
-    execute(job, { ...context, signal }).then(resolve, reject);
+    kindOf(job)
+      .run(job, job.task, { ...context, signal })
+      .then(resolve, reject);
   }).catch((error): Execution => ({ output: { status: "error", text: signal.aborted ? "" : errorMessage(error) } }));
   cancelTimer();
   context.signal.removeEventListener("abort", relay);
@@ -55,26 +56,4 @@ async function tryOnce(job: Job, context: RunContext, clock: Clock): Promise<Res
   const reason: StopReason = signal.reason;
   const cause = reason === "timeout" ? `Timed out after ${formatDuration(job.timeoutMs)}.` : stopped(reason);
   return failure(reason === "timeout" ? "timeout" : "interrupted", `${result.text}\n${cause}`.trim(), result.evidence);
-}
-
-async function execute(job: Job, context: RunContext): Promise<Execution> {
-  const { task } = job;
-  switch (task.kind) {
-    case "command":
-      return runCommand(job, task, context);
-    case "message":
-      return { output: { text: task.text } };
-    case "function":
-      return runFunction(job, task, context);
-    case "watch":
-      return (await import("./watch/watch.ts")).runWatch(job, task, context);
-    case "prompt":
-      return (await import("./prompt/prompt.ts")).runPrompt(job, task, context);
-    case "expect":
-      // A report claims its slot, so the scheduler runs only those that got none.
-      return {
-        output: { status: "error", text: `No result was reported within ${formatDuration(task.graceMs)} of its time.` },
-        evidence: { overdue: true },
-      };
-  }
 }

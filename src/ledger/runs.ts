@@ -1,4 +1,5 @@
-import { fingerprintOf, type StoredJob, toStoredJob } from "../core/job.ts";
+import { fingerprintOf } from "../core/fingerprint.ts";
+import { type StoredJob, toStoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
 import type { Result } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
@@ -80,11 +81,14 @@ export function runTable(sql: Sql) {
     /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
     saveDefinition(job: StoredJob, mask: (text: string) => string): string {
       const fingerprint = fingerprintOf(job);
-      if (sql.get("SELECT 1 FROM definitions WHERE fingerprint = ? AND json_valid(card)", fingerprint))
-        return fingerprint;
       const { id, to, ...rest } = toStoredJob(job);
       const masked = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? mask(value) : value));
-      sql.run("REPLACE INTO definitions VALUES (?, ?)", fingerprint, JSON.stringify({ id, to, ...masked }));
+      // An upgrade can fill in other defaults for the same fingerprint, so a copy that differs is replaced.
+      sql.run(
+        "INSERT INTO definitions VALUES (?, ?) ON CONFLICT DO UPDATE SET card = excluded.card WHERE card IS NOT excluded.card",
+        fingerprint,
+        JSON.stringify({ id, to, ...masked }),
+      );
       return fingerprint;
     },
 

@@ -3,6 +3,7 @@ import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
 import { firstSlot, keyOf, type Plan } from "../core/plan.ts";
 import type { Run } from "../core/run.ts";
+import { runsElsewhere } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
 import { FOREVER } from "../time/units.ts";
@@ -56,7 +57,7 @@ export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt
   if (nextAt !== undefined) return `${nextAt < snapshot.now ? "due since" : "next"} ${timeOf(nextAt, snapshot)}`;
   if (job.schedule?.kind === "reboot") return "at the next boot";
   if (job.schedule) return last ? "done" : "its time has passed";
-  return job.written.kind === "expect" ? "when it reports" : "when asked";
+  return runsElsewhere(job) ? "when it reports" : "when asked";
 }
 
 type JobRow = ReturnType<typeof jobRow>;

@@ -1,4 +1,5 @@
-import { fingerprintOf, type Job } from "../core/job.ts";
+import { isDefinedAs } from "../core/fingerprint.ts";
+import type { Job } from "../core/job.ts";
 import type { Outcome } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { formatDuration } from "../time/duration.ts";
@@ -52,7 +53,7 @@ function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
   const usualMs = durations[Math.floor(durations.length / 2)];
   const beside = (fact: string) =>
     usualMs && fact.startsWith("took") ? `${fact}, usually ${formatDuration(usualMs)}` : fact;
-  const changed = success?.definition === fingerprintOf(job) ? "unchanged" : "changed";
+  const changed = success && isDefinedAs(job, success.definition) ? "unchanged" : "changed";
   return [
     ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run).map(beside)),
     ...(run.evidence.endUnknown ? ["its process died, at an unknown time"] : []),
@@ -60,7 +61,7 @@ function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
     ...(success
       ? [`last success ${timeOf(success.finishedAt ?? success.slot, snapshot)}`, `definition ${changed} since then`]
       : ["no success on record"]),
-    ...(run.definition === fingerprintOf(job) ? [] : ["definition changed since this run"]),
+    ...(isDefinedAs(job, run.definition) ? [] : ["definition changed since this run"]),
   ];
 }
 

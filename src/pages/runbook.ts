@@ -1,11 +1,10 @@
 import { channelsOf } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
-import { describePermissions } from "../core/permissions.ts";
 import type { Run } from "../core/run.ts";
+import { describePermissions, describeTask } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
-import { formatDuration } from "../time/duration.ts";
 import { formatRelative } from "../time/format.ts";
 import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed, maskAll } from "./frame.ts";
@@ -27,7 +26,7 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
     const state = stateOf(view, job);
     const runs = view.ledger.runsOf(job.id, STRIP_LENGTH);
     const listed = runs.slice(0, LISTED_RUNS).map(({ id }) => id);
-    const { heading, code } = taskOf(job.written);
+    const { heading, code } = describeTask(job);
     return {
       title: `📖 ${cut(view, job.name, 80)}`,
       blocks: [
@@ -58,7 +57,7 @@ export function runbookData(snapshot: Snapshot, job: Job) {
     description: job.description ?? null,
     channels: channelsOf(view.catalog, job).map((channel) => ({ name: channel.name, health: healthOf(view, channel) })),
     permissions: describePermissions(job),
-    does: taskOf(job.written).code,
+    does: describeTask(job).code,
     outcomes,
     runs: receiptsOf(view, job.id, LISTED_RUNS),
     recovery: recoveryOf(view, job, stateOf(view, job).last) ?? null,
@@ -94,29 +93,6 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
 export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "timezone">): string {
   const words = describeSchedule(schedule);
   return schedule && !words.includes(timezone) ? `${words} (${timezone})` : words;
-}
-
-/** As it was written, less `env` and `headers`, whose values may be secrets of no known shape. */
-export function taskOf(task: Job["written"]): { heading: string; code: string[] } {
-  switch (task.kind) {
-    case "command":
-      return { heading: "It runs", code: [task.command] };
-    case "message":
-      return { heading: "It posts", code: [task.text] };
-    case "watch": {
-      const { kind, url, headers, ...narrowing } = task;
-      const lines = Object.entries(narrowing).map(([key, value]) => `${key}: ${value}`);
-      return { heading: "It watches", code: [[url, ...lines].join("\n")] };
-    }
-    case "prompt": {
-      const input = task.input ? taskOf(task.input).code : [];
-      return { heading: task.input ? "It asks, with this input" : "It asks", code: [task.prompt, ...input] };
-    }
-    case "expect":
-      return { heading: `It runs elsewhere, and has ${formatDuration(task.graceMs)} to report`, code: [] };
-    case "function":
-      return { heading: "It calls a function of the program", code: [] };
-  }
 }
 
 /** Oldest first, so that it reads like a timeline. */

@@ -5,6 +5,7 @@ import { errorMessage } from "../core/errors.ts";
 import type { Environment, RunContext } from "../core/execution.ts";
 import type { Job, StoredJob, Task } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { runJob } from "../kinds/run-job.ts";
 import { systemClock } from "../time/clock.ts";
 import { type Order, PROTOCOL } from "./messages.ts";
@@ -30,6 +31,6 @@ export function createPerformer(home: string, { values: env, secrets: known }: B
 
 /** Only `jobs.yaml` may name a variable, and in a command it is the shell that expands it. */
 function jobOf(card: StoredJob, env: Environment): Job {
-  const expands = (path: string) => card.origin === "file" && !/^(input\.)?command$/.test(path);
+  const expands = (path: string, text: string) => card.origin === "file" && !kindOf(card).isForShell?.(path, text);
   return { ...card, task: expand(card.written, env, expands) as Task };
 }

@@ -3,7 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { envTemplate, JOBS_TEMPLATE } from "../../src/config/templates.ts";
 import { channelsOf, TERMINAL } from "../../src/core/catalog.ts";
-import { describePermissions, reachOf, refusalOf as refusalOfRequest } from "../../src/core/permissions.ts";
+import { reachOf, refusalOf as refusalOfRequest } from "../../src/core/permissions.ts";
+import { describePermissions } from "../../src/kinds/kinds.ts";
 import { FOREVER, HOUR_MS, MINUTE_MS } from "../../src/time/units.ts";
 import { askForLogin } from "../../src/web/logins.ts";
 import { jobOf, makeHome, oneJob, open, openHome, refusalOf } from "./home-folder.ts";
@@ -41,6 +42,7 @@ test("a bare command gets every default", () => {
     budget: {},
     allow: { read: true, interact: false, login: [], browser: "none", sites: [] },
     written: task,
+    keys: { command: "ls" },
     task,
   });
 });
@@ -231,4 +233,14 @@ jobs:
   expect(mask("hooked-1 inline-1 named-1 login-1 ours-11 dotenv-1 Lisbon Oporto")).toBe(
     `${"[masked] ".repeat(6)}Lisbon Oporto`,
   );
+});
+
+test("a URL given directly as a prompt's input is expanded as the long form is", () => {
+  const read = (input) => open(oneJob("prompt: hi", input), { env: { PART: "hidden" } }).catalog.jobs.get("a");
+  const [short, long] = ['input: "https://x.example/${PART}"', 'input: { watch: "https://x.example/${PART}" }'].map(
+    read,
+  );
+  expect(short.task.input).toEqual({ kind: "watch", url: "https://x.example/hidden" });
+  expect(short.written).toEqual(long.written);
+  expect(JSON.stringify(short.written)).not.toContain("hidden");
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { describePermissions, isOnSite, reachOf, refusalOf } from "../../src/core/permissions.ts";
+import { isOnSite, reachOf, refusalOf } from "../../src/core/permissions.ts";
+import { describePermissions } from "../../src/kinds/kinds.ts";
 import { toStoredJob } from "../web/site.ts";
 
 const prompt = { kind: "prompt", prompt: "Look." };

@@ -1,6 +1,7 @@
 import type { RunContext } from "../../core/execution.ts";
-import type { PromptTask, StoredJob } from "../../core/job.ts";
+import type { StoredJob } from "../../core/job.ts";
 import { head } from "../../text/text.ts";
+import type { PromptTask } from "./declaration.ts";
 
 const MAX_INPUT_LENGTH = 100_000;
 

@@ -1,13 +1,16 @@
 import { errorMessage } from "../../core/errors.ts";
 import type { Execution, RunContext } from "../../core/execution.ts";
-import type { CommandTask, PromptTask, StoredJob, WatchTask } from "../../core/job.ts";
+import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { reachOf } from "../../core/permissions.ts";
 import { Guard } from "../../web/guard.ts";
 import { askForLogin } from "../../web/logins.ts";
+import type { CommandTask } from "../command/declaration.ts";
+import type { WatchTask } from "../watch/declaration.ts";
 import { runWatch } from "../watch/watch.ts";
 import { briefingOf, INSTRUCTIONS } from "./briefing.ts";
 import { Conversation, ModelError } from "./conversation.ts";
+import type { PromptTask } from "./declaration.ts";
 import { workUntilReport } from "./report.ts";
 import { webTools } from "./web-tools.ts";
 

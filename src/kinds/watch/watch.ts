@@ -2,8 +2,8 @@ import { unescape as percentDecode } from "node:querystring";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
-import type { Allow, StoredJob, WatchTask } from "../../core/job.ts";
-import { reachOf, writtenWatch } from "../../core/permissions.ts";
+import type { Allow, StoredJob } from "../../core/job.ts";
+import { reachOf } from "../../core/permissions.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { PHONE_ROOM } from "../../text/difference.ts";
 import { isSuccess, type WebResponse } from "../../web/exchange.ts";
@@ -13,6 +13,7 @@ import { inThread } from "../../web/thread.ts";
 import { visit } from "../../web/visit.ts";
 import type compare from "./compare.ts";
 import type { Comparison, Finding, Seen } from "./compare.ts";
+import type { WatchTask } from "./declaration.ts";
 
 type Baseline = {
   fingerprint: string;
@@ -37,7 +38,7 @@ export async function runWatch(job: StoredJob, task: WatchTask, context: RunCont
     guard = guardFor(job, task, context.env);
     response = await fetchPage(guard, task, last?.conditions ?? {}, context.signal);
     if (response.status === 304 && last) return { output: { silent: true, text: "No change." }, evidence: evidence() };
-    const room = job.written.kind === "prompt" ? MODEL_ROOM : PHONE_ROOM;
+    const room = job.written.kind === "watch" ? PHONE_ROOM : MODEL_ROOM;
     const finding = await examine({ response, task, before: last?.seen, secrets: guard.secrets, room }, context.signal);
     const baseline: Baseline = { fingerprint, seen: finding.seen, conditions: conditionsOf(response) };
     const output = finding.news
@@ -55,9 +56,15 @@ export async function runWatch(job: StoredJob, task: WatchTask, context: RunCont
 /** The start of what a new watch would read, with the permissions that a watch has by default. */
 export async function previewWatch(task: WatchTask, signal: AbortSignal): Promise<string> {
   const allow: Allow = { read: true, interact: false, login: [], browser: "none", sites: [] };
-  const guard = guardFor({ allow, origin: "chat", written: task }, task, {});
+  const guard = guardFor({ allow, origin: "chat" }, task, {});
   const response = await fetchPage(guard, task, {}, signal);
   return (await examine({ response, task, secrets: guard.secrets, room: PHONE_ROOM }, signal)).preview;
+}
+
+/** The watch as it was written. It is the job's own task, or else the job's input. */
+function writtenWatch({ written }: StoredJob): WatchTask | undefined {
+  const task = "input" in written ? written.input : written;
+  return task?.kind === "watch" ? task : undefined;
 }
 
 /** Headers count as they were written, so that a renewed token loses no change. */

@@ -4,12 +4,12 @@ import type { ChatJob } from "../../config/chat-store.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Job } from "../../core/job.ts";
 import type { Block, Page } from "../../core/page.ts";
-import { describePermissions } from "../../core/permissions.ts";
 import { firstSlot } from "../../core/plan.ts";
 import { act } from "../../engine/actions.ts";
+import { describePermissions, describeTask } from "../../kinds/kinds.ts";
 import { cut } from "../../pages/frame.ts";
 import { timeOf } from "../../pages/outcome.ts";
-import { scheduleInWords, taskOf } from "../../pages/runbook.ts";
+import { scheduleInWords } from "../../pages/runbook.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { formatRelative } from "../../time/format.ts";
 import { comingSlots } from "../../time/slots.ts";
@@ -81,7 +81,7 @@ export function jobCard({ snapshot }: Request, job: Job, title: string, ...more:
     blocks: [
       ...(written.kind === "message"
         ? [{ text: written.text, format: "text" as const }, { gap: true as const }]
-        : taskOf(written).code.map((code) => ({ code }))),
+        : describeTask(job).code.map((code) => ({ code }))),
       { label: "When", value: scheduleInWords(job) },
       { label: "Next", value: next.join(", ") },
       ...more,

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { choice, key, loose, text, variable } from "../../config/fields.ts";
+import { defined, secretsAmong } from "../../config/values.ts";
+import { UNSANDBOXED } from "../../core/permissions.ts";
+import { HOUR_MS } from "../../time/units.ts";
+import type { JobKind } from "../kind.ts";
+
+export interface CommandTask {
+  kind: "command";
+  command: string;
+  output: "text" | "json";
+  shell?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+declare module "../../core/job.ts" {
+  interface Tasks {
+    command: import("./declaration.ts").CommandTask;
+  }
+}
+
+const keys = {
+  command: key(text, "A shell command. What it prints is the result."),
+  output: key(choice("text", "json"), "With json, stdout is the structured output. Default: text."),
+  shell: key(text, "The shell that runs the command. Default: /bin/sh."),
+  cwd: key(text, "The command's folder. Default: the home folder."),
+  env: key(z.record(variable, loose), "More environment variables for the command."),
+};
+
+export const commandKind: JobKind<CommandTask, typeof keys> = {
+  name: "command",
+  keys,
+  toTask: ({ command = "", output = "text", shell, cwd, env }) =>
+    defined({ kind: "command", command, output, shell, cwd, env }),
+  defaults: { timeoutMs: HOUR_MS },
+  runsOn: "bot or worker",
+  needsPlace: true,
+  isForShell: (path) => path === "command",
+  secrets: ({ env }) => secretsAmong(env),
+  describe: ({ command }) => ({ heading: "It runs", code: [command] }),
+  permissions: () => `A command is ${UNSANDBOXED}.`,
+  warnings: (_, { allow }) =>
+    !allow.read || allow.sites.length > 0 || allow.login.length > 0
+      ? ['is a command, which is not sandboxed: "allow" does nothing for it.']
+      : [],
+  async run(job, task, context) {
+    const { runCommand } = await import("./command.ts");
+    // The run may have been stopped while that code was loading.
+    context.signal.throwIfAborted();
+    return runCommand(job, task, context);
+  },
+};

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { JsonValue } from "../../core/json.ts";
+import { type Output, parseOutput } from "../../core/output.ts";
+import { UNSANDBOXED } from "../../core/permissions.ts";
+import type { JobKind } from "../kind.ts";
+
+/** What a function job is told about its run. */
+export interface RunInfo {
+  jobId: string;
+  slot: Date;
+  /** When the last `ok` run started. */
+  since?: Date;
+  /** How many slots this run stands for: more than one for a deferred heartbeat. */
+  coalesced: number;
+  state?: JsonValue;
+  /** The owner's answer to a `needs-input` question. */
+  input?: string;
+  /** Aborts on a time-out, `/stop` or shutdown. */
+  signal: AbortSignal;
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with nothing to say need not return
+type JobAnswer = Output | string | void;
+export type JobFunction = (run: RunInfo) => Promise<JobAnswer> | JobAnswer;
+
+export interface FunctionTask {
+  kind: "function";
+  run: JobFunction;
+}
+
+declare module "../../core/job.ts" {
+  interface Tasks {
+    function: FunctionTask;
+  }
+}
+
+const keys = {
+  run: z
+    .custom<JobFunction>((run) => typeof run === "function", 'Expected a function. A shell command goes in "command".')
+    .optional(),
+};
+
+export const functionKind: JobKind<FunctionTask, typeof keys> = {
+  name: "function",
+  keys,
+  programOnly: true,
+  toTask: ({ run }) => ({ kind: "function", run: run as JobFunction }),
+  runsOn: "bot",
+  needsPlace: true,
+  describe: () => ({ heading: "It calls a function of the program", code: [] }),
+  permissions: () => `A function is ${UNSANDBOXED}.`,
+  async run(job, task, { slot, since, coalesced, input, memory, signal }) {
+    const answer = await task.run({
+      jobId: job.id,
+      slot: new Date(slot),
+      since: since === undefined ? undefined : new Date(since),
+      coalesced,
+      state: memory.state,
+      input,
+      signal,
+    });
+    return { output: typeof answer === "string" ? { text: answer } : parseOutput(answer ?? {}) };
+  },
+};

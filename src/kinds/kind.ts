@@ -1,0 +1,81 @@
+import type { z } from "zod";
+import type { BotEnvironment } from "../config/environment.ts";
+import { refuse } from "../config/problems.ts";
+import type { Execution, RunContext } from "../core/execution.ts";
+import type { Job, StoredJob, Task, Written } from "../core/job.ts";
+
+export type KeysOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+/**
+ * Everything that the rest of the program knows about one kind of job. Every declaration is loaded at each start,
+ * so it must import nothing heavy.
+ */
+export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.ZodRawShape> {
+  name: T["kind"];
+  /**
+   * The keys that this kind adds to a job, all optional. A job that has the first of them is of this kind.
+   *
+   * Pages show a `${NAME}` as it was written, unless its key refuses that text, as a number's key does. So the text
+   * of a key that can hold a secret, such as a URL, must be checked in `check` and not here or in `toTask`.
+   */
+  keys: Shape;
+  /** Only a program can give these keys. They are not offered in jobs.yaml. */
+  programOnly?: boolean;
+  /** How such a job is made in chat: the keys that chat.json may hold for it, and the title that confirms it. */
+  chat?: { keys: z.ZodRawShape; title: string };
+
+  toTask(keys: KeysOf<Shape>): T;
+  /** Refuses what the schema cannot. Every `${NAME}` is expanded by now. */
+  check?(task: T, job: StoredJob): void;
+  /** What to tell someone whose job also has the key of the kind `other`. */
+  adviceBeside?(other: string): string | undefined;
+  /** Where this kind differs from the defaults in config/build-job.ts. */
+  defaults?: Partial<Pick<StoredJob, "schedule" | "timeoutMs" | "idempotent" | "retries" | "alertAfter" | "budget">>;
+  /** It posts only changes already, so `notify: change` would lose a change that happens twice. */
+  postsOnlyChanges?: boolean;
+
+  /** With "elsewhere", the job is not ours to start, and only reports its results to us. */
+  runsOn: "bot" | "bot or worker" | "elsewhere";
+  /** Whether a run takes one of the `concurrency` places. */
+  needsPlace: boolean;
+  /** How long after its slot a run is due. */
+  graceMs?(task: Written<T>): number;
+  isReminder?(job: StoredJob): boolean;
+
+  /** Whether the text at a dotted path of the keys is left for the shell to expand. */
+  isForShell?(path: string, text: string): boolean;
+  /** Values typed into the job that must be masked. */
+  secrets?(task: Written<T>): string[];
+
+  /** For the runbook. Leave out whatever may be a secret of no known shape, such as a header's value. */
+  describe(task: Written<T>): { heading: string; code: string[] };
+  /** The runbook's sentence on what the job may do. */
+  permissions(task: Written<T>, job: StoredJob): string;
+  /** For `whileaway check`. Each warning follows the words `Job "id"`. */
+  warnings?(task: T, job: Job, environment: BotEnvironment): string[];
+
+  /** Makes one try. Import the code that does the work in here, so that it loads on first use. */
+  run(job: StoredJob, task: T, context: RunContext): Promise<Execution>;
+}
+
+/** The key that makes a job one of this kind. */
+export function mainKeyOf(kind: JobKind): string {
+  return Object.keys(kind.keys)[0] ?? kind.name;
+}
+
+/** Finds the kind that a job's keys ask for, and refuses the keys of any other kind. */
+export function kindFor(keys: Record<string, unknown>, kinds: readonly JobKind[]): JobKind | undefined {
+  const [kind, second] = kinds.filter((one) => keys[mainKeyOf(one)] !== undefined && keys[mainKeyOf(one)] !== false);
+  if (!kind) return undefined;
+  const main = mainKeyOf(kind);
+  if (second) {
+    const fix = second.adviceBeside?.(main) ?? "Make it two jobs.";
+    refuse([mainKeyOf(second)], `It has both "${main}" and "${mainKeyOf(second)}", and can do only one. ${fix}`);
+  }
+  for (const other of kinds) {
+    const [owner, ...options] = Object.keys(other.keys);
+    const stray = options.find((name) => keys[name] !== undefined && !(name in kind.keys));
+    if (stray) refuse([stray], `This key goes with "${owner}", not with "${main}". Remove it.`);
+  }
+  return kind;
+}

@@ -1,0 +1,27 @@
+import type { StoredJob } from "../core/job.ts";
+import { commandKind } from "./command/declaration.ts";
+import { expectKind } from "./expect/declaration.ts";
+import { functionKind } from "./function/declaration.ts";
+import type { JobKind } from "./kind.ts";
+import { messageKind } from "./message/declaration.ts";
+import { promptKind } from "./prompt/declaration.ts";
+import { watchKind } from "./watch/declaration.ts";
+
+const DECLARED = [commandKind, messageKind, watchKind, promptKind, expectKind, functionKind] as const;
+
+/** The union of the declarations' exact types, from which the types of a job's keys are derived. */
+export type DeclaredKind = (typeof DECLARED)[number];
+
+export const KINDS: readonly JobKind[] = DECLARED;
+
+export function kindOf({ written }: Pick<StoredJob, "written">): JobKind {
+  const kind = KINDS.find(({ name }) => name === written.kind);
+  if (!kind) throw new Error(`This version of whileaway has no job kind "${written.kind}".`);
+  return kind;
+}
+
+export const describeTask = (job: StoredJob) => kindOf(job).describe(job.written);
+export const describePermissions = (job: StoredJob) => kindOf(job).permissions(job.written, job);
+export const runsElsewhere = (job: StoredJob) => kindOf(job).runsOn === "elsewhere";
+export const graceOf = (job: StoredJob) => kindOf(job).graceMs?.(job.written) ?? 0;
+export const isReminder = (job: StoredJob) => kindOf(job).isReminder?.(job) ?? false;

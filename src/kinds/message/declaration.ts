@@ -1,0 +1,28 @@
+import { chatText, key, text } from "../../config/fields.ts";
+import type { JobKind } from "../kind.ts";
+
+export interface MessageTask {
+  kind: "message";
+  text: string;
+}
+
+declare module "../../core/job.ts" {
+  interface Tasks {
+    message: MessageTask;
+  }
+}
+
+const keys = { message: key(text, "Fixed text to post.") };
+
+export const messageKind: JobKind<MessageTask, typeof keys> = {
+  name: "message",
+  keys,
+  chat: { keys: { message: chatText.optional() }, title: "⏰ Reminder set" },
+  toTask: ({ message = "" }) => ({ kind: "message", text: message }),
+  runsOn: "bot",
+  needsPlace: false,
+  isReminder: ({ schedule, origin }) => schedule?.kind === "once" || origin === "chat",
+  describe: (task) => ({ heading: "It posts", code: [task.text] }),
+  permissions: () => "None needed: it only posts its text.",
+  run: async (_, task) => ({ output: { text: task.text } }),
+};

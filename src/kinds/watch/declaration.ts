@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { chatText, flag, header, key, loose, number, section, text, texts } from "../../config/fields.ts";
+import { at, refuse } from "../../config/problems.ts";
+import { checkPattern, defined, parseUrl, secretsAmong } from "../../config/values.ts";
+import { describeReach } from "../../core/permissions.ts";
+import type { JobKind } from "../kind.ts";
+
+export const watchOptions = section({
+  url: text.describe("The page, feed or API to fetch."),
+  headers: key(z.record(header, loose), "Headers to send."),
+  select: key(text, "A CSS selector. Quote one that starts with #."),
+  json: key(text, "A path into a JSON response."),
+  feed: key(flag, "Post the new entries of an RSS, Atom or JSON feed."),
+  match: key(texts, "Keep only the lines that fit one of these regular expressions."),
+  ignore: key(texts, "Drop the lines that fit one of these regular expressions."),
+  above: key(number, "Post only when the number rises above this."),
+  below: key(number, "Post only when the number falls below this."),
+  allowEmpty: key(flag, "Count an empty reading as a reading, not as a failed check."),
+});
+
+export type WatchTask = { kind: "watch" } & z.output<typeof watchOptions>;
+
+declare module "../../core/job.ts" {
+  interface Tasks {
+    watch: import("./declaration.ts").WatchTask;
+  }
+}
+
+const keys = {
+  watch: key(
+    z.union([watchOptions, text.transform((url): z.output<typeof watchOptions> => ({ url }))]),
+    "A URL to watch for changes.",
+  ),
+};
+
+export const watchKind: JobKind<WatchTask, typeof keys> = {
+  name: "watch",
+  keys,
+  chat: { keys: { watch: section({ url: chatText, select: chatText.optional() }).optional() }, title: "👀 Watch set" },
+  toTask: ({ watch }) => defined({ kind: "watch", url: "", ...watch }),
+  check: (task) => at(["watch"], () => checkWatch(task)),
+  defaults: { idempotent: true, retries: 1 },
+  postsOnlyChanges: true,
+  runsOn: "bot or worker",
+  needsPlace: true,
+  secrets: ({ headers }) => secretsAmong(headers),
+  describe({ kind, url, headers, ...narrowing }) {
+    const lines = Object.entries(narrowing).map(([name, value]) => `${name}: ${value}`);
+    return { heading: "It watches", code: [[url, ...lines].join("\n")] };
+  },
+  permissions: ({ url }, job) => `It may ${describeReach(job, url)}.`,
+  run: async (job, task, context) => (await import("./watch.ts")).runWatch(job, task, context),
+};
+
+function checkWatch(watch: WatchTask): void {
+  at(["url"], () => parseUrl(watch.url));
+  const [first, second] = (["select", "json", "feed"] as const).filter((name) => watch[name]);
+  if (second) refuse([second], `It has both "${first}" and "${second}". Keep one.`);
+  for (const name of ["match", "ignore"] as const) {
+    for (const [index, pattern] of watch[name]?.entries() ?? []) at([name, index], () => checkPattern(pattern));
+  }
+}
