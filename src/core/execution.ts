@@ -40,4 +40,6 @@ export interface Execution extends Logs {
   baseline?: JsonValue;
   /** The token budget ran out part-way. */
   overBudget?: boolean;
+  /** The work had already ended when it was told to stop, so its own outcome counts. */
+  endedBeforeStop?: boolean;
 }

@@ -3,7 +3,8 @@ import type { StopReason } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
-import { isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
+import { killProcesses } from "../host/end-processes.ts";
+import { isAlive, thisProcess } from "../host/processes.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, type Workers } from "./execute-run.ts";
@@ -77,7 +78,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
       track(job, run, false, (signal) => workers.collect(job, id, signal).catch(failed));
       return;
     }
-    if (processGroup) killLeftovers(processGroup);
+    if (processGroup) killProcesses(processGroup);
     const text = "whileaway ended while this was running, so nobody knows how far it got.";
     ledger.write(() => finishRun(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
   }

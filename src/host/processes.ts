@@ -1,9 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { readdirSync, readFileSync } from "node:fs";
 
 const ON_LINUX = process.platform === "linux";
-const TERM_GRACE_MS = 3000;
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Outside Linux, where `ps` does not show the session, this is the process group. */
+  session: number;
+  /** The system's letter for it: `Z` has ended but is not yet collected, and `T` is suspended. */
+  state: string;
+  /** In the system's own form. It tells two processes apart that had the same pid. */
+  startTime: string;
+}
 
 let boot: string | undefined;
 
@@ -15,38 +25,66 @@ export function bootId(): string {
   return boot;
 }
 
-/** The fields of Linux's record of a process, from its state on. Its name, before them, may hold spaces. */
+/** The fields of Linux's record of a process, from its state on. Its name, which comes before, may hold spaces. */
 function statOf(pid: number): string[] {
   const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
-/** The system suspends a background process that reads its terminal. */
+function askPs(...selection: string[]): ProcessInfo[] {
+  const options = { encoding: "utf8", env: { TZ: "UTC" } } as const;
+  const table = execFileSync("/bin/ps", ["-o", "pid=,ppid=,pgid=,stat=,lstart=", ...selection], options);
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S)\S* +(.*\S)/gm)].map(
+    ([, pid, parent, group, state = "", startTime = ""]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      session: Number(group),
+      state,
+      startTime,
+    }),
+  );
+}
+
+/** Returns undefined when the process is gone, but also when its record cannot be read just now. */
+export function infoOf(pid: number): ProcessInfo | undefined {
+  try {
+    if (!ON_LINUX) return askPs("-p", `${pid}`)[0];
+    const fields = statOf(pid);
+    const [state = "", parent, group, session] = fields;
+    return {
+      pid,
+      parent: Number(parent),
+      group: Number(group),
+      session: Number(session),
+      state,
+      startTime: fields[19] ?? "",
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every process whose record can be read just now. */
+export function listProcesses(): ProcessInfo[] {
+  try {
+    if (!ON_LINUX) return askPs("-A");
+    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && infoOf(Number(name))) || []);
+  } catch {
+    return [];
+  }
+}
+
+/** Whether we may read the terminal. The system suspends a background process that tries to. */
 export function inForeground(): boolean {
   if (!ON_LINUX) return execFileSync("/bin/ps", ["-o", "stat=", "-p", `${process.pid}`]).includes("+");
   const [, , ourGroup, , , foregroundGroup] = statOf(process.pid);
   return ourGroup === foregroundGroup;
 }
 
-/** Nothing when the process is gone, or is a zombie. */
-function startTimeOf(pid: number): string | undefined {
-  try {
-    if (!ON_LINUX) {
-      return execFileSync("/bin/ps", ["-o", "lstart=", "-p", `${pid}`], {
-        encoding: "utf8",
-        env: { TZ: "UTC" },
-      }).trim();
-    }
-    const fields = statOf(pid);
-    return fields[0] === "Z" ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
-}
-
-/** Names a process for good. A pid alone is given out again. */
+/** Names a process by its pid, boot and start time, because the system gives a pid out again. */
 export function identify(pid: number): string {
-  return `${pid}/${bootId()}/${startTimeOf(pid) ?? "ended"}`;
+  return `${pid}/${bootId()}/${infoOf(pid)?.startTime ?? ""}`;
 }
 
 let self: string | undefined;
@@ -60,27 +98,28 @@ export function pidOf(identity: string): number {
   return Number.parseInt(identity, 10);
 }
 
-export function isAlive(identity: string): boolean {
-  return !identity.endsWith("/ended") && identify(pidOf(identity)) === identity;
+/** Whether the identity's pid has been given to another process, or the host has restarted. */
+export function isReplaced(identity: string): boolean {
+  const [, itsBoot, startTime] = identity.split("/");
+  const current = infoOf(pidOf(identity));
+  return itsBoot !== bootId() || Boolean(current && startTime && current.startTime !== startTime);
 }
 
-function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
+/**
+ * False only when the process is proven dead. A record that cannot be read proves nothing: we may be out of file
+ * descriptors, or the process may belong to a user whose processes are hidden from us.
+ */
+export function isAlive(identity: string): boolean {
+  const pid = pidOf(identity);
+  if (isReplaced(identity) || infoOf(pid)?.state === "Z") return false;
   try {
-    return process.kill(-leader, signal);
-  } catch {
-    return false;
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 
-/** TERM, and KILL for whatever is left a little later. */
-export async function endGroup(leader: number): Promise<void> {
-  signalGroup(leader, "SIGTERM");
-  for (let waitedMs = 0; waitedMs < TERM_GRACE_MS && signalGroup(leader, 0); waitedMs += 25) await sleep(25);
-  signalGroup(leader, "SIGKILL");
-}
-
-/** Ends what a dead process left running, unless the leader's pid now belongs to someone else. */
-export function killLeftovers(leader: string): void {
-  const sameBoot = leader.split("/")[1] === bootId();
-  if (sameBoot && (isAlive(leader) || startTimeOf(pidOf(leader)) === undefined)) signalGroup(pidOf(leader), "SIGKILL");
+/** Whether the process was suspended, as by Ctrl-Z. */
+export function isSuspended(identity: string): boolean {
+  return infoOf(pidOf(identity))?.state === "T";
 }

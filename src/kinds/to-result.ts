@@ -10,7 +10,7 @@ const MAX_TITLE_LENGTH = 200;
 /** Turns what a job said into what is recorded: it masks secrets, limits the size and applies `notify`. */
 export async function toResult(
   { notify }: Pick<StoredJob, "notify">,
-  { output: { state, ...output }, evidence = {}, baseline, overBudget, ...logs }: Execution,
+  { output: { state, ...output }, evidence = {}, baseline, overBudget, endedBeforeStop: _, ...logs }: Execution,
   { mask, memory }: Pick<RunContext, "mask" | "memory">,
 ): Promise<Result> {
   const status = overBudget ? "budget" : (output.status ?? "ok");

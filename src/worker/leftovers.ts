@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { ensureStore, homePaths } from "../config/home.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
-import { identify, isAlive, killLeftovers, thisProcess } from "../host/processes.ts";
+import { killProcesses } from "../host/end-processes.ts";
+import { identify, isAlive, thisProcess } from "../host/processes.ts";
 
 /** Ends what dead workers of this home left running, and keeps the notes that let the next do the same for us. */
 export function openProcessNotes(home: string, log: Log) {
@@ -27,7 +28,7 @@ export function openProcessNotes(home: string, log: Log) {
     for (const name of readdirSync(folder)) {
       const [worker = "", group] = readFileSync(join(folder, name), "utf8").split("\n");
       if (isAlive(worker)) continue;
-      if (group) killLeftovers(group);
+      if (group) killProcesses(group);
       rmSync(join(folder, name), { force: true });
     }
   });

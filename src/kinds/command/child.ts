@@ -2,7 +2,7 @@ import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process"
 import { once } from "node:events";
 import { closeSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { openPipe } from "../../host/pipes.ts";
+import { discardRest, openPipe } from "../../host/pipes.ts";
 import { type Capture, createCapture } from "../../text/capture.ts";
 
 /** How long output may still trickle in after the exit, when a process left behind holds the pipes open. */
@@ -41,7 +41,7 @@ async function exitOf(child: ChildProcess, out: Readable | null, err: Readable |
   const streams = [out?.on("data", stdout.add), err?.on("data", stderr.add)].flatMap((stream) => stream ?? []);
   const closed = Promise.allSettled(streams.map((stream) => once(stream, "close")));
   const [code, signal] = await once(child, "exit");
-  const cutOff = () => streams.map((stream) => stream.destroy());
+  const cutOff = () => streams.forEach(discardRest);
   // The extra turn lets a busy event loop read what is already in the pipes.
   const draining = setTimeout(() => setImmediate(cutOff), DRAIN_MS);
   await closed;

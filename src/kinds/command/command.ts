@@ -1,26 +1,23 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { isAbsolute, resolve } from "node:path";
 import { errorMessage } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { CommandTask, StoredJob } from "../../core/job.ts";
-import { type Output, parseOutput } from "../../core/output.ts";
-import { endGroup } from "../../host/processes.ts";
+import { endProcesses, RUN_MARK } from "../../host/end-processes.ts";
+import { identify, isAlive } from "../../host/processes.ts";
 import { BOT_CREDENTIALS } from "../../secrets/mask.ts";
-import type { Capture } from "../../text/capture.ts";
-import { tail } from "../../text/text.ts";
-import { type Exit, startChild } from "./child.ts";
+import { startChild } from "./child.ts";
+import { asFailure, judgeExit, readExit } from "./exit.ts";
 
-const KEPT_TAIL_LENGTH = 4000;
 /**
- * Becomes the job's shell once it is sent a line, which happens when its process is on record. So a crash cannot
- * leave a command running that recovery does not know of.
+ * A small script that waits for one line and then becomes the job's shell. We send the line once the process is on
+ * record, so a crash cannot leave a command running that recovery does not know of. The line is the run's mark.
  */
-const GATE = ["-c", 'read _ && exec "$@" </dev/null', "whileaway"];
+const GATE = ["-c", `read -r ${RUN_MARK} && export ${RUN_MARK} && exec "$@" </dev/null`, "whileaway"];
 
 export async function runCommand(job: StoredJob, task: CommandTask, context: RunContext): Promise<Execution> {
-  const command = [task.shell ?? "/bin/sh", "-c", task.command];
+  const command = [...shellWords(task.shell), "-c", task.command];
   const cwd = resolve(context.home, task.cwd?.replace(/^~(?=\/|$)/, homedir) ?? ".");
   const env = environmentOf(job, task, context);
   const { child, exited } = startChild("/bin/sh", [...GATE, ...command], "pipe", { cwd, env, detached: true });
@@ -31,16 +28,19 @@ export async function runCommand(job: StoredJob, task: CommandTask, context: Run
     return { output: { status: "error", text }, evidence: { neverStarted: true } };
   }
   context.onProcess(pid);
-  child.stdin?.on("error", () => {}).end("\n");
+  const leader = identify(pid);
+  child.stdin?.on("error", () => {}).end(`${leader}\n`);
   let ending: Promise<void> | undefined;
   const end = () => {
-    ending = endGroup(pid);
+    // If we were frozen or busy, the shell may have finished long before we come to hear of it.
+    if (isAlive(leader)) ending = endProcesses(leader);
   };
   context.signal.addEventListener("abort", end);
-  const exit = await exited;
+  const execution = readExit(await exited, task.output);
   context.signal.removeEventListener("abort", end);
+  if (!ending) return { ...judgeExit(execution, task, context.mask), endedBeforeStop: context.signal.aborted };
   await ending;
-  return executionOf(exit, task.output, context.mask);
+  return asFailure(execution, context.mask);
 }
 
 const WITHOUT_CREDENTIALS = Object.fromEntries([...BOT_CREDENTIALS].map((name) => [name, undefined]));
@@ -59,34 +59,8 @@ function environmentOf(job: StoredJob, task: CommandTask, context: RunContext): 
   };
 }
 
-/** What a finished command amounts to. */
-export function executionOf(exit: Exit, output: CommandTask["output"], mask: (text: string) => string): Execution {
-  // Masked before it is cut, since half a secret would not be recognised.
-  const tailOf = (capture: Capture) => tail(mask(printed(capture)), KEPT_TAIL_LENGTH);
-  const ending = exit.signal ? { signal: exit.signal } : { exitCode: exit.code ?? undefined };
-  const stderr = tailOf(exit.stderr);
-  if (exit.code !== 0) return { output: { status: "error", text: stderr || tailOf(exit.stdout) }, evidence: ending };
-  return {
-    output: output === "json" ? structured(exit.stdout, mask) : { text: printed(exit.stdout) },
-    stderr: stderr || undefined,
-    evidence: ending,
-  };
-}
-
-function printed(capture: Capture): string {
-  const text = capture.text().trimEnd();
-  return text.includes("\u001b") ? stripVTControlCharacters(text) : text;
-}
-
-function structured(stdout: Capture, mask: (text: string) => string): Output {
-  if (stdout.overflowed()) return { status: "error", text: "The JSON output is larger than 1 MiB." };
-  const text = stdout.text().trim();
-  try {
-    return text === "" ? {} : parseOutput(JSON.parse(text));
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) return { status: "error", text: errorMessage(error) };
-    // The parser's own message quotes a cut of the text, which masking could miss.
-    const cause = error.message.replace(/, (\.\.\.)?".*/s, "");
-    return { status: "error", text: `${tail(mask(text), 300)}\n\nThe output is not valid JSON: ${cause}` };
-  }
+/** `shell` is a program and its arguments, with quotes around any that holds a space. */
+function shellWords(shell = "/bin/sh"): string[] {
+  if (isAbsolute(shell) && existsSync(shell)) return [shell];
+  return [...shell.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(([word, double, single]) => double ?? single ?? word);
 }

@@ -4,8 +4,10 @@ import { homePaths } from "../../config/home.ts";
 import { parseUrl } from "../../config/values.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
+import { mapStrings } from "../../core/json.ts";
+import type { Reported } from "../../engine/reported.ts";
 import type { Exit } from "../../kinds/command/child.ts";
-import { executionOf } from "../../kinds/command/command.ts";
+import { judgeExit, readExit } from "../../kinds/command/exit.ts";
 import { createMask, isSecretName, type Mask } from "../../secrets/mask.ts";
 import { passThrough } from "./pass-through.ts";
 
@@ -19,8 +21,7 @@ interface ReportRequest {
 
 interface Ending {
   code: number;
-  /** What the command's run amounts to, under the mask of the place that it is reported to. */
-  execution(mask: Mask): Execution;
+  execution: Execution;
 }
 
 /** Returns the command's exit code. Nothing of ours is opened before it has run, so nothing can keep it from running. */
@@ -34,9 +35,8 @@ export async function report({ home, id, command, url, output = "text" }: Report
   const secrets = Object.entries(process.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
   const mask = createMask(secrets);
   try {
-    if (url === undefined)
-      await reportHere(home, id, (also) => ending.execution((text) => also(mask(text))), durationMs);
-    else await reportTo(url, home, id, ending.execution(mask), durationMs);
+    const reported = { execution: masked(ending.execution, mask), format: output, durationMs };
+    await (url === undefined ? reportHere(home, id, reported) : reportTo(url, home, id, reported));
   } catch (error) {
     console.error(mask(`whileaway: Could not report to ${id}. ${errorMessage(error)}`));
   }
@@ -45,7 +45,7 @@ export async function report({ home, id, command, url, output = "text" }: Report
 
 function ended(exit: Exit, output: "text" | "json"): Ending {
   const code = exit.signal ? 128 + constants.signals[exit.signal] : (exit.code ?? 1);
-  return { code, execution: (mask) => masked(executionOf(exit, output, mask), mask) };
+  return { code, execution: readExit(exit, output) };
 }
 
 /** The exit codes are those of a shell. */
@@ -57,17 +57,16 @@ function notStarted([program]: string[], error: NodeJS.ErrnoException): Ending {
   const code = missing ? 127 : 126;
   return {
     code,
-    execution: (mask) => ({ output: { status: "error", text: mask(text) }, evidence: { exitCode: code } }),
+    execution: { output: { status: "error", text }, evidence: { exitCode: code } },
   };
 }
 
 /** The bot does not know the secrets of the environment that the command ran in. */
-function masked({ output, evidence }: Execution, mask: Mask): Execution {
-  const { text, title } = output;
-  return { output: { ...output, text: text && mask(text), title: title && mask(title) }, evidence };
+function masked({ output: { state, status, format, ...shown }, ...rest }: Execution, mask: Mask): Execution {
+  return { ...mapStrings(rest, mask), output: { ...mapStrings(shown, mask), state, status, format } };
 }
 
-async function reportHere(home: string, id: string, execution: Ending["execution"], durationMs: number): Promise<void> {
+async function reportHere(home: string, id: string, reported: Reported): Promise<void> {
   const { openHome, takeSnapshot } = await import("./open.ts");
   const { createIntake } = await import("../http/intake.ts");
   const { findJob } = await import("../../pages/snapshot.ts");
@@ -76,16 +75,20 @@ async function reportHere(home: string, id: string, execution: Ending["execution
   const core = openCore(config);
   try {
     const job = findJob(takeSnapshot(config, core.ledger.sql), id);
-    await createIntake(core)(job, { execution: execution(core.mask), durationMs });
+    await createIntake(core)(job, reported);
   } finally {
     core.ledger.close();
   }
 }
 
-async function reportTo(url: string, home: string, id: string, execution: Execution, durationMs: number) {
+async function reportTo(url: string, home: string, id: string, reported: Reported) {
   const name = "WHILEAWAY_HTTP_TOKEN";
   const token = (process.env[name] || readEnvFile(homePaths(home).env).entries.get(name)?.value)?.trim();
   if (!token) throw new UserError(`--url needs the bot's ${name} in the environment.`);
   const { sendReport } = await import("../http/client.ts");
-  await sendReport({ url: parseUrl(url), token, id }, execution, durationMs);
+  await sendReport(
+    { url: parseUrl(url), token, id },
+    judgeExit(reported.execution, { output: reported.format }, String),
+    reported.durationMs ?? 0,
+  );
 }

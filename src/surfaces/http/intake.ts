@@ -1,17 +1,14 @@
-import type { Execution } from "../../core/execution.ts";
 import type { Job } from "../../core/job.ts";
 import type { Result } from "../../core/result.ts";
 import type { Core } from "../../engine/core.ts";
 import { recordReport } from "../../engine/report.ts";
-import { toResult } from "../../kinds/to-result.ts";
+import { type Reported, resultOfReport } from "../../engine/reported.ts";
 import { DAY_MS } from "../../time/units.ts";
 import { Refusal } from "./refusal.ts";
 
 const KEY_LIFE_MS = DAY_MS;
 
-export interface Report {
-  execution: Execution;
-  durationMs?: number;
+export interface Report extends Reported {
   /** The sender's idempotency key, and a digest of what came with it. */
   once?: { key: string; digest: string };
 }
@@ -28,7 +25,7 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
   const latest = new Map<string, Promise<unknown>>();
 
   async function accept(job: Job, report: Report): Promise<Accepted> {
-    const result = await toResult(job, report.execution, { mask: core.mask, memory: core.ledger.memories.of(job.id) });
+    const result = await resultOfReport(core, job, report);
     const receipt = await commit(() => recordOnce(core, job, result, report));
     if (receipt) return receipt;
     throw new Refusal(409, "This Idempotency-Key came with another result before. Give each result its own key.");
@@ -46,7 +43,7 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
   };
 }
 
-/** Nothing when the key belongs to another result. */
+/** Returns undefined when the key belongs to another result. */
 function recordOnce(core: Core, job: Job, result: Result, { once, durationMs }: Report): Accepted | undefined {
   const { keys } = core.ledger;
   const now = core.clock.now();

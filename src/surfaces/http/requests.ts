@@ -1,11 +1,20 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
+import type { Execution } from "../../core/execution.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
+import { logsSchema } from "../../core/result.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { parseDuration } from "../../time/duration.ts";
 import type { Report } from "./intake.ts";
-import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, MAX_BODY_BYTES, SIGNAL_HEADER } from "./protocol.ts";
+import {
+  DURATION_HEADER,
+  EXIT_CODE_HEADER,
+  KEY_HEADER,
+  MAX_BODY_BYTES,
+  OUTPUT_HEADER,
+  SIGNAL_HEADER,
+} from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The form type is what curl and wget claim when they are told none. */
@@ -16,13 +25,15 @@ export async function readReport(request: IncomingMessage): Promise<Report> {
   const code = header(request, EXIT_CODE_HEADER, /^-?\d{1,10}$/, "a whole number");
   const signal = header(request, SIGNAL_HEADER, /^SIG[A-Z\d]{1,12}$/, "the name of a signal, such as SIGTERM");
   const duration = header(request, DURATION_HEADER, /^\d{1,11}$/, "a whole number of milliseconds");
+  const format = header(request, OUTPUT_HEADER, /^(text|json)$/, "text or json") as Report["format"];
   const type = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
   const body = await readBody(request);
 
-  const output = outputOf(type, body);
+  const printed = format ? commandOutputOf(body) : { output: outputOf(type, body) };
   const exitCode = code === undefined ? undefined : Number(code);
   return {
-    execution: { output: exitCode || signal ? { ...output, status: "error" } : output, evidence: { exitCode, signal } },
+    execution: { ...printed, evidence: { exitCode, signal } },
+    format,
     durationMs: Number(duration ?? 0),
     once: key === undefined ? undefined : { key: digestOf(key), digest: digestOf(`${type} ${code} ${signal} ${body}`) },
   };
@@ -70,6 +81,13 @@ function outputOf(type: string, body: string): Output {
   } catch (error) {
     throw error instanceof RangeError ? new UserError("The JSON is nested too deeply.") : error;
   }
+}
+
+function commandOutputOf(body: string): Execution {
+  const parsed = logsSchema.loose().safeParse(parseJson(body));
+  if (!parsed.success) throw new UserError("The body must be a JSON object whose stdout and stderr are texts.");
+  const { stdout, stderr, ...output } = parsed.data;
+  return { output: parseOutput(output), stdout, stderr };
 }
 
 function parseJson(body: string): unknown {
