@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { type Json, PERSONALITIES, type Personality, type Refusal, tokensIn } from "./model-personalities.ts";
 
 const API_KEY = "fake-model-key-0123456789";
 
@@ -12,19 +14,23 @@ export interface Turn {
   /** Each is a tool's name and its arguments. A string is sent as it is, so it can be broken JSON. */
   calls?: [name: string, input: unknown][];
   finishReason?: string;
-  /** The usage to report, 100 by default. With `null` there is none. */
-  tokens?: number | null;
+  /** The usage to report, 100 by default. With `null` there is none, and "measured" follows the request's size. */
+  tokens?: number | null | "measured";
   /** Fails with this HTTP status, and `text` as the message. */
   status?: number;
+  /** The error's code, such as `insufficient_quota`. */
+  code?: string;
+  /** Answers with exactly this body, and `status` or 200. */
+  body?: unknown;
   headers?: Record<string, string>;
   /** Never answers. */
   hang?: boolean;
 }
 
-const toolCall = z.object({
+const toolCall = z.looseObject({
   id: z.string(),
   type: z.literal("function"),
-  function: z.object({ name: z.string(), arguments: z.string() }),
+  function: z.looseObject({ name: z.string(), arguments: z.unknown() }),
 });
 const requestSchema = z.strictObject({
   model: z.string().min(1),
@@ -32,7 +38,7 @@ const requestSchema = z.strictObject({
     .array(
       z.discriminatedUnion("role", [
         z.strictObject({ role: z.enum(["system", "user"]), content: z.string().min(1) }),
-        z.object({
+        z.looseObject({
           role: z.literal("assistant"),
           content: z.string().nullish(),
           tool_calls: z.array(toolCall).optional(),
@@ -51,7 +57,13 @@ const requestSchema = z.strictObject({
       }),
     }),
   ),
-  tool_choice: z.enum(["auto", "required", "none"]).optional(),
+  tool_choice: z
+    .enum(["auto", "required", "none"])
+    .or(z.strictObject({ type: z.literal("function"), function: z.strictObject({ name: z.string() }) }))
+    .optional(),
+  max_tokens: z.int().positive().optional(),
+  reasoning_effort: z.string().optional(),
+  temperature: z.number().optional(),
 });
 
 export type ModelRequest = z.infer<typeof requestSchema>;
@@ -68,7 +80,20 @@ function checkOrder({ messages }: ModelRequest): void {
   if (open.size > 0) throw new Error("A tool call has no answer");
 }
 
-function completionOf({ text, calls = [], finishReason, tokens = 100 }: Turn, serial: number) {
+/** A message that made tool calls must come back exactly as it was sent, and no assistant message may be empty. */
+function checkEchoes({ messages }: ModelRequest, sent: unknown[]): void {
+  for (const message of messages) {
+    if (message.role !== "assistant") continue;
+    if (!message.content && !message.tool_calls) throw new Error("An assistant message has no content and no calls");
+    if (message.tool_calls && !sent.some((one) => isDeepStrictEqual(one, message))) {
+      throw new Error("An assistant message came back changed");
+    }
+  }
+}
+
+function completionOf(turn: Turn, request: ModelRequest, serial: number) {
+  const { text, calls = [], finishReason, tokens: wanted = 100 } = turn;
+  const tokens = wanted === "measured" ? tokensIn([request, turn]) : wanted;
   const tool_calls = calls.map(([name, input], index) => ({
     id: `call_${serial}_${index}`,
     type: "function",
@@ -84,25 +109,58 @@ function completionOf({ text, calls = [], finishReason, tokens = 100 }: Turn, se
 }
 
 /** An OpenAI-compatible server on loopback that plays a script. A bad request, or one past the script, gets a 400. */
-export async function startFakeModel(...script: Turn[]) {
+export function startFakeModel(...script: Turn[]) {
+  return startFakeModelAs("plain", ...script);
+}
+
+/** The same, with the rules and habits of one real server. */
+export async function startFakeModelAs(name: keyof typeof PERSONALITIES, ...script: Turn[]) {
+  const personality: Personality = PERSONALITIES[name];
+  /** The requests that reached the script, as the model saw them. */
   const requests: ModelRequest[] = [];
   const violations: string[] = [];
+  const sent: unknown[] = [];
+
+  function refusal(refused: Refusal): [number, Json] {
+    const { status, message, code } = refused;
+    return [status, personality.error?.(refused) ?? { error: { message, code } }];
+  }
+
+  /** The status, body and headers of the answer, or nothing for a turn that hangs. */
+  function answer(body: ModelRequest): [number, Json, Record<string, string>?] | undefined {
+    checkOrder(body);
+    checkEchoes(body, sent);
+    const refused = personality.refuse?.(body);
+    if (refused && !refused.unforeseeable) violations.push(refused.message);
+    if (refused) return refusal(refused);
+    requests.push({ ...body, messages: personality.read?.(body.messages) ?? body.messages });
+    const turn = script.shift();
+    if (!turn) throw new Error("The script has no more turns");
+    if (turn.hang) return undefined;
+    const headers = { "retry-after": "0", ...turn.headers };
+    if (turn.body !== undefined) return [turn.status ?? 200, turn.body, headers];
+    if (turn.status) {
+      return [...refusal({ status: turn.status, message: turn.text ?? "Scripted fault", code: turn.code }), headers];
+    }
+    const completion = completionOf(turn, body, requests.length);
+    const rejected = personality.write?.(completion, body);
+    // A model that is asked again writes the same nulls again.
+    if (rejected?.message.includes("got null")) script.unshift(turn);
+    if (rejected) return refusal(rejected);
+    sent.push(completion.choices[0]?.message);
+    return [200, completion];
+  }
+
   const server = createServer(async (request, response) => {
     const reply = (status: number, body: unknown, headers = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
-    const refuse = (status: number, message: string, headers = {}) => reply(status, { error: { message } }, headers);
+    const refuse = (status: number, message: string) => reply(...refusal({ status, message }));
     if (request.method !== "POST" || request.url !== "/v1/chat/completions") return refuse(404, "Unknown route");
     const { authorization } = request.headers;
     if (authorization !== `Bearer ${API_KEY}`) return refuse(401, `Incorrect key: ${authorization}`);
     try {
-      const body = requestSchema.parse(JSON.parse(await text(request)));
-      checkOrder(body);
-      requests.push(body);
-      const turn = script.shift();
-      if (!turn) throw new Error("The script has no more turns");
-      if (turn.status)
-        return refuse(turn.status, turn.text ?? "Scripted fault", { "retry-after": "0", ...turn.headers });
-      return turn.hang || reply(200, completionOf(turn, requests.length));
+      const answered = answer(requestSchema.parse(JSON.parse(await text(request))));
+      return answered && reply(...answered);
     } catch (error) {
       violations.push(String(error));
       return refuse(400, String(error));

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import type { Environment } from "../../core/execution.ts";
+import { Conversation } from "../../llm/conversation.ts";
+import { answerCalls, defineTool, rejectTurn, type Tools } from "../../llm/tools.ts";
 import { BOT_CREDENTIALS, createMask } from "../../secrets/mask.ts";
 import { head } from "../../text/text.ts";
 import { describeMoment } from "./briefing.ts";
-import { Conversation } from "./conversation.ts";
-import { defineTool, type Tool, useTool } from "./tools.ts";
 
 const MAX_TURNS = 8;
 const MAX_READING_LENGTH = 16_000;
@@ -51,9 +51,13 @@ export async function answerOwner(asked: Question): Promise<{ text: string; toke
     about ? `In reply to this result:\n<result>\n${shorten(about)}\n</result>\n\n${question}` : question,
   );
   for (let turns = 0; turns < MAX_TURNS; turns++) {
-    const { text, calls } = await conversation.next(tools);
-    if (calls.length === 0) return { text: text || "The model had nothing to add.", tokens: conversation.tokens };
-    for (const [index, call] of calls.entries()) conversation.answer(call, shorten(await useTool(tools, call, index)));
+    const { text, calls, fault } = await conversation.next(tools);
+    if (calls.length === 0 && (text || !fault)) {
+      const answer = text || "The model had nothing to add.";
+      return { text: fault ? `${answer}\n\n${fault}` : answer, tokens: conversation.tokens };
+    }
+    if (fault) rejectTurn(conversation, calls, `${fault} Nothing was done. Try again.`);
+    else await answerCalls(conversation, tools, calls);
   }
   throw new UserError(`The model had no answer after ${MAX_TURNS} turns. Try a narrower question, or /help.`);
 }
@@ -63,17 +67,17 @@ function shorten(text: string): string {
 }
 
 /** A tool for each kind of proposal, since small models fill in a flat schema better than a union. */
-function toolsOf({ listJobs, readJob, readRun, propose }: Question["tools"]): Record<string, Tool> {
+function toolsOf({ listJobs, readJob, readRun, propose }: Question["tools"]): Tools {
   const words = z.string().trim().min(1);
   const schedule = words.describe('Such as "every 2h", "daily at 9am", "weekdays at 8:30" or "mon,thu at 18:00"');
   const when = words.describe('Such as "in 20m", "tomorrow 9am" or "weekdays at 8:30"');
   const select = z.string().optional().describe("A CSS selector, only when the owner gave one");
   const sites = z.array(words).optional().describe("The host names that it may read");
   return {
-    list_jobs: defineTool("Every job, with its last outcome and next run.", z.object({}), () => listJobs()),
-    read_job: defineTool("One job's runbook and last runs.", z.object({ id: words }), ({ id }) => readJob(id)),
+    list_jobs: defineTool("Every job, with its last outcome and next run.", z.object({}), () => shorten(listJobs())),
+    read_job: defineTool("One job's runbook and last runs.", z.object({ id: words }), ({ id }) => shorten(readJob(id))),
     read_run: defineTool("One run in full.", z.object({ runId: z.union([words, z.number()]) }), ({ runId }) =>
-      readRun(String(runId)),
+      shorten(readRun(String(runId))),
     ),
     propose_reminder: defineTool("Propose to post a fixed text later.", z.object({ when, text: words }), (input) =>
       propose({ kind: "reminder", ...input }),

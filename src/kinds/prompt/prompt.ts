@@ -3,13 +3,14 @@ import type { Execution, RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { reachOf } from "../../core/permissions.ts";
+import { Conversation } from "../../llm/conversation.ts";
+import { ModelError } from "../../llm/errors.ts";
 import { Guard } from "../../web/guard.ts";
 import { askForLogin } from "../../web/logins.ts";
 import type { CommandTask } from "../command/declaration.ts";
 import type { WatchTask } from "../watch/declaration.ts";
 import { runWatch } from "../watch/watch.ts";
-import { briefingOf, INSTRUCTIONS } from "./briefing.ts";
-import { Conversation, ModelError } from "./conversation.ts";
+import { instructionsFor, materialFor } from "./briefing.ts";
 import type { PromptTask } from "./declaration.ts";
 import { workUntilReport } from "./report.ts";
 import { webTools } from "./web-tools.ts";
@@ -23,8 +24,9 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
   const { env, mask, signal, tokensLeft = Infinity } = context;
   const question = askForLogin(job.allow, env);
   if (question) return question;
+  const system = instructionsFor(job, task.prompt, context);
   // Made first, so that a missing model is told now and not on the day the input has news.
-  const conversation = new Conversation({ env, model: task.model, system: INSTRUCTIONS, mask, signal });
+  const conversation = new Conversation({ env, model: task.model, system, mask, signal });
 
   const input = task.input && (await runInput(job, task.input, context));
   if (input && (input.output.status ?? "ok") !== "ok") return input;
@@ -39,7 +41,7 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
     return { tokens: conversation.tokens, httpStatus, refused: refused.length > 0 ? refused : undefined };
   };
   try {
-    conversation.say(briefingOf(job, task, context, news));
+    conversation.say(materialFor(context, news));
     const output = await workUntilReport(conversation, webTools(guard, context), tokensLeft);
     return { ...(output ? { output, baseline: input?.baseline } : OVER_BUDGET), evidence: evidence() };
   } catch (error) {

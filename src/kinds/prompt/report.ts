@@ -1,52 +1,75 @@
 import { z } from "zod";
 import { errorMessage, UserError } from "../../core/errors.ts";
-import { type Output, outputSchema, parseOutput } from "../../core/output.ts";
+import { type Output, parseOutput } from "../../core/output.ts";
+import type { ToolShape } from "../../llm/client.ts";
+import type { Conversation, Turn } from "../../llm/conversation.ts";
+import { schemaOf } from "../../llm/schema.ts";
+import { answerCalls, rejectTurn, type Tools } from "../../llm/tools.ts";
 import { oneLine } from "../../text/text.ts";
-import type { Conversation, ToolShape } from "./conversation.ts";
-import { type Tool, useTool } from "./tools.ts";
 
-/** Turns in which the model may use tools, before it must report. */
+/** The number of turns in which the model may use tools, before it must report. */
 const MAX_TOOL_TURNS = 12;
 
 const report: ToolShape = {
   description: "End the job with its result.",
-  // Some servers refuse the recursive schema of a JSON value.
-  schema: outputSchema.extend({ state: z.unknown().optional().describe("Any JSON value, for the next run") }),
+  parameters: schemaOf(
+    z
+      .strictObject({
+        text: z.string().describe("Markdown"),
+        title: z.string(),
+        silent: z.boolean(),
+        status: z.enum(["ok", "error", "needs-input"]),
+        format: z.enum(["markdown", "text"]),
+        // Any JSON value is accepted, but some servers refuse an argument that has no single type.
+        state: z.string().describe("Notes for the next run"),
+      })
+      .partial(),
+  ),
 };
 
-type Turn = Awaited<ReturnType<Conversation["next"]>>;
-
 /** Lets the model work until it reports. Resolves to nothing when `tokensLeft` runs out first. */
-export async function workUntilReport(conversation: Conversation, granted: Record<string, Tool>, tokensLeft: number) {
-  let repaired = false;
+export async function workUntilReport(conversation: Conversation, granted: Tools, tokensLeft: number) {
+  /** The first turn that had a fault. A run gets one repair request. */
+  let faulty: Turn | undefined;
+  let mustReport = false;
   for (let turns = 0; conversation.tokens < tokensLeft; turns++) {
     const tools = turns < MAX_TOOL_TURNS ? granted : {};
-    const turn = await conversation.next({ ...tools, report });
+    if (turns === MAX_TOOL_TURNS) conversation.say("You have used all your turns. Call report now.");
+    const force = mustReport || turns >= MAX_TOOL_TURNS ? "report" : undefined;
+    const turn = await conversation.next({ ...tools, report }, force);
     const { output, fault } = judge(turn, tools);
-    if (output) return output;
-    if (fault && repaired) throw new UserError(`The model gave no valid report, even when asked again. ${fault}`);
-    // Nothing is done whose result the model could not be told.
+    if (output) return { ...output, format: output.format ?? "markdown" };
+    if (fault && faulty) throw noReport([faulty, turn], fault);
+    // No tool is run if there are no tokens left to tell the model its result.
     if (conversation.tokens >= tokensLeft) break;
-    // Some servers refuse a user's message straight after a tool's, so our own words ride on the answers.
-    const repair = fault && `${fault} Nothing was done. The job ends only with a valid call of the report tool.`;
-    const notice = turns === MAX_TOOL_TURNS - 1 ? "\n\nYou have used all your turns. Call report now." : "";
-    if (turn.calls.length === 0) conversation.say(repair + notice);
-    for (const [index, call] of turn.calls.entries()) {
-      conversation.answer(call, (repair ?? (await useTool(tools, call, index))) + notice);
-    }
-    repaired ||= fault !== undefined;
+    mustReport = fault !== undefined && triedToFinish(turn);
+    if (fault) {
+      faulty = turn;
+      const rule = "The job ends only with a valid call of the report tool.";
+      rejectTurn(conversation, turn.calls, `${fault} Nothing was done. ${rule}`);
+    } else await answerCalls(conversation, tools, turn.calls);
   }
   return undefined;
 }
 
-/** A turn is a valid report, a fault, or neither: calls of the tools that were offered. */
-function judge({ text, calls, cutShort }: Turn, tools: Record<string, Tool>): { output?: Output; fault?: string } {
-  if (cutShort) return { fault: "The answer was cut off at the model's length limit." };
-  if (calls.length === 0)
-    return { fault: text ? `The answer was plain text: "${oneLine(text, 120)}".` : "The answer was empty." };
-  const stray = calls.find(({ toolName }) => toolName !== "report" && !Object.hasOwn(tools, toolName));
-  if (stray) return { fault: `The tool "${oneLine(stray.toolName, 40)}" is not available.` };
-  const call = calls.find(({ toolName }) => toolName === "report");
+/** A model that only got a call of another tool wrong still has work to do. Forced to report, it would make one up. */
+function triedToFinish({ text, calls, fault }: Turn): boolean {
+  return calls.length > 0 ? calls.every(({ name }) => name === "report") : text !== "" || fault === undefined;
+}
+
+/** What the model wrote may be the news itself, so it is kept whole. The cause comes last, where an alert shows it. */
+function noReport(turns: Turn[], fault: string): UserError {
+  const written = [...new Set(turns.map(({ text }) => text).filter(Boolean))];
+  return new UserError([...written, `The model gave no valid report, even when asked again. ${fault}`].join("\n\n"));
+}
+
+/** A turn is a valid report, or has a fault, or is neither: then it only calls tools that were offered. */
+function judge({ text, calls, fault }: Turn, tools: Tools): { output?: Output; fault?: string } {
+  if (fault) return { fault };
+  if (calls.length === 0) return { fault: text ? "The answer was plain text." : "The answer was empty." };
+  const stray = calls.find(({ name }) => name !== "report" && !Object.hasOwn(tools, name));
+  if (stray) return { fault: `The tool "${oneLine(stray.name, 40)}" is not available.` };
+  const call = calls.find(({ name }) => name === "report");
   if (!call) return {};
   if (calls.length > 1) return { fault: "The report came together with another call." };
   try {

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { RunContext } from "../../core/execution.ts";
+import { defineTool, type Tool } from "../../llm/tools.ts";
 import { head } from "../../text/text.ts";
 import type { WebRequest } from "../../web/exchange.ts";
 import type { Guard } from "../../web/guard.ts";
 import { inThread } from "../../web/thread.ts";
 import { visit } from "../../web/visit.ts";
 import type pageText from "./page-text.ts";
-import { defineTool, type Tool } from "./tools.ts";
 
 /** Every later request carries a page again, so each is given in pieces of about 4,000 tokens. */
 const PIECE_LENGTH = 16_000;

@@ -32,7 +32,7 @@ test("returns the report with its tokens", async () => {
 });
 
 test("gives the model the time, the window, its state and the owner's answer, all masked", async () => {
-  const { run, lastSaid } = await startJob(report({ silent: true }));
+  const { model, run } = await startJob(report({ silent: true }));
   const since = Date.parse("2027-02-28T08:00:00Z");
   await run({
     since,
@@ -41,9 +41,9 @@ test("gives the model the time, the window, its state and the owner's answer, al
     answer: "use hush",
     mask: (text) => text.replaceAll("hush", "***"),
   });
-  expect(lastSaid()).toMatch(
-    /Now: Monday.*09:00 in Europe\/Berlin.*\n.*2027-02-28T08.*\n.*3 checks.*\n.*\{"n":1\}\n.*use \*\*\*/,
-  );
+  const [system, user] = model.requests[0].messages;
+  expect(system.content).toMatch(/Now: Monday.*09:00 in Europe\/Berlin.*\n.*2027-02-28T08.*\n.*3 checks/);
+  expect(user.content).toMatch(/\{"n":1\}\n.*use \*\*\*/);
 });
 
 const FAULTS = [
@@ -74,9 +74,46 @@ test.each(FAULTS)("%s gets one repair request, then is an error", async (_, turn
   expect(model.requests).toHaveLength(2);
 });
 
+test("prose that was never reported is kept whole, with the cause last", async () => {
+  const prose = "The backup has failed. ".repeat(100).trim();
+  const { model, run } = await startJob({ text: prose }, { text: "As I said." });
+  const { output } = await run();
+  expect(output.status).toBe("error");
+  expect(output.text.split("\n\n")).toEqual([prose, "As I said.", expect.stringContaining("no valid report")]);
+  expect(model.requests.map(({ tool_choice }) => tool_choice?.function.name)).toEqual([undefined, "report"]);
+});
+
+test("a model that named a wrong tool is not forced to report before it has done the job", async () => {
+  const { model, run } = await startJob(call("browse", {}), report({ text: "News" }));
+  await run({ allow: { sites: ["a.test"] } });
+  expect(model.requests[1].tool_choice).toBeUndefined();
+});
+
+test("a null in a report is unset, so it neither fails the run nor erases the state", async () => {
+  const nulls = { title: null, silent: null, status: null, format: null, state: null };
+  const { run } = await startJob(report({ text: "News", ...nulls }), report({ text: "a_b_c", format: "text" }));
+  expect((await run()).output).toEqual({ text: "News", format: "markdown" });
+  expect((await run()).output.format).toBe("text");
+});
+
+test.each([
+  [4, 1, 4],
+  [16, 2, 2],
+  [16, 8, 8],
+])("a run reads %i long pages, %i at a time, with %i whole at the end", async (pages, atOnce, whole) => {
+  const site = await startSite({ "/": typed("text/plain", `${"word ".repeat(3190)}END`) });
+  const reading = { calls: Array(atOnce).fill(["fetch", { url: site.url }]), tokens: "measured" };
+  const ending = { ...report({ text: "Read" }), tokens: "measured" };
+  const { model, run } = await startJob(...Array(pages / atOnce).fill(reading), ending);
+  const { output, evidence } = await run({ allow: { sites: [site.host] }, tokensLeft: 200_000 });
+  expect(output.text).toBe("Read");
+  expect(evidence.tokens).toBeLessThan(110_000);
+  expect(model.requests.at(-1).messages.filter(({ content }) => content?.endsWith("END"))).toHaveLength(whole);
+});
+
 test("a repair request names the fault, and a good report then counts", async () => {
   const { run, lastSaid } = await startJob(report({ silent: "yes" }), report({ text: "News" }));
-  expect((await run()).output).toEqual({ text: "News" });
+  expect((await run()).output).toEqual({ text: "News", format: "markdown" });
   expect(lastSaid()).toContain("silent: Invalid input");
 });
 
@@ -86,7 +123,7 @@ test("reads a page with its links, then stays silent with no filler", async () =
     ...report({ silent: true }),
     text: "Done!",
   });
-  expect((await run({ allow: { sites: [site.host] } })).output).toEqual({ silent: true });
+  expect((await run({ allow: { sites: [site.host] } })).output).toEqual({ silent: true, format: "markdown" });
   expect(lastSaid()).toBe(`HTTP 200\n\nAll well <${site.url}/more>`);
 });
 
@@ -134,7 +171,7 @@ test("retries a 429 and a 503 without repeating an action", async () => {
   const site = await startSite({ "/": "Ordered" });
   const order = call("send", { url: site.url, method: "POST", body: "{}" });
   const { run } = await startJob(order, { status: 429 }, { status: 503 }, report({ text: "Ordered" }));
-  expect((await run({ allow: { sites: [site.host], interact: true } })).output).toEqual({ text: "Ordered" });
+  expect((await run({ allow: { sites: [site.host], interact: true } })).output.text).toBe("Ordered");
   expect(site.visits).toMatchObject([{ method: "POST", body: "{}" }]);
 });
 
@@ -224,7 +261,7 @@ test.each([
 
 test("the owner's answer reaches the model even when the input is empty", async () => {
   const { run } = await startJob(report({ text: "Thanks" }));
-  expect((await run({ input: command("true"), answer: "yes" })).output).toEqual({ text: "Thanks" });
+  expect((await run({ input: command("true"), answer: "yes" })).output.text).toBe("Thanks");
 });
 
 test("an input command and the model each keep their own state", async () => {
@@ -232,5 +269,5 @@ test("an input command and the model each keep their own state", async () => {
   const input = command(`echo '{"text":"was '"$WHILEAWAY_STATE"'","state":7}'`, "json");
   const { output, baseline } = await run({ input });
   await run({ input, memory: { state: output.state, baseline } });
-  expect(lastSaid()).toMatch(/Your state: "model's".*was 7/s);
+  expect(lastSaid()).toMatch(/Your state: model's.*was 7/s);
 });

@@ -1,0 +1,206 @@
+import OpenAI, { APIError } from "openai";
+import { z } from "zod";
+import { backoffMs } from "../core/backoff.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import { networkFailure } from "../net/network.ts";
+import { createMask, type Mask } from "../secrets/mask.ts";
+import { sleep, systemClock } from "../time/clock.ts";
+import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
+import { ModelError, refusalError } from "./errors.ts";
+import { type Schema, withNulls } from "./schema.ts";
+import { isObject, type ModelSettings, modelSettingsOf, parseJson } from "./settings.ts";
+
+/** How often one request is sent again after a 429, a 5xx or a failed connection. */
+const RETRIES = 3;
+const LONGEST_RETRY_WAIT_MS = MINUTE_MS;
+/** The range of `max_tokens` that we ask for when a server wants a limit. Less than this holds no useful answer. */
+const ANSWER_TOKENS = { least: 256, most: 8192 };
+/** For a server that reports no usage, so that a budget still holds. */
+const CHARACTERS_PER_TOKEN = 4;
+
+export interface ToolShape {
+  description: string;
+  parameters: Schema;
+}
+
+interface Request {
+  messages: object[];
+  tools: Record<string, ToolShape>;
+  /** The name of the tool that the model must call, if the server can demand that. */
+  force?: string;
+}
+
+/** The parts of an answer that we read. Unknown fields are kept, since many servers want them back. */
+const messageSchema = z.looseObject({
+  content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
+  tool_calls: z
+    .array(
+      z.looseObject({
+        id: z.string().nullish(),
+        function: z.looseObject({ name: z.string(), arguments: z.unknown().optional() }),
+      }),
+    )
+    .nullish(),
+});
+const completionSchema = z.object({
+  choices: z.tuple([z.object({ message: messageSchema, finish_reason: z.string().nullish() })], z.unknown()),
+});
+const count = z.number().min(0).catch(0);
+const usageSchema = z.object({ prompt_tokens: count, completion_tokens: count, total_tokens: count });
+
+export type Choice = z.infer<typeof completionSchema>["choices"][0];
+
+class Api extends OpenAI {
+  /** The library keeps only the body's `error` field, and not every server puts its words there. */
+  protected override makeStatusError(status: number, body: object, text: string | undefined, headers: Headers) {
+    return new APIError(status, body ?? text, undefined, headers);
+  }
+}
+
+/**
+ * Sends chat completion requests to one model. Servers contradict each other about what a request must hold, and a
+ * gateway hides which one it is. So we send the plainest request, and change it when a refusal says what is missing.
+ */
+export class ModelClient {
+  /** All the tokens that this client has used, in failed requests too. */
+  tokens = 0;
+  readonly #settings: ModelSettings;
+  readonly #api: Api;
+  readonly #mask: Mask;
+  /** What refusals have taught us about this server. */
+  readonly #needs: { noReasoning?: true; nullableArguments?: true; noForcedTool?: true; maxTokens?: number } = {};
+
+  constructor(env: Environment, name?: string) {
+    this.#settings = modelSettingsOf(env, name);
+    const { baseUrl, apiKey } = this.#settings;
+    this.#mask = createMask([apiKey ?? ""]);
+    // With these headers in place of the library's, no OPENAI_* variable can reach another company's server.
+    const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+    this.#api = new Api({
+      baseURL: baseUrl,
+      apiKey: "sent in the headers above",
+      // The library would retry an exhausted quota, and its waits cannot be stopped.
+      maxRetries: 0,
+      // The caller's signal sets the real limit.
+      timeout: 24 * HOUR_MS,
+      logLevel: "off",
+      // A redirect would carry the conversation to another host.
+      fetch: (url, init) => fetch(url, { ...init, headers, redirect: "manual" }),
+    });
+  }
+
+  async complete(request: Request, signal: AbortSignal): Promise<Choice> {
+    for (let failures = 0; ; ) {
+      try {
+        return await this.#send(this.#bodyOf(request), signal);
+      } catch (error) {
+        if (signal.aborted) throw new UserError("The model did not answer in time.");
+        if (!(error instanceof ModelError)) throw error;
+        if (this.#learnFrom(error, request)) continue;
+        const waitMs = error.retryAfterMs ?? backoffMs(failures + 1, 1000, LONGEST_RETRY_WAIT_MS);
+        if (!error.isTransient || ++failures > RETRIES || waitMs > LONGEST_RETRY_WAIT_MS) throw error;
+        await sleep(systemClock, waitMs, signal);
+      }
+    }
+  }
+
+  #bodyOf({ messages, tools, force }: Request): object {
+    const { noReasoning, nullableArguments, noForcedTool, maxTokens } = this.#needs;
+    return {
+      model: this.#settings.name,
+      messages,
+      tools: Object.entries(tools).map(([name, { description, parameters }]) => ({
+        type: "function",
+        function: { name, description, parameters: nullableArguments ? withNulls(parameters) : parameters },
+      })),
+      tool_choice: force && !noForcedTool ? { type: "function", function: { name: force } } : undefined,
+      reasoning_effort: noReasoning && "none",
+      max_tokens: maxTokens,
+      ...this.#settings.options,
+    };
+  }
+
+  /** Returns whether the refusal has changed the request, so that it is worth sending again at once. */
+  #learnFrom(error: ModelError, { force }: Request): boolean {
+    const { httpStatus, answer } = error;
+    const { options } = this.#settings;
+    const needs = this.#needs;
+    const before = JSON.stringify(needs);
+    if (isMalformedCall(error)) {
+      if (/got null/.test(answer)) needs.nullableArguments = true;
+    } else if (httpStatus === 402 && /max_tokens/.test(answer) && !("max_tokens" in options)) {
+      // OpenRouter wants credit for the longest possible answer, and says how long an answer the balance covers.
+      const affordable = Number(/afford (\d+)/.exec(answer)?.[1] ?? Infinity);
+      const limit = Math.min(affordable, (needs.maxTokens ?? Infinity) / 2, ANSWER_TOKENS.most);
+      if (limit >= ANSWER_TOKENS.least) needs.maxTokens = Math.floor(limit);
+    } else if (httpStatus === 400 && /reasoning_effort/.test(answer) && !("reasoning_effort" in options)) {
+      needs.noReasoning = true;
+    } else if (force && (httpStatus === 400 || httpStatus === 422 || /tool.choice/i.test(answer))) {
+      needs.noForcedTool = true;
+    }
+    return JSON.stringify(needs) !== before;
+  }
+
+  async #send(body: object, signal: AbortSignal): Promise<Choice> {
+    let answer: unknown;
+    try {
+      // The library never removes its listener from a signal, so each request gets a signal of its own.
+      const response = await this.#api
+        .post("/chat/completions", { body, signal: AbortSignal.any([signal]) })
+        .asResponse();
+      answer = parseJson(await response.text());
+    } catch (cause) {
+      const error = this.#explain(cause);
+      // The model did write this call, so it is paid for although no usage comes with the refusal.
+      if (isMalformedCall(error)) this.tokens += estimateTokens([body, error.answer]);
+      throw error;
+    }
+
+    const choice = completionSchema.safeParse(answer).data?.choices[0];
+    this.tokens += reportedTokens(answer) || (choice ? estimateTokens([body, choice]) : 0);
+    const failure = failureInside(answer);
+    if (failure) throw refusalError(statusOf(failure), failure, this.#mask);
+    if (choice) return choice;
+    const { problem } = refusalError(200, answer, this.#mask);
+    const fix = "Check that MODEL_BASE_URL is an OpenAI-compatible API; it usually ends in /v1.";
+    throw Object.assign(new ModelError(problem, { fix }), { httpStatus: 200 });
+  }
+
+  #explain(error: unknown): ModelError {
+    if (error instanceof APIError && error.status) {
+      return refusalError(error.status, error.error, this.#mask, error.headers);
+    }
+    const problem = `The request to the model failed: ${networkFailure(error).reason}.`;
+    const fix = "Check MODEL_BASE_URL, and that its server is running.";
+    return Object.assign(new ModelError(problem, { fix }), { isTransient: true });
+  }
+}
+
+/** Groq checks its model's tool calls itself, and refuses the request when one does not fit. */
+export function isMalformedCall(error: unknown): boolean {
+  return error instanceof ModelError && error.answer.includes("tool_use_failed");
+}
+
+/** OpenRouter answers 200 before its provider has, so an error can come in the body or in its first choice. */
+function failureInside(answer: unknown): unknown {
+  const body = [answer].flat()[0];
+  if (!isObject(body)) return undefined;
+  const choice = [body.choices].flat()[0];
+  return body.error || (isObject(choice) && choice.error);
+}
+
+function statusOf(failure: unknown): number {
+  const code = isObject(failure) ? Number(failure.code) : 0;
+  return code >= 400 && code < 600 ? code : 200;
+}
+
+/** Some servers count a model's thinking only in the total, and some give no total. */
+function reportedTokens(answer: unknown): number {
+  const usage = usageSchema.safeParse(isObject(answer) && answer.usage).data;
+  return usage ? Math.ceil(Math.max(usage.total_tokens, usage.prompt_tokens + usage.completion_tokens)) : 0;
+}
+
+function estimateTokens(value: unknown): number {
+  return Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import type { Finding } from "../core/adapter.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import { withDeadline } from "../net/network.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { askFor } from "./ask-for.ts";
+
+/** A local server may have to load the model first. */
+const LIMIT_MS = 2 * MINUTE_MS;
+
+/** Tries a model with one small tool call, for `doctor`. */
+export async function diagnoseModel(env: Environment, model: string | undefined): Promise<Finding> {
+  const subject = model ? `Model ${model}` : "Model";
+  const setting = { env, model, system: "This is a test of tool calls.", mask: (text: string) => text };
+  const deadline = { limitMs: LIMIT_MS, who: "The model", stopping: new AbortController().signal };
+  try {
+    await withDeadline(deadline, (signal) =>
+      askFor(z.object({ word: z.string() }), 'Call the answer tool with the word "ready".', { ...setting, signal }),
+    );
+    return { ok: true, subject, detail: "answered with a tool call" };
+  } catch (error) {
+    if (error instanceof UserError) return { ok: false, subject, detail: error.problem, fix: error.fix };
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { UserError } from "../core/errors.ts";
+import type { ToolShape } from "./client.ts";
+import type { Call, Conversation } from "./conversation.ts";
+import { schemaOf } from "./schema.ts";
+
+const MAX_CALLS_PER_TURN = 10;
+
+export interface Tool extends ToolShape {
+  /** The message of a UserError goes back to the model. Any other error ends the conversation. */
+  run(input: unknown): Promise<string> | string;
+}
+
+export type Tools = Record<string, Tool>;
+
+export function defineTool<Shape extends z.ZodType>(
+  description: string,
+  shape: Shape,
+  run: (input: z.output<Shape>) => Promise<string> | string,
+): Tool {
+  return {
+    description,
+    parameters: schemaOf(shape),
+    run(input) {
+      const parsed = shape.safeParse(input);
+      if (!parsed.success) throw new UserError(z.prettifyError(parsed.error));
+      return run(parsed.data);
+    },
+  };
+}
+
+/** Makes the calls of one turn in order, and gives the model each result. */
+export async function answerCalls(conversation: Conversation, tools: Tools, calls: Call[]): Promise<void> {
+  for (const [index, call] of calls.entries()) {
+    const tooMany = `Error: only ${MAX_CALLS_PER_TURN} calls are made at a time.`;
+    conversation.answer(call, index < MAX_CALLS_PER_TURN ? await resultOf(tools, call) : tooMany);
+  }
+}
+
+/** Tells the model why nothing in its last turn was acted on. */
+export function rejectTurn(conversation: Conversation, calls: Call[], reason: string): void {
+  if (calls.length === 0) conversation.say(reason);
+  for (const call of calls) conversation.answer(call, reason);
+}
+
+async function resultOf(tools: Tools, { name, input }: Call): Promise<string> {
+  const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+  if (!tool) return `Error: there is no tool named ${name}.`;
+  try {
+    return await tool.run(input);
+  } catch (error) {
+    if (error instanceof UserError) return `Error: ${error.message}`;
+    throw error;
+  }
+}

@@ -1,0 +1,129 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { runPrompt } from "../../src/kinds/prompt/prompt.ts";
+import { diagnoseModel } from "../../src/llm/diagnose.ts";
+import { startFakeModelAs } from "../support/fake-model.ts";
+import { PERSONALITIES } from "../support/model-personalities.ts";
+import { createStage } from "../support/stage.ts";
+import { contextOf, startSite, toStoredJob, typed } from "../web/site.ts";
+
+const call = (name, input) => ({ calls: [[name, input]] });
+const NEWS = call("report", { text: "News" });
+
+async function startServer(name, ...script) {
+  const model = await startFakeModelAs(name, ...script);
+  onTestFinished(async () => {
+    await model.close();
+    expect(model.violations).toEqual([]);
+  });
+  const task = { kind: "prompt", prompt: "Compare the two pages." };
+  const run = (allow, env) => runPrompt(toStoredJob(task, allow), task, contextOf({ env: { ...model.env, ...env } }));
+  return { model, run };
+}
+
+describe.each(Object.keys(PERSONALITIES))("with only a URL, a key and a name, on %s", (name) => {
+  test("the bot runs a prompt job with two tool calls, renders its report, and answers /ask", async () => {
+    const site = await startSite({ "/a": typed("text/plain", "long ".repeat(4000)), "/b": "Second page" });
+    const { model } = await startServer(
+      name,
+      call("fetch", { url: `${site.url}/a` }),
+      call("fetch", { url: `${site.url}/b` }),
+      call("report", { text: "They **differ**.\n\n| Page | Size |\n|---|---|\n| a | long |" }),
+      call("list_jobs", {}),
+      call("read_run", { runId: "1" }),
+      { text: "It found a difference." },
+    );
+    const job = `{ schedule: "@reboot", prompt: Compare the two pages., allow: { sites: ["${site.host}"] } }`;
+    const file = `channels:\n  me: telegram:4242\njobs:\n  compare: ${job}\n`;
+    const { home, telegram } = await createStage(file, { ...model.env, DISCORD_BOT_TOKEN: "" });
+    await home.start();
+    const { text } = await telegram.waitFor("They differ.");
+    expect(text).not.toMatch(/\*\*|\|---/);
+    const lastOfJob = model.requests.at(-1).messages;
+    expect(lastOfJob[0].content).toContain("Compare the two pages.");
+    expect(lastOfJob.at(-1).content).toContain("Second page");
+
+    telegram.say("/ask What did it find?");
+    await telegram.waitFor("It found a difference.");
+    expect(model.requests.at(-1).messages.at(-1).content).toContain("differ");
+  });
+
+  test("prose is repaired", async () => {
+    const { run } = await startServer(name, { text: "News" }, NEWS);
+    const { output, evidence } = await run();
+    expect(output).toEqual({ text: "News", format: "markdown" });
+    expect(evidence.tokens).toBeGreaterThanOrEqual(200);
+  });
+
+  test("an error shows the server's own words", async () => {
+    const { run } = await startServer(name, { status: 403, text: "Not offered in your region" });
+    expect((await run()).output.text).toMatch(/HTTP 403: "(Provider returned error: )?Not offered in your region"/);
+  });
+
+  test("doctor's trial passes", async () => {
+    const { model } = await startServer(name, call("answer", { word: "ready" }));
+    expect(await diagnoseModel(model.env, "scripted")).toMatchObject({ ok: true });
+  });
+});
+
+test("a call that Groq refuses gets the repair request, and its tokens count", async () => {
+  const { model, run } = await startServer("groq", call("report", '{"text":'), NEWS);
+  const { output, evidence } = await run();
+  expect(output.text).toBe("News");
+  expect(model.requests.at(-1).messages.at(-1).content).toContain("Failed to call a function");
+  expect(evidence.tokens).toBeGreaterThan(500);
+});
+
+test.each([
+  [{ status: 429, code: "insufficient_quota", text: "You exceeded your current quota" }, "used up"],
+  [{ status: 429, text: "Rate limit reached on tokens per day (TPD)" }, "used up"],
+  [{ status: 402, text: "Insufficient Balance" }, "used up"],
+  [{ status: 402, text: "Use fewer max_tokens. You can only afford 12." }, "used up"],
+  [{ status: 429, text: "Slow down", headers: { "retry-after": "3600" } }, "Slow down"],
+  [{ body: { error: { code: 403, message: "Flagged" } } }, 'HTTP 403: "Flagged"'],
+  [{ body: { choices: [{ message: { content: "Half" }, error: { message: "Cut" } }] } }, '"Cut"'],
+  [{ status: 400, body: { object: "error", message: "Too long for the context length" } }, "larger context"],
+  [{ status: 400, body: { error: "tiny does not support tools" } }, "can call tools"],
+  [{ body: "<html>Welcome</html>" }, "OpenAI-compatible"],
+  [{ body: { choices: [] } }, "OpenAI-compatible"],
+])("%j is not retried, and the error says %j", async (turn, words) => {
+  const { model, run } = await startServer("plain", turn);
+  expect((await run()).output).toEqual({ status: "error", text: expect.stringContaining(words) });
+  expect(model.requests).toHaveLength(1);
+});
+
+test("a passing error inside a 200 is retried, and every reported token counts", async () => {
+  const body = { error: { code: 502, message: "Down" }, usage: { prompt_tokens: 30, completion_tokens: 7 } };
+  const { run } = await startServer("plain", { body }, NEWS);
+  expect(await run()).toMatchObject({ output: { text: "News" }, evidence: { tokens: 137 } });
+});
+
+test("MODEL_OPTIONS adds fields to each request, and is never overruled", async () => {
+  const { model, run } = await startServer("openai", { text: "Hm" }, NEWS);
+  await run({}, { MODEL_OPTIONS: '{"temperature": 0.2}' });
+  expect(model.requests.map(({ temperature }) => temperature)).toEqual([0.2, 0.2]);
+  const { output } = await run({}, { MODEL_OPTIONS: '{"reasoning_effort": "high"}' });
+  expect(output.text).toMatch(/set reasoning_effort to 'none'.*MODEL_OPTIONS/);
+});
+
+test.each(["temperature=1", "[1]", '{"stream": true}'])("MODEL_OPTIONS=%s is refused", async (MODEL_OPTIONS) => {
+  const { run } = await startServer("plain");
+  await expect(run({}, { MODEL_OPTIONS })).rejects.toThrow("MODEL_OPTIONS");
+});
+
+test("no OPENAI_ variable reaches the server, and a server that wants no key gets none", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "private-key");
+  vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-gateway: private-header");
+  onTestFinished(vi.unstubAllEnvs);
+  const site = await startSite({ "/chat/completions": "Hello" });
+  await diagnoseModel({ MODEL_BASE_URL: site.url }, "any");
+  expect(site.visits).toHaveLength(1);
+  expect(JSON.stringify(site.visits[0].headers)).not.toMatch(/private|authorization/);
+});
+
+test("doctor says what to mend", async () => {
+  const { model } = await startServer("plain", { text: "ready" }, { text: "ready" });
+  const fixFor = async (env) => (await diagnoseModel({ ...model.env, ...env }, "scripted")).fix;
+  expect(await fixFor({})).toContain("can call tools");
+  expect(await fixFor({ MODEL_API_KEY: "wrong" })).toContain("MODEL_API_KEY");
+  expect(await fixFor({ MODEL_BASE_URL: model.env.MODEL_BASE_URL.replace("/v1", "") })).toContain("ends in /v1");
+});
