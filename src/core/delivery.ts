@@ -1,7 +1,20 @@
 import { type Catalog, type Channel, findChannel } from "./catalog.ts";
 
-/** An `answer` tells whoever asked for a run how it ended. A `notice` is the bot's own, with a ready page. */
-export type DeliveryKind = "result" | "reminder" | "question" | "alert" | "recovery" | "answer" | "notice";
+/**
+ * A `warning` is a run's result together with its new warning. An `answer` tells whoever asked for a run how it ended.
+ * A `notice` is a message from the bot itself, whose page is stored with it.
+ */
+export const DELIVERY_KINDS = [
+  "result",
+  "warning",
+  "reminder",
+  "question",
+  "alert",
+  "recovery",
+  "answer",
+  "notice",
+] as const;
+export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 
 /**
  * waiting ◄─► sending ─► delivered
@@ -17,33 +30,33 @@ export interface Delivery {
   runId: number | null;
   jobId: string | null;
   incidentId: number | null;
-  /** The channel's name when it was made. */
+  /** The name that the channel had when this delivery was made. */
   channel: string;
   address: string;
   state: DeliveryState;
-  /** Holds, quiet hours and conversation keep it waiting. */
+  /** Whether holds, quiet hours and conversation keep it waiting. */
   holdable: boolean;
   urgent: boolean;
   createdAt: number;
   attempts: number;
   /** How many tries of the current part may have arrived. */
   uncertainTries: number;
-  /** Why its own last try failed. A lane has its own reason. */
+  /** Why its last try failed, when the cause lay with this message and not with its lane. */
   reason: string | null;
   nextTryAt: number;
-  /** The delivery whose digest or group carries this one. It shares that one's fate. */
+  /** Set when it goes out inside another delivery's digest or grouped alert, and so arrives or fails with that one. */
   carrierId: number | null;
   nextPart: number;
   messageId: string | null;
 }
 
-/** After this many possibly-sent tries a message steps aside as `unconfirmed`. */
+/** After this many tries that may have arrived, a message is `unconfirmed` and no longer holds up its lane. */
 export const MAX_UNCERTAIN_TRIES = 5;
 
-/** What stands in the way of an address. A lane that flows has no record. */
+/** Why the queue of one address is blocked. An address that works has no such record. */
 export interface Lane {
   address: string;
-  /** `throttled` is no failure. `down` is probed; `parked` is tried every 15 minutes. */
+  /** `throttled` waits out a rate limit. `down` is probed until it answers. `parked` is tried every 15 minutes. */
   state: "throttled" | "down" | "parked";
   reason: string;
   /** When the trouble began. */
@@ -55,7 +68,7 @@ export interface Lane {
   told: boolean;
 }
 
-/** Nothing when the address was removed from the configuration, which parks the delivery. */
+/** Returns undefined when the address was removed from the configuration. The delivery then stays parked. */
 export function channelFor(
   catalog: Catalog,
   { channel, address }: Pick<Delivery, "channel" | "address">,

@@ -8,7 +8,7 @@ import type { Details, Evidence, Outcome } from "./result.ts";
  */
 export type ActiveStatus = "deferred" | "queued" | "running";
 
-export const MISSED_REASONS = ["away", "overlap", "coalesced", "needs-input", "removed"] as const;
+export const MISSED_REASONS = ["away", "overlap", "coalesced", "needs-input", "removed", "paused", "no-place"] as const;
 export type MissedReason = (typeof MISSED_REASONS)[number];
 
 /** The record of a run, or of slots that were missed. */

@@ -9,13 +9,14 @@ import { storedJobOf } from "../engine/records.ts";
 import type { Message } from "../ledger/deliveries.ts";
 import { alertMessage, groupedAlertMessage, groupedRecoveryMessage } from "../pages/messages/alert.ts";
 import { digestFile, digestMessage, inlineDigestMessage } from "../pages/messages/digest.ts";
-import { previewOf } from "../pages/messages/preview.ts";
 import {
   answerMessage,
+  previewOf,
   questionMessage,
   recoveryMessage,
   reminderMessage,
   resultMessage,
+  warningMessage,
 } from "../pages/messages/result.ts";
 import type { Work } from "./next-work.ts";
 
@@ -34,7 +35,7 @@ export function compose(core: Core, adapter: Adapter, { delivery, channel }: Wor
   };
 }
 
-/** An alert as it stands now. It is one part, so that it can be edited in place. */
+/** An alert with the present state of its incidents. It always fits in one part, so that it can be edited in place. */
 export function alertPage(core: Core, adapter: Adapter, alerts: Delivery[]): Page {
   const incidents = alerts.map((alert) => incidentOf(core, alert));
   const [only, second] = incidents;
@@ -69,6 +70,8 @@ function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: De
       return recoveryMessage(incidentOf(core, delivery), delivery.runId ? runOf(core, delivery) : undefined, moment);
     case "result":
       return resultMessage(runOf(core, delivery), moment);
+    case "warning":
+      return warningMessage(runOf(core, delivery), moment);
     case "reminder": {
       const run = runOf(core, delivery);
       return reminderMessage(run, storedJobOf(core, run), moment);
@@ -99,7 +102,9 @@ function contentOf(core: Core, adapter: Adapter, together: Delivery[], delivery:
 }
 
 function digestOf(core: Core, adapter: Adapter, together: Delivery[]): Content {
-  const runs = together.map((delivery) => runOf(core, delivery));
+  // A digest shows no logs, and those of many runs together could fill the memory.
+  const noLogs = { stdout: undefined, stderr: undefined, fullText: undefined };
+  const runs = together.map((delivery) => ({ ...runOf(core, delivery), ...noLogs }));
   const moment = localNow(core);
   if (!adapter.attaches) return { parts: adapter.render(inlineDigestMessage(runs, moment)) };
   const file = { name: "while-you-were-away.txt", text: digestFile(runs, moment) };

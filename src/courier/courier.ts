@@ -1,17 +1,14 @@
 import { setMaxListeners } from "node:events";
-import type { Adapter } from "../core/adapter.ts";
+import type { Adapter, RateLimit } from "../core/adapter.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "../engine/core.ts";
-import { sleep } from "../time/clock.ts";
-import { editAlert } from "./edit.ts";
-import { blockLane } from "./lane-health.ts";
+import { type Clock, sleep } from "../time/clock.ts";
 import { nextWork, type Work } from "./next-work.ts";
-import { createPacer } from "./pacer.ts";
-import { sendPart, targetOf } from "./send.ts";
+import { blockLane, editAlert, sendPart, targetOf } from "./send.ts";
 
 /** The adapter of a platform, loaded when it is first needed. */
 export type AdapterSource = (platform: string) => Promise<Adapter>;
 
-/** Carries deliveries to their addresses: one attempt at a time for each address, and all addresses at once. */
+/** Sends the waiting deliveries. Each address has one attempt under way at most, and no address waits for another. */
 export function createCourier(core: Core, adapterOf: AdapterSource, closed: AbortSignal, onIdle: () => void) {
   const { ledger, clock } = core;
   const pace = createPacer(clock);
@@ -20,7 +17,10 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
   setMaxListeners(0, stopping.signal);
   let recovered = false;
 
-  /** A restart is often the cure for a broken channel, so each is tried again at once. */
+  /**
+   * Runs once at the start. Whatever the last process was sending may have arrived, and is marked so. People often
+   * restart after mending a token, so every failing lane is also tried again at once.
+   */
   function recover(): void {
     if (recovered) return;
     ledger.write(() => {
@@ -30,7 +30,7 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
     recovered = true;
   }
 
-  /** A lane that is down is asked a harmless question first, since each try of the message might arrive. */
+  /** Probes a lane that is down before sending to it, because every failed send of the message could be a repeat. */
   async function stillDown(adapter: Adapter, { channel, delivery }: Work): Promise<boolean> {
     if (ledger.lanes.at(channel.address)?.state !== "down") return false;
     const reason = await adapter.probe?.(targetOf(core, channel));
@@ -49,12 +49,12 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
     if (planned.action === "send" || adapter.edit)
       await pace(adapter.limits?.(targetOf(core, channel)) ?? [], stopping.signal);
     if (stopping.signal.aborted) return;
-    // Much can change during those waits.
+    // An alert may have come in, or the message been dismissed, during those waits.
     const work = nextWork(core, channel.address, clock.now());
     if ("action" in work) await (work.action === "send" ? sendPart : editAlert)(core, adapter, work, closed);
   }
 
-  function occupy(address: string, work: Work): void {
+  function startServing(address: string, work: Work): void {
     const served = serve(work).catch((error) => {
       core.trouble(error);
       return sleep(clock, RETRY_TROUBLE_MS, stopping.signal);
@@ -72,7 +72,7 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
     for (const address of ledger.queue.addresses()) {
       if (busy.has(address) || stopping.signal.aborted) continue;
       const work = nextWork(core, address, now);
-      if ("action" in work) occupy(address, work);
+      if ("action" in work) startServing(address, work);
       else nextAt = soonest(nextAt, work.until);
     }
     return nextAt;
@@ -82,10 +82,10 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
     step,
     /** Resolves when the attempts that are under way have ended. */
     settled: () => Promise.all(busy.values()),
-    /** No further attempt begins. */
+    /** Lets no further attempt begin. */
     stop: () => stopping.abort(),
 
-    /** For a passing command: sends what may go to an address until `done`, or until a try fails. */
+    /** For a CLI command that runs without the bot: sends what may go to an address until `done`, or until a try fails. */
     async flush(address: string, done: () => boolean): Promise<void> {
       recover();
       while (!done()) {
@@ -95,5 +95,28 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
         if (ledger.lanes.at(address)) return;
       }
     },
+  };
+}
+
+type Pacer = (limits: RateLimit[], signal: AbortSignal) => Promise<void>;
+
+/**
+ * Waits until each rate limit allows one more send. The chat's own limit comes first, so that a slow chat does not
+ * use up a turn of the platform's shared limit while it waits.
+ */
+function createPacer(clock: Clock): Pacer {
+  /** When each key's whole burst is available again. */
+  const refilledAt = new Map<string, number>();
+  let lastNow = 0;
+  return async (limits, signal) => {
+    for (const { key, burst, everyMs } of limits) {
+      const now = clock.now();
+      if (now < lastNow) refilledAt.clear();
+      lastNow = now;
+      const refilled = Math.max(refilledAt.get(key) ?? now, now);
+      refilledAt.set(key, refilled + everyMs);
+      const waitMs = refilled - (burst - 1) * everyMs - now;
+      if (waitMs > 0) await sleep(clock, waitMs, signal);
+    }
   };
 }

@@ -1,13 +1,16 @@
+import type { Adapter } from "../core/adapter.ts";
 import type { Channel } from "../core/catalog.ts";
 import { channelFor, type Delivery } from "../core/delivery.ts";
+import type { Run } from "../core/run.ts";
 import { waitOf } from "../core/waiting.ts";
 import { type Core, soonest } from "../engine/core.ts";
 import type { LaneKey } from "../ledger/queue.ts";
 import { MINUTE_MS } from "../time/units.ts";
 
-/** Jobs that fail or recover together do so within moments. Their messages wait this long for each other, to go as one. */
+/** Jobs with a common cause fail or recover within moments of each other. Their messages wait this long to go as one. */
 const GATHER_ALERTS_MS = 1500;
 
+/** The next thing to do at one address. */
 export interface Work {
   action: "send" | "edit";
   delivery: Delivery;
@@ -15,7 +18,7 @@ export interface Work {
   lane: LaneKey;
 }
 
-/** What an address should do now, or else when to look again. */
+/** What to send or edit at an address now. When there is nothing, it returns the time at which to look again. */
 export function nextWork(core: Core, address: string, now: number): Work | { until: number | undefined } {
   const { queue, lanes, holds, deliveries, runs } = core.ledger;
   const blockedUntil = lanes.at(address)?.nextTryAt ?? 0;
@@ -28,10 +31,12 @@ export function nextWork(core: Core, address: string, now: number): Work | { unt
     return delivery && channel ? { action, delivery, channel, lane } : { until: undefined };
   };
 
-  const pressing = queue.first(lane, false, now);
+  const unheld = queue.first(lane, false, now);
   const holdable = queue.first(lane, true, now);
   const wait = holdable && waitOf(holdable, { holds: holds.active(now), settings: catalog, now });
-  const first = holdable && !wait && holdable.id < (pressing?.id ?? Infinity) ? holdable : pressing;
+  const oldest = holdable && !wait && holdable.id < (unheld?.id ?? Infinity) ? holdable : unheld;
+  // A backlog of results can take minutes to send, so every other kind of message goes ahead of it.
+  const first = oldest?.kind === "result" ? (queue.firstBesidesResults(lane, now) ?? oldest) : oldest;
   if (first) {
     const gatheredAt = first.createdAt + GATHER_ALERTS_MS;
     const gathering = first.incidentId !== null && now < gatheredAt && runs.anyActiveSince(first.createdAt - MINUTE_MS);
@@ -42,4 +47,38 @@ export function nextWork(core: Core, address: string, now: number): Work | { unt
   if (stale && stale.editDueAt <= now) return work("edit", deliveries.get(stale.id));
   const holdableAt = wait ? wait.until : queue.nextTryAt(lane, true, now);
   return { until: soonest(stale?.editDueAt, queue.nextTryAt(lane, false, now), holdableAt) };
+}
+
+const MAX_SEPARATE_ALERTS = 5;
+const MAX_SEPARATE_RESULTS = 10;
+const DIGEST_AFTER_MS = MINUTE_MS;
+const MAX_TOGETHER = 2000;
+/** Half of the largest file that Discord accepts. */
+const DIGEST_FILE_BYTES = 5_000_000;
+/** About as much as fits in one ntfy message. */
+const INLINE_DIGEST_BYTES = 3400;
+const BYTES_PER_ENTRY = 24;
+
+/** The deliveries that go out as one message: this one, then any that join it in a digest or a grouped alert. */
+export function batchFor(core: Core, adapter: Adapter, { delivery, lane }: Work): Delivery[] {
+  const { queue, runs } = core.ledger;
+  const now = core.clock.now();
+  const ifEnough = (found: Delivery[], most: number) => found.length > most && found[0]?.id === delivery.id;
+
+  if (delivery.kind === "alert" || delivery.kind === "recovery") {
+    // A recovery whose run has a text to post, or a warning, needs a message of its own.
+    const isPlain = (run?: Run) => run?.silent && !run.evidence.warning;
+    const brief = ({ kind, runId }: Delivery) => kind === "alert" || runId === null || isPlain(runs.get(runId));
+    const alike = queue.alike(lane, delivery, now, MAX_TOGETHER).filter(brief);
+    return ifEnough(alike, MAX_SEPARATE_ALERTS) ? alike : [delivery];
+  }
+  if (delivery.kind !== "result" || adapter.anyLength || delivery.createdAt > now - DIGEST_AFTER_MS) return [delivery];
+
+  const waiting = queue.alike(lane, delivery, now - DIGEST_AFTER_MS, adapter.attaches ? MAX_TOGETHER : 200);
+  if (!ifEnough(waiting, MAX_SEPARATE_RESULTS)) return [delivery];
+  let room = adapter.attaches ? DIGEST_FILE_BYTES : INLINE_DIGEST_BYTES;
+  return waiting.filter(({ bytes }, index) => {
+    room -= BYTES_PER_ENTRY + bytes;
+    return room >= 0 || index === 0;
+  });
 }

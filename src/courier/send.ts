@@ -1,42 +1,45 @@
 import { type Adapter, type Attempt, MAX_MENTIONS, type Outgoing, type Part } from "../core/adapter.ts";
-import { unconfirmedBackoffMs } from "../core/backoff.ts";
+import { laneBackoffMs, unconfirmedBackoffMs } from "../core/backoff.ts";
 import type { Channel } from "../core/catalog.ts";
-import { type Delivery, MAX_UNCERTAIN_TRIES } from "../core/delivery.ts";
+import { type Delivery, type Lane, MAX_UNCERTAIN_TRIES } from "../core/delivery.ts";
 import { errorMessage } from "../core/errors.ts";
+import { EDIT_GAP_MS } from "../core/incident.ts";
 import { type Core, localNow, persist } from "../engine/core.ts";
+import { postNotice, workingChannels } from "../engine/outbox.ts";
 import type { Message } from "../ledger/deliveries.ts";
 import { movedKey } from "../ledger/keys.ts";
 import { LedgerError } from "../ledger/sql.ts";
+import { parkedNotice } from "../pages/messages/notices.ts";
 import { LATE_AFTER_MS, timeOf } from "../pages/outcome.ts";
 import { quietUntil } from "../time/quiet-hours.ts";
-import { batchFor } from "./batch.ts";
-import { compose } from "./compose.ts";
-import { blockLane, clearLane } from "./lane-health.ts";
-import type { Work } from "./next-work.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { alertPage, compose } from "./compose.ts";
+import { batchFor, type Work } from "./next-work.ts";
 
-export const REPEAT_NOTE = "may be a repeat";
+const REPEAT_NOTE = "may be a repeat";
 
+/** Where a channel's messages go, which differs from its setting once the platform has given the chat a new id. */
 export function targetOf({ ledger, clock }: Core, channel: Channel): string {
   return ledger.keys.get(movedKey(channel.address), clock.now()) ?? channel.target;
 }
 
-/** An adapter should not throw, but an embedding program's may, and then nobody knows whether it sent. */
-export async function attemptOf(core: Core, call: () => Promise<Attempt>): Promise<Attempt> {
+/** Our adapters never throw, but an embedding program's may. Nobody then knows whether the message was sent. */
+async function attemptOf(core: Core, call: () => Promise<Attempt>): Promise<Attempt> {
   const attempt = await call().catch((error): Attempt => ({ kind: "uncertain", reason: errorMessage(error) }));
   return "reason" in attempt ? { ...attempt, reason: core.mask(attempt.reason) } : attempt;
 }
 
-/** One try at the next part of a delivery: recorded before it leaves, and again with the platform's answer. */
+/** Tries once to send the next part of a delivery. The try is recorded before it leaves, and its outcome afterwards. */
 export async function sendPart(core: Core, adapter: Adapter, work: Work, closed: AbortSignal): Promise<void> {
   const { delivery, channel } = work;
-  const message = core.ledger.write(() => begin(core, adapter, work));
+  const message = core.ledger.write(() => beginSend(core, adapter, work));
   if (!message) return;
   const outgoing = outgoingOf(core, delivery, message);
   const attempt = await attemptOf(core, async () => adapter.send(targetOf(core, channel), outgoing));
-  await persist(core, () => record(core, work, message, attempt), closed);
+  await persist(core, () => recordAttempt(core, work, message, attempt), closed);
 }
 
-function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
+function beginSend(core: Core, adapter: Adapter, work: Work): Message | undefined {
   const { deliveries } = core.ledger;
   const { id, uncertainTries, nextPart } = work.delivery;
   try {
@@ -45,7 +48,7 @@ function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
       const together = batchFor(core, adapter, work);
       deliveries.carry(id, together.slice(1));
       message = compose(core, adapter, work, together);
-      deliveries.fix(id, message);
+      deliveries.saveMessage(id, message);
     }
     return deliveries.begin(id) ? message : undefined;
   } catch (error) {
@@ -63,7 +66,7 @@ function begin(core: Core, adapter: Adapter, work: Work): Message | undefined {
 function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions, mayRepeat }: Message): Outgoing {
   const { kind, nextPart, uncertainTries, createdAt } = delivery;
   const moment = localNow(core);
-  // Neither a fixed message nor a notice's ready page can say in its text that it has since become late.
+  // The text of a stored message or notice was written earlier, so only this note can say that it is now late.
   const late = (uncertainTries > 0 || nextPart > 0 || kind === "notice") && moment.now - createdAt > LATE_AFTER_MS;
   const notes = [
     parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
@@ -87,8 +90,8 @@ function priorityOf(core: Core, { kind, urgent, nextPart }: Delivery, now: numbe
   return kind === "alert" ? "high" : "normal";
 }
 
-function record(core: Core, { delivery, channel }: Work, message: Message, attempt: Attempt): void {
-  const { deliveries, keys } = core.ledger;
+function recordAttempt(core: Core, { delivery, channel }: Work, message: Message, attempt: Attempt): void {
+  const { deliveries } = core.ledger;
   const { id, nextPart } = delivery;
   const now = core.clock.now();
   switch (attempt.kind) {
@@ -102,7 +105,7 @@ function record(core: Core, { delivery, channel }: Work, message: Message, attem
       clearLane(core, channel);
       break;
     case "moved":
-      keys.set(movedKey(channel.address), attempt.target);
+      recordMove(core, channel, attempt.target);
       deliveries.notSent(id);
       break;
     case "uncertain": {
@@ -119,6 +122,12 @@ function record(core: Core, { delivery, channel }: Work, message: Message, attem
   }
 }
 
+/** Message ids start afresh in the new chat, where an old one would name some other message. */
+function recordMove({ ledger }: Core, { address }: Channel, target: string): void {
+  ledger.keys.set(movedKey(address), target);
+  ledger.deliveries.forgetMessageIds(address);
+}
+
 function recordRefusal(
   core: Core,
   { id, nextPart, uncertainTries }: Delivery,
@@ -128,10 +137,75 @@ function recordRefusal(
   const { deliveries } = core.ledger;
   const { markup, ...plain } = message.parts[nextPart] as Part;
   if (refusal.markup && markup !== undefined) {
-    deliveries.fix(id, { ...message, parts: message.parts.with(nextPart, plain) });
+    deliveries.saveMessage(id, { ...message, parts: message.parts.with(nextPart, plain) });
     deliveries.again(id);
     return;
   }
-  // The parts ahead of a file only announce it.
+  // The parts ahead of a file are only its preview, so the result has not arrived when the file is refused.
   deliveries.rejected(id, refusal.reason, message.mayRepeat || uncertainTries > 0 || (nextPart > 0 && !plain.file));
+}
+
+const WORTH_ANOTHER_TRY: Attempt["kind"][] = ["throttled", "unavailable", "uncertain"];
+
+/** Brings an alert up to date in place. Where that cannot be done, nothing is sent: a new message would notify again. */
+export async function editAlert(core: Core, adapter: Adapter, { delivery, channel }: Work, closed: AbortSignal) {
+  const { deliveries } = core.ledger;
+  const now = core.clock.now();
+  // A change during the call sets an earlier time than this one, by which `editDone` sees that another edit is needed.
+  const retryAt = now + EDIT_GAP_MS + 1;
+  core.ledger.write(() => deliveries.beginEdit(delivery.id, now, retryAt));
+
+  const attempt = await attemptOf(core, async () => {
+    const page = alertPage(core, adapter, [delivery, ...deliveries.carriedBy(delivery.id)]);
+    const [part] = adapter.render(page);
+    if (!adapter.edit || !part || !delivery.messageId) return { kind: "rejected", reason: "It cannot be edited." };
+    const note = delivery.uncertainTries > 0 ? REPEAT_NOTE : undefined;
+    return adapter.edit(targetOf(core, channel), delivery.messageId, { part, note, buttons: page.buttons });
+  });
+  const record = () => {
+    if (attempt.kind === "throttled") blockLane(core, channel, attempt);
+    if (attempt.kind === "moved") recordMove(core, channel, attempt.target);
+    if (!WORTH_ANOTHER_TRY.includes(attempt.kind)) deliveries.editDone(delivery.id, retryAt);
+  };
+  await persist(core, record, closed);
+}
+
+const PARKED_MS = 15 * MINUTE_MS;
+
+type Setback = Extract<Attempt, { kind: "throttled" | "unavailable" | "uncertain" | "misconfigured" }>;
+
+/** Makes an address wait, for as long as the platform's answer calls for. */
+export function blockLane(core: Core, channel: Channel, setback: Setback): void {
+  const { lanes } = core.ledger;
+  const now = core.clock.now();
+  const before = lanes.at(channel.address);
+  const failures = (before?.failures ?? 0) + 1;
+  const { state, reason, waitMs } = consequenceOf(setback, failures);
+  const told = before?.told || (state === "parked" && tellElsewhere(core, channel, reason));
+  const since = before?.since ?? now;
+  lanes.save({ address: channel.address, state, reason, since, failures, triedAt: now, nextTryAt: now + waitMs, told });
+  if (state !== "throttled" && reason !== before?.reason) core.log("warn", `Cannot post to ${channel.name}: ${reason}`);
+}
+
+function clearLane(core: Core, channel: Channel): void {
+  const before = core.ledger.lanes.at(channel.address);
+  if (!before) return;
+  core.ledger.lanes.clear(channel.address);
+  if (before.state !== "throttled") core.log("info", `Posting to ${channel.name} again.`);
+}
+
+function consequenceOf(setback: Setback, failures: number): Pick<Lane, "state" | "reason"> & { waitMs: number } {
+  if (setback.kind === "misconfigured") return { state: "parked", reason: setback.reason, waitMs: PARKED_MS };
+  if (setback.kind !== "throttled") return { state: "down", reason: setback.reason, waitMs: laneBackoffMs(failures) };
+  // The clock counts whole milliseconds, so one more makes sure that the retry is never early.
+  const waitMs = setback.waitMs ? Math.ceil(setback.waitMs) + 1 : laneBackoffMs(failures);
+  return { state: "throttled", reason: "Waiting out a rate limit.", waitMs };
+}
+
+/** Tells another channel that this one is parked. It prefers another platform, since a bad token breaks all chats of one. */
+function tellElsewhere(core: Core, broken: Channel, reason: string): boolean {
+  const others = workingChannels(core).filter(({ address }) => address !== broken.address);
+  const other = others.find(({ platform }) => platform !== broken.platform) ?? others[0];
+  if (other) postNotice(core, parkedNotice(broken.name, reason), [other]);
+  return other !== undefined;
 }

@@ -1,13 +1,15 @@
 import { setMaxListeners } from "node:events";
+import { errorMessage } from "../core/errors.ts";
 import { type AdapterSource, createCourier } from "../courier/courier.ts";
 import { within } from "../time/clock.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
 import type { Workers } from "./execute-run.ts";
+import { hasUnreachableAlert } from "./incidents.ts";
 import { createRunner } from "./runner.ts";
 import { createScheduler } from "./scheduler.ts";
 import { createTroubleWatch } from "./trouble.ts";
-import { createUpkeep } from "./upkeep.ts";
+import { createBacklogWatch, createUpkeep } from "./upkeep.ts";
 
 /** How often `pulse` should be called. */
 export const PULSE_MS = 500;
@@ -20,7 +22,7 @@ const SHUTDOWN_MS = 8500;
 export interface EngineOptions extends Omit<Core, "trouble"> {
   adapterOf: AdapterSource;
   workers: Workers;
-  /** The last sign of life of the bot that held the home before. */
+  /** When the bot that ran in this home before was last known to be running. */
   aliveAt?: number;
   /** Called about once an hour. */
   onSweep?(now: number): void;
@@ -29,8 +31,9 @@ export interface EngineOptions extends Omit<Core, "trouble"> {
 export type Engine = ReturnType<typeof startEngine>;
 
 /**
- * One loop with one timer. Each pass ends dead runs, claims due slots, starts runs and sends what may go, all from
- * the ledger alone, so starting after a crash is no special case. Any write to the ledger brings another pass.
+ * The engine is one loop with one timer. Each pass ends the runs of dead processes, turns due slots into runs, starts
+ * runs and sends messages. It works from the ledger alone, so a start after a crash is like any other start. Every
+ * write to the ledger causes another pass.
  */
 export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, ...base }: EngineOptions) {
   const { ledger, clock } = base;
@@ -41,7 +44,14 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   const runner = createRunner(core, workers, closing.signal);
   const courier = createCourier(core, adapterOf, closing.signal, wake);
   const scheduler = createScheduler(core, () => aliveAt);
-  let stages: Stage[] = [runner.supervise, scheduler, runner.start, createUpkeep(core, onSweep), courier.step];
+  let stages: Stage[] = [
+    runner.supervise,
+    scheduler,
+    runner.start,
+    createUpkeep(core, onSweep),
+    createBacklogWatch(core),
+    courier.step,
+  ];
   let foreignVersion = ledger.foreignVersion();
   let cancelTimer = () => {};
   let woken = false;
@@ -105,7 +115,7 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
     wake,
     halt,
 
-    /** Notices what no timer can: another process's writes, a sleep, and a clock that was set. */
+    /** Checks for what no timer reports: another process's writes, a sleep, and a clock that was set. */
     pulse(): void {
       const now = clock.now();
       troubles.check(now);
@@ -121,11 +131,16 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
       }
     },
 
-    /** Why the scheduler is not making progress, or nothing when it is. */
+    /** Why the owner cannot rely on the bot just now, if there is a reason. `/healthz` and the outside ping report it. */
     problem(): string | undefined {
       const now = clock.now();
       const stalled = now - Math.min(dueAt ?? now, aliveAt ?? now) > STALLED_AFTER_MS;
-      return troubles.check(now) ?? (stalled ? "The scheduler has stalled." : undefined);
+      try {
+        const trouble = troubles.check(now) ?? (stalled ? "The scheduler has stalled." : undefined);
+        return trouble ?? (hasUnreachableAlert(core, now) ? "An alert can reach none of its channels." : undefined);
+      } catch (error) {
+        return core.mask(errorMessage(error));
+      }
     },
 
     async stop(): Promise<void> {

@@ -10,16 +10,17 @@ export function post({ ledger }: Core, channels: readonly Channel[], posting: Po
   for (const { name, address } of channels) ledger.deliveries.create({ ...posting, channel: name, address });
 }
 
-/** To each of a job's channels, or to those that are `wanted`. */
+/** Queues a message for each of a job's channels, or only for those that are `wanted`. */
 export function postFor(core: Core, job: StoredJob, posting: Posting, wanted = (_: Channel) => true): void {
   post(core, channelsOf(core.catalog(), job).filter(wanted), { jobId: job.id, urgent: job.urgent, ...posting });
 }
 
-/** The bot's own word, in the same durable queue as results. */
+/** Queues a message from the bot itself, for the default channel unless others are given. */
 export function postNotice(core: Core, page: Page, channels = core.catalog().channels.slice(0, 1)): void {
   core.ledger.write(() => post(core, channels, { kind: "notice", page, createdAt: core.clock.now() }));
 }
 
+/** The channels that are neither down nor parked. */
 export function workingChannels({ ledger, catalog }: Core): Channel[] {
   return catalog().channels.filter(({ address }) => (ledger.lanes.at(address)?.state ?? "throttled") === "throttled");
 }

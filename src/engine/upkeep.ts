@@ -1,74 +1,79 @@
-import { afterSuccess, type Incident, type Question, REMIND_EVERY_MS, UNSTABLE_WINDOW_MS } from "../core/incident.ts";
+import type { Catalog, Channel } from "../core/catalog.ts";
+import { type Question, REMIND_EVERY_MS } from "../core/incident.ts";
 import { backlogNotice } from "../pages/messages/notices.ts";
 import { DAY_MS, HOUR_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
-import { apply } from "./incidents.ts";
+import { followUpIncident } from "./incidents.ts";
 import { postFor, postNotice, workingChannels } from "./outbox.ts";
+import { followUpWarning } from "./warnings.ts";
 
 const BACKLOG_WARNING_BYTES = 100e6;
 const BACKLOG_TOLD = "backlog-told";
 
 /**
- * Daily reminders, the end of instability, and sweeping. Nothing here falls due less than an hour after
- * its cause, so an hourly look finds each in time.
+ * Follows up on open incidents, questions and warnings, and removes old records. It looks when the configuration has
+ * changed, when something is due, and at least hourly, which is soon enough to learn of new things to follow up.
  */
 export function createUpkeep(core: Core, onSweep: (now: number) => void): Stage {
   const { ledger } = core;
   let dueAt = 0;
   let sweptAt: number | undefined;
+  let seenCatalog: Catalog | undefined;
   return (now) => {
-    if (now < dueAt && dueAt <= now + HOUR_MS) return dueAt;
+    const catalog = core.catalog();
+    if (catalog === seenCatalog && now < dueAt && dueAt <= now + HOUR_MS) return dueAt;
     dueAt = ledger.write(() => {
-      const incidents = ledger.incidents.allOpen().map((incident) => tendIncident(core, incident, now));
-      const questions = ledger.questions.all().map((question) => tendQuestion(core, question, now));
-      return soonest(...incidents, ...questions, now + HOUR_MS) ?? now;
+      const incidents = ledger.incidents.allOpen().map((incident) => followUpIncident(core, incident, now));
+      const questions = ledger.questions.all().map((question) => followUpQuestion(core, question, now));
+      const warnings = ledger.warnings.unacknowledged("run").map((warning) => followUpWarning(core, warning, now));
+      return soonest(...incidents, ...questions, ...warnings, now + HOUR_MS) ?? now;
     });
-    // Not at the start, which should be quick, and whose clock may not be set yet.
+    seenCatalog = catalog;
+    // The first sweep waits an hour, because the start should be quick and the clock may not be set yet.
     sweptAt ??= now;
     if (Math.abs(now - sweptAt) >= HOUR_MS) {
       sweptAt = now;
-      ledger.write(() => sweep(core, now));
+      ledger.write(() => ledger.history.sweep(now));
       onSweep(now);
     }
     return dueAt;
   };
 }
 
-function tendIncident(core: Core, incident: Incident, now: number): number | undefined {
-  const job = core.catalog().jobs.get(incident.jobId);
-  if (!job || incident.toldAt === null) return undefined;
-  const about = { incidentId: incident.id, createdAt: now };
-  const stableAt = incident.unstable ? incident.failure.at + UNSTABLE_WINDOW_MS : undefined;
-  if (incident.passing && stableAt !== undefined && stableAt <= now) {
-    apply(core, afterSuccess(incident, now));
-    postFor(core, job, { ...about, kind: "recovery" });
-    return undefined;
-  }
-  const remindAt = incident.acknowledgedBy === null ? incident.toldAt + REMIND_EVERY_MS : undefined;
-  if (remindAt !== undefined && remindAt <= now) {
-    core.ledger.incidents.save({ ...incident, toldAt: now });
-    postFor(core, job, { ...about, kind: "alert" }, ({ address }) => !core.ledger.queue.hasAlert(incident.id, address));
-  }
-  return soonest(...[stableAt, remindAt].filter((at) => at !== undefined && at > now));
-}
-
-function tendQuestion(core: Core, question: Question, now: number): number | undefined {
+/** Asks again each day, and asks at once in the channels that the job has gained. Returns when to look again. */
+function followUpQuestion(core: Core, question: Question, now: number): number | undefined {
+  const { questions, deliveries } = core.ledger;
   const job = core.catalog().jobs.get(question.jobId);
-  const remindAt = question.toldAt + REMIND_EVERY_MS;
-  if (!job || remindAt > now) return job && remindAt;
+  if (!job) return undefined;
   const { runId } = question;
-  core.ledger.questions.save({ ...question, toldAt: now });
-  const notWaiting = ({ address }: { address: string }) =>
-    core.ledger.deliveries.unsettled({ runId, address }).length === 0;
-  postFor(core, job, { kind: "question", runId, createdAt: now }, notWaiting);
-  return undefined;
+  const remindAt = question.toldAt + REMIND_EVERY_MS;
+  const isReminding = remindAt <= now;
+  if (isReminding) questions.save({ ...question, toldAt: now });
+  const earlier = isReminding ? deliveries.unsettled({ runId }) : deliveries.ofRun(runId);
+  const needsAsking = (channel: Channel) => !earlier.some(({ address }) => address === channel.address);
+  postFor(core, job, { kind: "question", runId, createdAt: now }, needsAsking);
+  return isReminding ? undefined : remindAt;
 }
 
-function sweep(core: Core, now: number): void {
+/** Warns, once a day, as soon as the undelivered results pass 100 MB. */
+export function createBacklogWatch(core: Core): Stage {
   const { ledger } = core;
-  ledger.history.sweep(now);
-  const bytes = ledger.queue.backlogBytes();
-  if (bytes <= BACKLOG_WARNING_BYTES || ledger.keys.get(BACKLOG_TOLD, now)) return;
-  ledger.keys.set(BACKLOG_TOLD, "yes", now + DAY_MS);
-  postNotice(core, backlogNotice(bytes), workingChannels(core));
+  // Measuring a long backlog at every pass would be slow. So each pass adds only the new deliveries to an upper
+  // bound, and the whole is measured when that bound passes the limit.
+  let atMost = { bytes: 0, lastId: 0 };
+  return (now) => {
+    const added = ledger.queue.backlog(atMost.lastId);
+    atMost = { ...added, bytes: atMost.bytes + added.bytes };
+    if (atMost.bytes <= BACKLOG_WARNING_BYTES || ledger.keys.get(BACKLOG_TOLD, now)) return undefined;
+    atMost = ledger.queue.backlog();
+    if (atMost.bytes <= BACKLOG_WARNING_BYTES) return undefined;
+    const notice = backlogNotice(atMost.bytes);
+    const working = workingChannels(core);
+    ledger.write(() => {
+      ledger.keys.set(BACKLOG_TOLD, "yes", now + DAY_MS);
+      postNotice(core, notice, working.length > 0 ? working : undefined);
+    });
+    core.log("warn", notice.title);
+    return undefined;
+  };
 }

@@ -7,17 +7,17 @@ import type { Sql } from "./sql.ts";
 export type NewDelivery = Pick<Delivery, "kind" | "channel" | "address" | "createdAt"> &
   Partial<Pick<Delivery, "runId" | "jobId" | "incidentId" | "holdable" | "urgent">> & { page?: Page };
 
-/** A delivery as it goes out. It is fixed from the first try that may have arrived. */
+/** What is sent for a delivery. Once a try may have arrived it is kept as it is, so that a repeat says the same. */
 export interface Message {
   nonce: string;
   parts: Part[];
   buttons?: Button[][];
   mentions?: string[];
-  /** What it says may have arrived in a digest or group since broken up, so every part is marked. */
+  /** Its content may already have arrived in a digest or group that was later broken up, so every part is marked. */
   mayRepeat?: boolean;
 }
 
-/** Which unsettled deliveries an owner means. Nothing set means all of them. */
+/** Selects among the deliveries that are neither delivered nor dismissed. An empty filter selects all of them. */
 export interface DeliveryFilter {
   id?: number;
   runId?: number;
@@ -27,7 +27,7 @@ export interface DeliveryFilter {
 
 const WITH_CARRIED = "id IN (SELECT @id UNION ALL SELECT id FROM deliveries WHERE carrierId = @id)";
 
-/** The transitions of a delivery. */
+/** Reads deliveries and moves them from one state to the next. */
 export function deliveryTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
     sql.all<Row<Delivery>>(`SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE ${where}`, ...parameters).map(toDelivery);
@@ -41,13 +41,13 @@ export function deliveryTable(sql: Sql) {
 
   const carriedBy = (id: number) => select("carrierId = ? ORDER BY id", id);
 
-  /** Forgets a message of which nothing can have arrived, so that the next try says what is true then. */
-  function unfix(id: number): void {
+  /** Drops the stored message if none of it can have arrived, so that the next try is composed from the latest facts. */
+  function dropUnsentMessage(id: number): void {
     if (update("message = NULL WHERE id = ? AND uncertainTries = 0 AND nextPart = 0", id) === 0) return;
     update("carrierId = NULL WHERE carrierId = ? AND settledAt IS NULL", id);
   }
 
-  /** Undoes a digest or group. Its deliveries start again: `alone` or in a new one, and marked if `mayHaveArrived`. */
+  /** Splits a digest or group into its deliveries. With `alone`, none of them may join another one. */
   function breakUp(id: number, how: { alone: boolean; mayHaveArrived: boolean }): void {
     update(
       `uncertainTries = max(min(uncertainTries, 1), @mayHaveArrived), alone = @alone, state = 'waiting', carrierId = NULL, message = NULL,
@@ -59,6 +59,7 @@ export function deliveryTable(sql: Sql) {
   return {
     get: (id: number): Delivery | undefined => select("id = ?", id)[0],
     carriedBy,
+    ofRun: (runId: number) => select("runId = ?", runId),
     byMessage: (address: string, messageId: string): Delivery | undefined =>
       select("address = ? AND messageId = ?", address, messageId)[0],
     unsettled: ({ id, runId, jobId, address }: DeliveryFilter) =>
@@ -79,8 +80,9 @@ export function deliveryTable(sql: Sql) {
       );
     },
 
-    fix: (id: number, message: Message) => void update("message = ? WHERE id = ?", JSON.stringify(message), id),
+    saveMessage: (id: number, message: Message) => void update("message = ? WHERE id = ?", JSON.stringify(message), id),
 
+    /** Puts other deliveries into the digest or group that this one sends. */
     carry(id: number, others: Delivery[]): void {
       for (const other of others) update("carrierId = ? WHERE id = ?", id, other.id);
     },
@@ -109,7 +111,7 @@ export function deliveryTable(sql: Sql) {
 
     notSent(id: number): void {
       update("state = 'waiting' WHERE id = ? AND state = 'sending'", id);
-      unfix(id);
+      dropUnsentMessage(id);
     },
 
     possiblySent(id: number, reason: string, nextTryAt: number): void {
@@ -121,7 +123,7 @@ export function deliveryTable(sql: Sql) {
       );
     },
 
-    /** Sets right what a dead process was sending. */
+    /** Marks whatever a dead process was sending as possibly sent. */
     recover: (reason: string) =>
       void update(
         "state = 'waiting', uncertainTries = uncertainTries + 1, reason = ? WHERE settledAt IS NULL AND state = 'sending'",
@@ -131,11 +133,11 @@ export function deliveryTable(sql: Sql) {
     /** Sends again at once, with the message as it is now stored. */
     again: (id: number) => void update("state = 'waiting' WHERE id = ? AND state = 'sending'", id),
 
-    /** Sets a message aside. Of a digest or group, each delivery first gets its own chance. */
+    /** Sets a refused message aside. A digest or group is broken up instead, so that each delivery is tried alone. */
     rejected(id: number, reason: string, mayHaveArrived: boolean): void {
       if (carriedBy(id).length > 0) breakUp(id, { alone: true, mayHaveArrived });
       else update("state = 'rejected', reason = ? WHERE id = ? AND settledAt IS NULL", reason, id);
-      unfix(id);
+      dropUnsentMessage(id);
     },
 
     retry: (id: number) =>
@@ -143,7 +145,7 @@ export function deliveryTable(sql: Sql) {
 
     dismiss(id: number, reason: string, now: number): void {
       const [carrier] = select("id = (SELECT coalesce(carrierId, id) FROM deliveries WHERE id = ?)", id);
-      // It leaves its digest or group, unless that is on its way and can arrive without it.
+      // Its digest or group must be composed again without it, unless another delivery is sending that right now.
       if (carrier && (carrier.id === id ? carriedBy(id).length > 0 : carrier.state !== "sending")) {
         const mayHaveArrived = carrier.uncertainTries + carrier.nextPart > 0 || carrier.state === "sending";
         breakUp(carrier.id, { alone: false, mayHaveArrived });
@@ -156,14 +158,21 @@ export function deliveryTable(sql: Sql) {
       );
     },
 
-    /** Asks for the incident's alerts made since `since` to be edited, `gapMs` after their last edit at the soonest. */
-    markStale(incidentId: number, since: number, gapMs: number): void {
+    forgetMessageIds: (address: string) =>
+      void update("messageId = NULL WHERE address = ? AND messageId IS NOT NULL", address),
+
+    /**
+     * Asks for all of an incident's alerts to be edited, or only the newest at each address. An edit comes `gapMs`
+     * after the alert's last one at the soonest.
+     */
+    markStale(incidentId: number, which: "all" | "newest", gapMs: number): void {
       update(
         `editDueAt = min(coalesce(editedAt + @gapMs, 0), coalesce(editDueAt, editedAt + @gapMs, 0))
-         WHERE id IN (SELECT coalesce(carrierId, id) FROM deliveries
-           WHERE incidentId = @incidentId AND kind = 'alert' AND createdAt >= @since)
+         WHERE id IN (SELECT coalesce(carrierId, id) FROM deliveries WHERE id IN (
+           SELECT max(id) FROM deliveries INDEXED BY deliveries_of_incident
+           WHERE incidentId = @incidentId AND kind = 'alert' GROUP BY ${which === "all" ? "id" : "address"}))
          AND (state != 'waiting' OR message IS NOT NULL)`,
-        { incidentId, since, gapMs },
+        { incidentId, gapMs },
       );
     },
 

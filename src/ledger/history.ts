@@ -20,6 +20,7 @@ const LONG_REMOVED = "jobId IN (SELECT jobId FROM plans WHERE removedAt < @befor
 const SWEEPS = [
   `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
   `DELETE FROM memories WHERE ${LONG_REMOVED}`,
+  `DELETE FROM warnings WHERE ${LONG_REMOVED}`,
   `DELETE FROM usage WHERE ${LONG_REMOVED}`,
   `DELETE FROM tallies WHERE hour >= 0 AND hour < @before / ${HOUR_MS} - 1`,
   "DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)",
@@ -39,7 +40,9 @@ const REWINDS = [
      WHERE settledAt IS NULL AND (createdAt > @now OR nextTryAt > @now + ${HOUR_MS})`,
   `UPDATE deliveries SET editedAt = @now, editDueAt = min(editDueAt, @now) WHERE editedAt > @now
      AND incidentId IN (SELECT id FROM incidents WHERE closedAt IS NULL)`,
-  "UPDATE incidents SET toldAt = @now WHERE closedAt IS NULL AND toldAt > @now",
+  "UPDATE incidents SET toldAt = @now, alertedAt = min(alertedAt, @now) WHERE closedAt IS NULL AND toldAt > @now",
+  `UPDATE warnings SET since = min(since, @now), lastAt = min(lastAt, @now), toldAt = min(toldAt, @now)
+     WHERE lastAt > @now OR toldAt > @now`,
   `UPDATE incidents SET failure = json_set(failure, '$.at', @now)
      WHERE closedAt IS NULL AND json_valid(failure) AND failure ->> 'at' > @now`,
   `UPDATE keys SET value = CAST(@now AS INTEGER)
@@ -47,7 +50,7 @@ const REWINDS = [
   "UPDATE questions SET toldAt = @now WHERE toldAt > @now",
 ];
 
-/** Changes that time itself brings. */
+/** Removes old records, and corrects stored times after the clock was set back. */
 export function historyOf(sql: Sql) {
   return {
     /** Keeps a job's newest runs, its last success and failure, its open question, and all that is undelivered. */
@@ -57,7 +60,7 @@ export function historyOf(sql: Sql) {
       for (const sweep of SWEEPS) sql.run(sweep, { now, before: now - RETENTION_MS });
     },
 
-    /** After the clock was set back, no wait may last longer than it was meant to. */
+    /** Moves times that now lie in the future back, so that no wait lasts longer than it was meant to. */
     rewind(now: number): void {
       for (const rewind of REWINDS) sql.run(rewind, { now });
     },

@@ -1,9 +1,12 @@
-import type { FailedRun, Incident } from "../core/incident.ts";
+import type { FailedRun, Incident, Question } from "../core/incident.ts";
 import { failure } from "../core/result.ts";
-import { type Row, toIncident, toRow } from "./rows.ts";
+import type { Warning, WarningKind } from "../core/warning.ts";
+import { type Row, toIncident, toRow, toWarning } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
-/** The next failure replaces the stand-in. */
+// The tables behind "Needs you": incidents, questions and warnings.
+
+/** Puts a placeholder where the stored copy of the failure is damaged. The job's next failure replaces it. */
 function readable(incident: Incident): Incident {
   if (incident.failure) return incident;
   const { jobId, name, openedAt: at } = incident;
@@ -50,11 +53,59 @@ export function incidentTable(sql: Sql) {
     save(incident: Incident): void {
       sql.run(
         `UPDATE incidents SET closedAt = @closedAt, failureStreak = @failureStreak, toldAt = @toldAt,
+           alertedAt = @alertedAt, alertedKinds = @alertedKinds,
            unstable = @unstable, passing = @passing, acknowledgedBy = @acknowledgedBy, ranAgainBy = @ranAgainBy,
            failure = @failure
          WHERE id = @id`,
         toRow(incident),
       );
     },
+  };
+}
+
+export function questionTable(sql: Sql) {
+  return {
+    of: (jobId: string) => sql.get<Question>("SELECT * FROM questions WHERE jobId = ?", jobId),
+    all: () => sql.all<Question>("SELECT * FROM questions"),
+    save: (question: Question) => void sql.run("REPLACE INTO questions VALUES (@jobId, @runId, @toldAt)", question),
+    close: (jobId: string) => sql.run("DELETE FROM questions WHERE jobId = ?", jobId) > 0,
+  };
+}
+
+export function warningTable(sql: Sql) {
+  const select = (where: string, ...parameters: unknown[]) =>
+    sql.all<Row<Warning>>(`SELECT * FROM warnings WHERE ${where}`, ...parameters).map(toWarning);
+  return {
+    of: (jobId: string, kind: WarningKind): Warning | undefined => select("jobId = ? AND kind = ?", jobId, kind)[0],
+    unacknowledged: (kind: WarningKind) => select("active AND acknowledgedBy IS NULL AND kind = ?", kind),
+
+    save(warning: Warning): void {
+      sql.run(
+        `REPLACE INTO warnings VALUES (@jobId, @kind, @name, @active, @acknowledgedBy, @count, @since, @lastAt, @text,
+           @runId, @fingerprint, @told, @toldAt, @toldTo)`,
+        toRow(warning),
+      );
+    },
+
+    /** Returns whether the job had any warning to acknowledge. */
+    acknowledge: (jobId: string, by: string) =>
+      sql.run(
+        "UPDATE warnings SET acknowledgedBy = ? WHERE jobId = ? AND active AND acknowledgedBy IS NULL",
+        by,
+        jobId,
+      ) > 0,
+
+    /** The warning has stopped. What the owner was told is kept, so that one which comes and goes stays quiet. */
+    end: (jobId: string, kind: WarningKind, now: number) =>
+      void sql.run(
+        "UPDATE warnings SET active = 0, count = 0, lastAt = ? WHERE jobId = ? AND kind = ? AND count > 0",
+        now,
+        jobId,
+        kind,
+      ),
+
+    /** Forgets one of a job's warnings, or all of them. */
+    remove: (jobId: string, kind?: WarningKind) =>
+      void sql.run("DELETE FROM warnings WHERE jobId = ? AND kind = coalesce(?, kind)", jobId, kind ?? null),
   };
 }

@@ -1,21 +1,21 @@
 import { createAt, IN_MEMORY, openDatabase, watchFiles } from "./database.ts";
 import { deliveryTable } from "./deliveries.ts";
 import { historyOf } from "./history.ts";
-import { holdTable } from "./holds.ts";
-import { incidentTable } from "./incidents.ts";
+import { incidentTable, questionTable, warningTable } from "./incidents.ts";
 import { keyTable } from "./keys.ts";
-import { laneTable } from "./lanes.ts";
 import { memoryTable } from "./memories.ts";
 import { planTable } from "./plans.ts";
-import { questionTable } from "./questions.ts";
-import { queueOf } from "./queue.ts";
+import { holdTable, laneTable, queueOf } from "./queue.ts";
 import { runTable } from "./runs.ts";
 import { createSql, explain, LedgerError } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
 
 export type Ledger = ReturnType<typeof openLedger>;
 
-/** The only truth. Every change goes through `write`. Waiting for a lock blocks the process, so the bot waits briefly. */
+/**
+ * Opens the SQLite file that records everything the bot has done and still has to do. Every change goes through
+ * `write`. Waiting for a lock blocks the whole process, which is why the bot passes a short `busyTimeoutMs`.
+ */
 export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
   const database = openDatabase(path, busyTimeoutMs);
   const sql = createSql(database);
@@ -37,6 +37,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     tallies: tallyTable(sql),
     incidents: incidentTable(sql),
     questions: questionTable(sql),
+    warnings: warningTable(sql),
     deliveries: deliveryTable(sql),
     queue: queueOf(sql),
     lanes: laneTable(sql),
@@ -56,7 +57,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
       }
     },
 
-    /** Hears of this process's writes. Returns a function that stops listening. */
+    /** Calls the listener after each write by this process. Returns a function that stops listening. */
     onWrite(listener: () => void): () => void {
       listeners.add(listener);
       return () => listeners.delete(listener);

@@ -168,5 +168,43 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE runs ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
   UPDATE runs SET details = json_object('stderr', evidence ->> 'stderr'), evidence = json_remove(evidence, '$.stderr')
     WHERE iif(json_valid(evidence), json_type(evidence, '$.stderr') = 'text', 0);
+
+  ALTER TABLE incidents ADD COLUMN alertedAt INTEGER;
+  ALTER TABLE incidents ADD COLUMN alertedKinds TEXT NOT NULL DEFAULT '[]';
+  -- Every kind of failure that an incident has had so far counts as alerted, so that the upgrade repeats no alert.
+  UPDATE incidents SET alertedAt = openedAt, alertedKinds = (
+    SELECT json_group_array(DISTINCT CASE
+      WHEN evidence ->> 'overdue' THEN 'overdue'
+      WHEN status = 'error' THEN concat_ws(' ', status, evidence ->> 'exitCode')
+      ELSE status END)
+    FROM (
+      SELECT failure ->> 'status' AS status, failure -> 'evidence' AS evidence WHERE json_valid(failure)
+      UNION ALL SELECT status, evidence FROM runs WHERE runs.jobId = incidents.jobId AND closedAt IS NULL
+        AND finishedAt >= openedAt AND status IN ('error', 'timeout', 'interrupted', 'budget') AND json_valid(evidence))
+  ) WHERE toldAt IS NOT NULL;
+
+  CREATE TABLE warnings (
+    jobId TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    active INTEGER NOT NULL,
+    acknowledgedBy TEXT,
+    count INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    lastAt INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    runId INTEGER,
+    fingerprint TEXT NOT NULL,
+    told TEXT NOT NULL,
+    toldAt INTEGER,
+    toldTo TEXT NOT NULL,
+    PRIMARY KEY (jobId, kind)
+  );
+
+  CREATE INDEX deliveries_besides_results ON deliveries (address, id)
+    WHERE state = 'waiting' AND carrierId IS NULL AND kind != 'result';
+  CREATE INDEX deliveries_unsettled_alerts ON deliveries (incidentId) WHERE settledAt IS NULL AND kind = 'alert';
+  -- Version 1 kept the message ids of a chat that had moved, and they mean other messages in the new chat.
+  UPDATE deliveries SET messageId = NULL WHERE kind = 'alert' AND 'moved:' || address IN (SELECT key FROM keys);
   `,
 ];

@@ -1,22 +1,28 @@
-import type { Delivery } from "../core/delivery.ts";
-import { DELIVERY_COLUMNS, type Row, toDelivery, toRow } from "./rows.ts";
+import type { Delivery, Lane } from "../core/delivery.ts";
+import type { Hold } from "../core/waiting.ts";
+import { DELIVERY_COLUMNS, type Row, toDelivery, toLane, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
+
+// What the courier reads to decide what may go: the waiting deliveries, the blocked lanes and the holds.
 
 const QUEUED = "state = 'waiting' AND carrierId IS NULL";
 const STALE = "editDueAt IS NOT NULL AND state = 'delivered'";
 
-/** A recovery must not overtake its alert, even one that has stepped aside. */
+/** A recovery must not overtake its alert, even when that alert is being retried on its own. */
 const AFTER_ITS_ALERT = `(kind != 'recovery' OR NOT EXISTS (
   SELECT 1 FROM deliveries AS alert INDEXED BY deliveries_of_incident WHERE alert.incidentId = deliveries.incidentId
     AND alert.address = deliveries.address AND alert.kind = 'alert' AND alert.state IN ('waiting', 'sending')))`;
 
-/** One address's queue. Without `named` (its channel was removed), only what was made for the bare address. */
+/**
+ * Selects one address's queue. `named` says that a channel has this address. Without it, deliveries that were made for
+ * a channel since removed stay parked, and only those made for the address itself are sent.
+ */
 export interface LaneKey {
   address: string;
   named: boolean;
 }
 
-/** Hops along an index, so that the cost follows the number of lanes and not the backlog. */
+/** Lists distinct addresses by jumping through the index from one to the next, which costs the same for any backlog. */
 const addressesWhere = (condition: string) => `
   WITH RECURSIVE lane (address) AS (
     SELECT min(address) FROM deliveries WHERE ${condition}
@@ -31,12 +37,11 @@ const inLane = ({ named }: LaneKey) =>
     ? `deliveries INDEXED BY deliveries_queue WHERE ${QUEUED} AND address = @address`
     : `deliveries INDEXED BY deliveries_unnamed WHERE ${QUEUED} AND channel = address AND address = @address`;
 
-/** What the courier asks of the deliveries. */
 export function queueOf(sql: Sql) {
   return {
     addresses: () => sql.all<{ address: string }>(ADDRESSES).map(({ address }) => address),
 
-    /** The oldest that is not backing off. */
+    /** The oldest delivery that is not waiting for its next try. */
     first(lane: LaneKey, holdable: boolean, now: number): Delivery | undefined {
       const row = sql.get<Row<Delivery>>(
         `SELECT ${DELIVERY_COLUMNS} FROM ${inLane(lane)}
@@ -46,7 +51,18 @@ export function queueOf(sql: Sql) {
       return row && toDelivery(row);
     },
 
-    /** Asked only when `first` found nothing, so the rows are few. */
+    /** Like `first`, but it passes over results. */
+    firstBesidesResults({ address, named }: LaneKey, now: number): Delivery | undefined {
+      const row = sql.get<Row<Delivery>>(
+        `SELECT ${DELIVERY_COLUMNS} FROM deliveries INDEXED BY deliveries_besides_results
+         WHERE ${QUEUED} AND kind != 'result' AND address = @address AND (@named OR channel = address)
+           AND nextTryAt <= @now AND ${AFTER_ITS_ALERT} ORDER BY id LIMIT 1`,
+        toRow({ address, named, now }),
+      );
+      return row && toDelivery(row);
+    },
+
+    /** When the next retry is due. It is asked only when `first` found nothing, so there are few rows to read. */
     nextTryAt: (lane: LaneKey, holdable: boolean, now: number) =>
       sql.get<{ at: number | null }>(
         `SELECT min(nextTryAt) AS at FROM ${inLane(lane)} AND holdable = @holdable AND nextTryAt > @now`,
@@ -66,6 +82,7 @@ export function queueOf(sql: Sql) {
       return rows.map((row) => ({ ...toDelivery(row), bytes: row.bytes }));
     },
 
+    /** The delivered alert whose edit is due first. */
     firstStale: ({ address, named }: LaneKey) =>
       sql.get<{ id: number; editDueAt: number }>(
         `SELECT id, editDueAt FROM deliveries WHERE ${STALE} AND address = ? AND (? OR channel = address)
@@ -83,6 +100,28 @@ export function queueOf(sql: Sql) {
         address,
       ) !== undefined,
 
+    /** The addresses for which an alert of the incident has ever been queued. */
+    alertedAddresses: (incidentId: number) =>
+      sql
+        .all<{ address: string }>(
+          `SELECT DISTINCT address FROM deliveries INDEXED BY deliveries_of_incident
+           WHERE incidentId = ? AND kind = 'alert'`,
+          incidentId,
+        )
+        .map(({ address }) => address),
+
+    /** For each incident that has an undelivered alert, its newest alert at each address. */
+    newestAlertsOfUndelivered: () =>
+      sql
+        .all<Row<Delivery>>(
+          `SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE id IN (
+             SELECT max(id) FROM deliveries INDEXED BY deliveries_of_incident WHERE kind = 'alert' AND incidentId IN (
+               SELECT incidentId FROM deliveries INDEXED BY deliveries_unsettled_alerts
+               WHERE settledAt IS NULL AND kind = 'alert')
+             GROUP BY incidentId, address)`,
+        )
+        .map(toDelivery),
+
     /** Whether a later alert for the same job has already reached the chat. */
     overtaken: ({ id, jobId, address, createdAt }: Delivery) =>
       sql.get(
@@ -94,10 +133,44 @@ export function queueOf(sql: Sql) {
         address,
       ) !== undefined,
 
-    backlogBytes: () =>
-      sql.get<{ bytes: number }>(
-        `SELECT total(octet_length(text)) AS bytes FROM runs
-         WHERE id IN (SELECT runId FROM deliveries WHERE settledAt IS NULL)`,
-      )?.bytes ?? 0,
+    /** The size of the texts that wait in deliveries after the one with the id `afterId`, and the last one's id. */
+    backlog: (afterId = 0) =>
+      sql.get<{ bytes: number; lastId: number }>(
+        `SELECT total(octet_length(text)) AS bytes, coalesce((SELECT max(id) FROM deliveries), 0) AS lastId FROM runs
+         WHERE id IN (SELECT runId FROM deliveries INDEXED BY deliveries_unsettled WHERE settledAt IS NULL AND id > ?)`,
+        afterId,
+      ) as { bytes: number; lastId: number },
+  };
+}
+
+export function laneTable(sql: Sql) {
+  return {
+    at: (address: string): Lane | undefined =>
+      sql.all<Row<Lane>>("SELECT * FROM lanes WHERE address = ?", address).map(toLane)[0],
+
+    save(lane: Lane): void {
+      sql.run(
+        "REPLACE INTO lanes VALUES (@address, @state, @reason, @since, @failures, @triedAt, @nextTryAt, @told)",
+        toRow(lane),
+      );
+    },
+
+    clear: (address: string) => void sql.run("DELETE FROM lanes WHERE address = ?", address),
+
+    /** Lets a failing lane, or every one, be tried again at once. A rate limit is still waited out. */
+    retry: (address: string | null) =>
+      void sql.run(
+        "UPDATE lanes SET nextTryAt = 0 WHERE state != 'throttled' AND address = coalesce(?, address)",
+        address,
+      ),
+  };
+}
+
+export function holdTable(sql: Sql) {
+  return {
+    active: (now: number) => sql.all<Hold>("SELECT * FROM holds WHERE until > ?", now),
+    save: (hold: Hold) => void sql.run("REPLACE INTO holds VALUES (@address, @kind, @since, @until)", hold),
+    remove: ({ address, kind }: Hold) =>
+      void sql.run("DELETE FROM holds WHERE address = ? AND kind = ?", address, kind),
   };
 }

@@ -3,6 +3,7 @@ import type { Incident } from "../core/incident.ts";
 import type { Plan } from "../core/plan.ts";
 import type { Details } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
+import type { Warning } from "../core/warning.ts";
 
 /** A record as SQLite holds it: booleans are numbers and nested values are JSON. */
 export type Row<Record> = {
@@ -36,7 +37,12 @@ export function toDelivery(row: Row<Delivery>): Delivery {
 }
 
 export function toIncident(row: Row<Incident>): Incident {
-  return { ...row, unstable: row.unstable === 1, passing: row.passing === 1, failure: readJson(row.failure) };
+  const nested = { failure: readJson(row.failure), alertedKinds: readJson(row.alertedKinds) ?? [] };
+  return { ...row, ...nested, unstable: row.unstable === 1, passing: row.passing === 1 };
+}
+
+export function toWarning(row: Row<Warning>): Warning {
+  return { ...row, active: row.active === 1, told: readJson(row.told) ?? [], toldTo: readJson(row.toldTo) ?? [] };
 }
 
 export function toPlan(row: Row<Plan>): Plan {
@@ -47,7 +53,7 @@ export function toLane(row: Row<Lane>): Lane {
   return { ...row, told: row.told === 1 };
 }
 
-/** The other way: a record as named parameters. */
+/** Turns a record into named parameters for SQLite. */
 export function toRow(record: object): Record<string, unknown> {
   const stored = (value: unknown) => {
     if (typeof value === "boolean") return Number(value);

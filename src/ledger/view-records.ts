@@ -1,13 +1,14 @@
 import { z } from "zod";
-import type { Delivery, Lane } from "../core/delivery.ts";
+import { DELIVERY_KINDS, type Delivery, type Lane } from "../core/delivery.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
 import { OUTCOMES, resultSchema } from "../core/result.ts";
 import { MISSED_REASONS, type Run } from "../core/run.ts";
 import type { Hold } from "../core/waiting.ts";
+import { WARNING_KINDS, type Warning } from "../core/warning.ts";
 import { FOREVER } from "../time/units.ts";
-import { type Row, type RunRow, toDelivery, toIncident, toLane, toPlan, toRun } from "./rows.ts";
+import { type Row, type RunRow, toDelivery, toIncident, toLane, toPlan, toRun, toWarning } from "./rows.ts";
 
 // SQLite stores any value in any column, so the view checks each record before a page relies on it.
 
@@ -48,7 +49,7 @@ export const DELIVERY: Reader<Row<Delivery>, Delivery> = {
   name: ({ id, runId }) => (runId === null ? `notice n${id}` : `a delivery of run ${runId}`),
   read: toDelivery,
   schema: z.object({
-    kind: z.enum(["result", "reminder", "question", "alert", "recovery", "answer", "notice"]),
+    kind: z.enum(DELIVERY_KINDS),
     state: z.enum(["waiting", "sending", "rejected", "delivered", "dismissed"]),
     jobId: z.string().nullish(),
     channel: z.string(),
@@ -77,6 +78,12 @@ export const INCIDENT: Reader<Row<Incident>, Incident> = {
     acknowledgedBy: z.string().nullish(),
     failure: runSchema,
   }),
+};
+
+export const WARNING: Reader<Row<Warning>, Warning> = {
+  name: ({ jobId }) => `the warning of ${jobId}`,
+  read: toWarning,
+  schema: z.object({ kind: z.enum(WARNING_KINDS), name: z.string(), text: z.string(), count: z.number(), since: time }),
 };
 
 export const PLAN: Reader<Row<Plan>, Plan> = {

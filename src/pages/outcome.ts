@@ -4,7 +4,7 @@ import { formatDuration } from "../time/duration.ts";
 import { formatTime } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
 
-/** The moment and zone in which a page tells its times. */
+/** The moment and zone that a page uses to show times. */
 export interface LocalNow {
   now: number;
   timezone: string;
@@ -12,8 +12,9 @@ export interface LocalNow {
 
 export const LATE_AFTER_MS = MINUTE_MS;
 
-export const ICONS: Record<Run["status"], string> = {
+export const ICONS: Record<Run["status"] | "warning", string> = {
   ok: "✅",
+  warning: "⚠️",
   error: "❌",
   timeout: "⌛",
   interrupted: "🛑",
@@ -42,9 +43,15 @@ export function timeOf(at: number, { now, timezone }: LocalNow): string {
   return formatTime(at, timezone, now);
 }
 
+/** Use this for a run rather than `ICONS`, so that a run with a warning never gets a tick. */
+export function iconOf({ status, evidence }: Pick<Run, "status" | "evidence">): string {
+  return ICONS[status === "ok" && evidence.warning ? "warning" : status];
+}
+
 /** "❌ Nightly backup failed" */
 export function headline({ name, status, evidence }: Pick<Run, "name" | "status" | "evidence">): string {
-  return `${ICONS[status]} ${name} ${evidence.overdue ? "is overdue" : VERBS[status]}`;
+  const verb = status === "ok" && evidence.warning ? "ran with a warning" : VERBS[status];
+  return `${iconOf({ status, evidence })} ${name} ${evidence.overdue ? "is overdue" : verb}`;
 }
 
 /** How a run ended, as far as it was observed: "exit code 1", "HTTP 503", "took 2s". */
@@ -61,7 +68,7 @@ export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">
   ].filter(Boolean);
 }
 
-/** Says so when a run merged slots or started late, so that it never passes for current. */
+/** Says so when a run merged slots or started late, so that nobody takes it for a run at the usual time. */
 export function windowOf(
   { trigger, slot, slots, startedAt, evidence }: Pick<Run, "trigger" | "slot" | "slots" | "startedAt" | "evidence">,
   moment: LocalNow,

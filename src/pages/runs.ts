@@ -17,6 +17,8 @@ const WHY_MISSED: Record<MissedReason, string> = {
   coalesced: "too many checks were deferred",
   "needs-input": "it was waiting for an answer",
   removed: "the job was removed",
+  paused: "the job was paused before it started",
+  "no-place": "other jobs held every place until it was too late",
 };
 
 /** "3 slots, 09:00 to 11:00: the bot was not running" */

@@ -7,10 +7,10 @@ import { notes } from "./result.ts";
 
 const MAX_GROUPED = 15;
 
-function titleOf({ name, failure, closedAt, passing, unstable, toldAt, openedAt, failureStreak }: Incident): string {
+function titleOf({ name, failure, closedAt, passing, unstable, toldAt, alertedAt, failureStreak }: Incident): string {
   if (closedAt !== null && passing) return `☑️ ${name} failed, and has recovered`;
   if (unstable) return `🔁 ${name} is unstable`;
-  const reminded = (toldAt ?? 0) - openedAt >= REMIND_EVERY_MS && failureStreak > 1;
+  const reminded = (toldAt ?? 0) - (alertedAt ?? 0) >= REMIND_EVERY_MS && failureStreak > 1;
   return reminded ? `${ICONS[failure.status]} ${name} is still failing` : headline(failure);
 }
 

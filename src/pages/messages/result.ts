@@ -1,17 +1,22 @@
 import type { Incident } from "../../core/incident.ts";
 import type { StoredJob } from "../../core/job.ts";
-import type { Block, Page } from "../../core/page.ts";
+import type { Block, Line, Page } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
-import { plural } from "../../text/text.ts";
+import { lastLines } from "../../text/capture.ts";
+import { head, plural } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { formatRelative } from "../../time/format.ts";
-import { endingOf, headline, ICONS, LATE_AFTER_MS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { endingOf, headline, ICONS, iconOf, LATE_AFTER_MS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
 
-/** When a message goes out. It is `overtaken` when a later run's alert has arrived before it. */
+/** The moment at which a message is sent. `overtaken` says that the alert of a later run has already arrived. */
 export interface Sending extends LocalNow {
   overtaken?: boolean;
 }
 
+const QUOTED_LENGTH = 600;
+const QUOTED_LINES = 12;
+
+/** Small print for each line that is given. */
 export function notes(...lines: (string | false | null | undefined)[]): Block[] {
   return lines.flatMap((line) => (line ? [{ note: line }] : []));
 }
@@ -27,10 +32,40 @@ function body(run: Run, sending: Sending): Block[] {
   return run.text ? [...timing, { text: run.text, format: run.format }] : timing;
 }
 
+/** Quotes the end of a run's warning, and says how to stop such messages. */
+export function warningBlocks({ id, jobId, stderr, evidence: { warning } }: Run): Block[] {
+  if (!warning) return [];
+  const quote = lastLines(warning, QUOTED_LENGTH, QUOTED_LINES);
+  const ack: Line = [{ code: `/ack ${jobId}` }, " takes it off “Needs you”."];
+  if (!stderr) return [{ code: quote }, { note: ack }];
+  const isWhole = quote.trim() === stderr.trim();
+  return [
+    { line: "It exited as a success, but wrote to stderr:" },
+    { code: quote },
+    ...notes(!isWhole && `More in /result ${id}`),
+    { note: ["If that is normal for this job, set ", { code: "stderr: ignore" }, " on it. ", ...ack] },
+  ];
+}
+
 const titled = (start: string, { title }: Run) => (title ? `${start}: ${title}` : start);
 
 export function resultMessage(run: Run, sending: Sending): Page {
-  return { title: titled(`${ICONS.ok} ${run.name}`, run), blocks: body(run, sending) };
+  return { title: titled(`${iconOf(run)} ${run.name}`, run), blocks: body(run, sending) };
+}
+
+/** Tells of a run's new warning. It takes the place of the run's result, so it carries that unless the run is silent. */
+export function warningMessage(run: Run, sending: Sending): Page {
+  const shown = run.silent ? { ...run, title: null, text: "" } : run;
+  return {
+    title: titled(headline(run), shown),
+    blocks: [...warningBlocks(run), ...body(shown, sending)],
+    buttons: [
+      [
+        { label: "Runbook", command: `runbook ${run.jobId}` },
+        { label: "Acknowledge", command: `ack ${run.jobId}` },
+      ],
+    ],
+  };
 }
 
 export function reminderMessage(run: Run, job: StoredJob, sending: Sending): Page {
@@ -54,12 +89,17 @@ export function questionMessage(run: Run, sending: Sending): Page {
   };
 }
 
-/** For whoever asked for a run that posts nothing in their chat. */
+/** Tells whoever asked for a run how it ended, when the run posts nothing in their chat. */
 export function answerMessage(run: Run, sending: Sending): Page {
-  const quiet = run.silent && (run.text ? "A quiet run: nothing was posted." : "It had nothing to say.");
+  const quiet =
+    run.silent && !run.evidence.warning && (run.text ? "A quiet run: nothing was posted." : "It had nothing to say.");
   return {
     title: titled(headline(run), run),
-    blocks: [...body(run, sending), ...notes(quiet, run.status !== "ok" && endingOf(run).join(" · "))],
+    blocks: [
+      ...warningBlocks(run),
+      ...body(run, sending),
+      ...notes(quiet, run.status !== "ok" && endingOf(run).join(" · ")),
+    ],
   };
 }
 
@@ -68,7 +108,21 @@ export function recoveryMessage(incident: Incident, run: Run | undefined, sendin
   const closedAt = incident.closedAt ?? sending.now;
   const lasted = formatDuration(Math.max(0, closedAt - incident.openedAt));
   const summary = { line: `${plural(incident.failureStreak, "failure")} in ${lasted}.` };
-  const title = `${ICONS.ok} ${incident.name} ${incident.unstable ? "is stable again" : "recovered"}`;
+  const news = `${incident.name} ${incident.unstable ? "is stable again" : "recovered"}`;
+  const title = run?.evidence.warning ? `${iconOf(run)} ${news}, with a warning` : `${ICONS.ok} ${news}`;
   if (!run || run.silent) return { title, blocks: [summary, ...notes(producedAt(closedAt, sending))] };
   return { title: titled(title, run), blocks: [summary, ...body(run, sending)] };
+}
+
+const PREVIEW_LENGTH = 700;
+
+/** The page with a job's text cut down to its start, and a note on where the rest is. */
+export function previewOf(page: Page, note: Line): Page {
+  const cut = (block: Block): Block => {
+    if (!("text" in block) || block.text.length <= PREVIEW_LENGTH) return block;
+    const start = head(block.text, PREVIEW_LENGTH);
+    const lineEnd = start.lastIndexOf("\n");
+    return { ...block, text: lineEnd > PREVIEW_LENGTH / 2 ? `${start.slice(0, lineEnd)}\n…` : `${start}…` };
+  };
+  return { ...page, blocks: [...page.blocks.map(cut), { note }] };
 }
