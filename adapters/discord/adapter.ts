@@ -1,6 +1,7 @@
 import type { Adapter, RateLimit } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { outageOf, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
+import type { Network } from "../../src/net/settings.ts";
 import { systemClock, within } from "../../src/time/clock.ts";
 import { type Client, createClient, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
@@ -14,6 +15,7 @@ export interface DiscordOptions {
   /** Without one, only webhooks work. */
   token?: string;
   apiRoot?: string;
+  network?: Network;
   log: Log;
 }
 
@@ -40,8 +42,8 @@ function probe(client: Client, target: string): Promise<string | undefined> {
 }
 
 /** Targets are the id of a channel or thread, or a webhook's URL. */
-export function createDiscordAdapter({ token, apiRoot, log }: DiscordOptions): Adapter {
-  const client = createClient(token, apiRoot);
+export function createDiscordAdapter({ token, apiRoot, network = {}, log }: DiscordOptions): Adapter {
+  const client = createClient(token, network, apiRoot);
   const closing = new AbortController();
   let listening: Promise<void> | undefined;
 

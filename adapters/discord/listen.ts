@@ -11,20 +11,24 @@ import { type Ending, runSession } from "./session.ts";
 /** Discord resets the token of a bot that logs in 1,000 times in a day. This many are always left unused. */
 const SPARE_LOGINS = 20;
 const HOUR_MS = 3_600_000;
+/** A reconnect that can start within this time is routine, and is reported only if it fails. */
+const ROUTINE_GAP_MS = 10_000;
 
-/** From 5 s, which Discord asks for, to 2 minutes, at which a day holds 720 logins. */
+/** The gap between logins grows from the 5 s that Discord asks for to 2 minutes, which allows 720 logins a day. */
 function loginGapMs(loginsThisHour: number): number {
   return Math.min(2500 * 2 ** loginsThisHour, 120_000);
 }
 
-/** Resolves to why logging in must wait, if it must. Asking costs no login. */
-async function obstacle(client: Client): Promise<(Ending & { waitMs?: number }) | undefined> {
+type Pause = Ending & { waitMs?: number };
+
+/** Resolves to where the gateway is, or to why logging in must wait. Asking does not count as a login. */
+async function findGateway(client: Client): Promise<APIGatewayBotInfo | Pause> {
   try {
-    const { session_start_limit: limit } = await client.call<APIGatewayBotInfo>("GET", "/gateway/bot");
-    if (limit.remaining > SPARE_LOGINS) return undefined;
+    const info = await client.call<APIGatewayBotInfo>("GET", "/gateway/bot");
+    if (info.session_start_limit.remaining > SPARE_LOGINS) return info;
     return {
       reason: "today's gateway logins are nearly used up; is the bot restarting in a loop?",
-      waitMs: limit.reset_after,
+      waitMs: info.session_start_limit.reset_after,
     };
   } catch (error) {
     const failure = failureOf(error);
@@ -36,6 +40,7 @@ async function obstacle(client: Client): Promise<(Ending & { waitMs?: number }) 
 export async function stayConnected(client: Client, listener: Listener, log: Log, signal: AbortSignal): Promise<void> {
   let logins: number[] = [];
   let failures = 0;
+  /** "up", or the reason that was last reported. */
   let reported: string | undefined;
   let registering = false;
 
@@ -55,8 +60,8 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
   const handlers = {
     ready(applicationId: string) {
       failures = 0;
-      reported = undefined;
-      listener.connection({ up: true, invite: () => inviteLink(applicationId) });
+      if (reported !== "up") listener.connection({ up: true, invite: () => inviteLink(applicationId) });
+      reported = "up";
       if (!registering) register(applicationId);
       registering = true;
     },
@@ -67,18 +72,22 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
     },
   };
 
-  async function logIn(): Promise<Ending & { waitMs: number }> {
+  async function logIn(info: APIGatewayBotInfo): Promise<Pause> {
     const startedAt = performance.now();
     logins = [...logins.filter((at) => at > startedAt - HOUR_MS), startedAt];
-    const ending = await runSession(client, handlers, signal);
+    const ending = await runSession(client, info, handlers, signal);
     return { ...ending, waitMs: startedAt + loginGapMs(logins.length) - performance.now() };
   }
 
   while (!signal.aborted) {
-    const { reason, final, waitMs = 0 } = (await obstacle(client)) ?? (await logIn());
+    const found = await findGateway(client);
+    const { reason, final, wasReady, waitMs = 0 } = "url" in found ? await logIn(found) : found;
     if (signal.aborted) return;
-    if (reason !== reported) listener.connection({ up: false, reason });
-    reported = reason;
+    const isRoutine = wasReady && waitMs <= ROUTINE_GAP_MS;
+    if (!isRoutine && reason !== reported) {
+      listener.connection({ up: false, reason });
+      reported = reason;
+    }
     if (final) return;
     await sleep(systemClock, Math.max(waitMs, reconnectWaitMs(++failures)), signal);
   }

@@ -1,6 +1,8 @@
 import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter.ts";
 import type { JsonValue } from "../../src/core/json.ts";
+import { request } from "../../src/net/agent.ts";
 import { networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
+import { basicLogin, type Network } from "../../src/net/settings.ts";
 import { type Answer, attemptOf } from "./answer.ts";
 import { render } from "./render.ts";
 
@@ -8,25 +10,29 @@ const PRIORITIES = { high: 4, normal: 3, quiet: 2 };
 const NO_SUCH_PRIORITY = 6;
 const INVALID_PRIORITY = 40007;
 
+export interface NtfyOptions {
+  /** May hold a user and password, which are used unless there is a token. */
+  url: string;
+  token?: string;
+  network?: Network;
+}
+
 /** Pushes to the topics of one ntfy server. */
-export function createNtfyAdapter({ url, token }: { url: string; token?: string }): Adapter {
-  const root = url.replace(/\/*$/, "/");
+export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Adapter {
+  const root = new URL(url.replace(/\/*$/, "/"));
+  const authorization = token ? `Bearer ${token}` : basicLogin(root);
+  root.username = root.password = "";
 
   async function call(path: string, timeoutMs: number, body?: JsonValue): Promise<Answer> {
-    const response = await fetch(root + path, {
-      signal: AbortSignal.timeout(timeoutMs),
-      // Following one would turn the POST into a GET, whose 200 would look like a delivery.
-      redirect: "manual",
+    const { status, headers, json } = await request(network, new URL(path, root), {
+      timeoutMs,
       ...(body && {
         method: "POST",
-        headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+        headers: { "content-type": "application/json", ...(authorization && { authorization }) },
         body: JSON.stringify(body),
       }),
     });
-    // A proxy's page is not JSON, and then the status says all there is to know.
-    const fields = await response.json().catch(() => undefined);
-    const { id, code }: Partial<Answer> = fields ?? {};
-    return { id, code, status: response.status, retryAfter: response.headers.get("retry-after") };
+    return { id: json.id, code: json.code, status, retryAfter: headers["retry-after"] ?? null };
   }
 
   /** ntfy checks the right to publish before it reads the priority, so a wrong one tests that and posts nothing. */

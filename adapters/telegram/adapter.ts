@@ -1,6 +1,7 @@
 import type { Adapter, Outgoing, RateLimit } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { outageOf } from "../../src/net/network.ts";
+import type { Network } from "../../src/net/settings.ts";
 import { createClient, inviteLink } from "./client.ts";
 import { diagnose } from "./diagnose.ts";
 import { failureOf } from "./failure.ts";
@@ -13,6 +14,7 @@ export interface TelegramOptions {
   apiRoot?: string;
   /** Another program polls this token, so commands and presses would go to it. */
   sendOnly: boolean;
+  network?: Network;
   log: Log;
 }
 
@@ -24,8 +26,8 @@ function limits(target: string): RateLimit[] {
 }
 
 /** Targets are `chat` or `chat/topic`. */
-export function createTelegramAdapter({ token, apiRoot, sendOnly, log }: TelegramOptions): Adapter {
-  const client = createClient(token, apiRoot);
+export function createTelegramAdapter({ token, apiRoot, sendOnly, network = {}, log }: TelegramOptions): Adapter {
+  const client = createClient(token, network, apiRoot);
   const closing = new AbortController();
   const usable = (message: Outgoing) => (sendOnly ? { ...message, buttons: undefined } : message);
 

@@ -8,47 +8,59 @@ export const SEND_TIMEOUT_MS = 15_000;
 export const UPLOAD_TIMEOUT_MS = 120_000;
 export const PROBE_TIMEOUT_MS = 8_000;
 
+const OUTAGE_FIX =
+  "Check the network and the server's address. If the service is blocked here, set HTTPS_PROXY in .env.";
+
 type Failure = Extract<Attempt, { kind: "unavailable" | "uncertain" }>;
 
 interface Cause {
   name?: string;
   code?: unknown;
   type?: string;
-  syscall?: string;
   message?: string;
-  /** Where grammY, `fetch` and a connection to several addresses each keep the error underneath. */
+  /** grammY keeps the underlying error in `error`, and `fetch` keeps it in `cause`. */
   error?: unknown;
   cause?: unknown;
-  errors?: unknown[];
 }
 
-/** Each is tried on one line of text that holds the names, codes and messages of an error and its causes. */
-const FAILURES: [RegExp, Failure["kind"], string][] = [
-  // First, because its message quotes the answer, which may name any error.
-  [/invalid-json|SyntaxError/, "uncertain", "the answer could not be read"],
-  [/\bECONNREFUSED\b/, "unavailable", "connection refused"],
-  [/\b(ENOTFOUND|EAI_[A-Z]+)\b/, "unavailable", "the host name could not be looked up"],
-  [/\bconnect E[A-Z]+\b|UND_ERR_CONNECT_TIMEOUT/, "unavailable", "could not connect"],
-  [/\bCERT_|_CERT\b|_CERT_|UNABLE_TO_VERIFY/, "unavailable", "the server's certificate is not trusted"],
-  [/before secure TLS connection|WRONG_VERSION_NUMBER|wrong version number/, "unavailable", "the TLS handshake failed"],
-  [/\b(ECONNRESET|EPIPE|UND_ERR_SOCKET)\b/, "uncertain", "the connection dropped before an answer"],
-  [/AbortError|TimeoutError|ETIMEDOUT|timed out/, "uncertain", "no answer in time"],
+/** Error codes that can arise only before a connection opens. */
+export const UNREACHED: [RegExp, string][] = [
+  [/\bECONNREFUSED\b/, "connection refused"],
+  [/\b(ENOTFOUND|EAI_[A-Z]+)\b/, "the host name could not be looked up"],
+];
+
+/** Each pattern is tried on one line of text that holds the names, codes and messages of an error and its causes. */
+const UNANSWERED: [RegExp, string][] = [
+  [/\b(ECONNRESET|EPIPE|UND_ERR_SOCKET)\b/, "the connection dropped before an answer"],
+  [/AbortError|TimeoutError|ETIMEDOUT|timed out/, "no answer in time"],
+  [/HEADERS?_OVERFLOW/, "the answer's headers were too large"],
 ];
 
 function describe(error: unknown, depth = 0): string {
   if (typeof error !== "object" || error === null || depth > 4) return "";
-  const { name, code, type, syscall, message, error: inner, cause, errors }: Cause = error;
-  return [name, syscall, code, type, message, describe(inner ?? cause ?? errors?.[0], depth + 1)].join(" ");
+  const { name, code, type, message, error: inner, cause }: Cause = error;
+  return [name, code, type, message, describe(inner ?? cause, depth + 1)].join(" ");
+}
+
+/** The error of a request that was never written. The mark is in the message, which is all that some clients keep. */
+export function neverConnected(reason: string, code?: string): Error {
+  return Object.assign(new Error(`never connected <${reason}>`), { code });
 }
 
 /**
- * What a request that got no usable answer came to. Only a failure to connect is certainly not sent.
+ * Classifies a request that got no usable answer. It was certainly not sent only if its connection never opened.
  * The reason is always one of our own phrases, because clients put the URL, and so the token, in theirs.
  */
 export function networkFailure(error: unknown): Failure {
   const description = describe(error);
-  const [, kind = "uncertain", reason = "the request failed"] = FAILURES.find(([sign]) => sign.test(description)) ?? [];
-  return { kind, reason };
+  // This comes first because such an error quotes the answer, which could hold any of the words below.
+  if (/invalid-json|SyntaxError/.test(description))
+    return { kind: "uncertain", reason: "the answer could not be read" };
+  const unconnected =
+    /never connected <(.+?)>/.exec(description)?.[1] ?? UNREACHED.find(([sign]) => sign.test(description))?.[1];
+  if (unconnected) return { kind: "unavailable", reason: unconnected };
+  const [, reason = "the request failed"] = UNANSWERED.find(([sign]) => sign.test(description)) ?? [];
+  return { kind: "uncertain", reason };
 }
 
 /** How long a listener waits after `failures` failures in a row. */
@@ -56,7 +68,7 @@ export function reconnectWaitMs(failures: number): number {
   return backoffMs(failures, 500, 20_000);
 }
 
-/** Ends slow work at its limit, or on `stopping`, with an error that names `who` was slow. */
+/** Aborts the work after `limitMs`, or when `stopping` aborts, and throws an error that says `who` gave no answer. */
 export async function withDeadline<Value>(
   {
     clock = systemClock,
@@ -79,7 +91,7 @@ export async function withDeadline<Value>(
   }
 }
 
-/** What a probe that failed says of the platform. Any answer but a server fault shows that it is there. */
+/** Why the platform counts as down after this attempt, if it does. A refusal shows that it is up. */
 export function outageOf(attempt: Attempt): string | undefined {
   return attempt.kind === "unavailable" || attempt.kind === "uncertain" ? attempt.reason : undefined;
 }
@@ -90,12 +102,12 @@ export function reasonOf(attempt: Attempt): string {
   return "reason" in attempt ? attempt.reason : "too many requests";
 }
 
-/** A call of `doctor`'s that failed. `fix` is the advice for when the platform itself said no. */
+/** The finding for a call that failed in `doctor`. `fix` is the advice for when the platform itself refused. */
 export function failedCheck(subject: string, attempt: Attempt, fix: string): Finding {
   const finding = { ok: false, subject, detail: reasonOf(attempt) };
   if (attempt.kind === "throttled") return { ...finding, fix: "Try again in a minute." };
   if (attempt.kind === "moved") return { ...finding, fix: `Change the channel's id to ${attempt.target}.` };
-  return { ...finding, fix: outageOf(attempt) ? "Check the network, and the API root if you have set one." : fix };
+  return { ...finding, fix: outageOf(attempt) ? OUTAGE_FIX : fix };
 }
 
 /** From Node 22 on, an `import` of `node:http` also loads all of `fetch`, which takes 9 MB. */

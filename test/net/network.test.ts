@@ -1,25 +1,23 @@
 import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { networkFailure, reconnectWaitMs, withDeadline } from "../../src/net/network.ts";
+import { networkFailure, neverConnected, reconnectWaitMs, withDeadline } from "../../src/net/network.ts";
 
 const failed = (message, fields) => Object.assign(new Error(message), fields);
 const wrappers = {
   undici: (error) => error,
   grammy: (error) => failed("Network request failed!", { error }),
   fetch: (cause) => new TypeError("fetch failed", { cause }),
-  "several addresses": (error) => new TypeError("fetch failed", { cause: new AggregateError([error]) }),
 };
 
+test("a request whose connection never opened was not sent, however a client wraps the error", () => {
+  for (const wrap of Object.values(wrappers)) {
+    const failure = networkFailure(wrap(neverConnected("connection refused", "ECONNREFUSED")));
+    expect(failure).toEqual({ kind: "unavailable", reason: "connection refused" });
+  }
+});
+
 test.each([
-  [{ code: "ECONNREFUSED" }, "unavailable"],
-  [{ code: "ENOTFOUND" }, "unavailable"],
-  [{ code: "EAI_AGAIN" }, "unavailable"],
-  [{ code: "ENETUNREACH", syscall: "connect" }, "unavailable"],
-  [{ code: "ETIMEDOUT", syscall: "connect" }, "unavailable"],
-  [{ code: "UND_ERR_CONNECT_TIMEOUT" }, "unavailable"],
-  [{ code: "CERT_HAS_EXPIRED" }, "unavailable"],
-  [{ code: "DEPTH_ZERO_SELF_SIGNED_CERT" }, "unavailable"],
   [{ code: "ETIMEDOUT", syscall: "read" }, "uncertain"],
   [{ code: "EHOSTUNREACH", syscall: "read" }, "uncertain"],
   [{ code: "ECONNRESET" }, "uncertain"],
@@ -35,7 +33,7 @@ test.each([
 });
 
 test("a proxy's page that names a refused connection is not taken for our own", () => {
-  const unreadable = new SyntaxError('Unexpected token "connect ECONNREFUSED" is not valid JSON');
+  const unreadable = new SyntaxError('Unexpected token "never connected <refused>" is not valid JSON');
   expect(networkFailure(unreadable).kind).toBe("uncertain");
 });
 

@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
 import type { Output } from "../../core/output.ts";
+import { request } from "../../net/agent.ts";
 import { networkFailure } from "../../net/network.ts";
+import type { Network } from "../../net/settings.ts";
 import { head, oneLine, plural, tail } from "../../text/text.ts";
 import { SECOND_MS } from "../../time/units.ts";
 import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, MAX_BODY_BYTES, SIGNAL_HEADER } from "./protocol.ts";
@@ -17,6 +19,7 @@ interface Destination {
   url: string;
   token: string;
   id: string;
+  network?: Network;
 }
 
 /** Every try carries one key, so they make one run at most. Throws a UserError that says why none worked. */
@@ -29,24 +32,27 @@ export async function sendReport(to: Destination, { output, evidence }: Executio
   headers.set(DURATION_HEADER, `${durationMs}`);
   if (evidence?.exitCode !== undefined) headers.set(EXIT_CODE_HEADER, `${evidence.exitCode}`);
   if (evidence?.signal) headers.set(SIGNAL_HEADER, evidence.signal);
-  const request = { method: "POST", headers, body: bodyOf(output), redirect: "manual" } as const;
+  const report = { method: "POST", headers: Object.fromEntries(headers), body: bodyOf(output) };
+  const { network = {} } = to;
 
-  let failure = await post(url, request);
+  let failure = await post(network, url, report);
   for (const waitMs of RETRY_WAITS_MS) {
     if (!failure?.passing) break;
     await sleep(waitMs);
-    failure = await post(url, request);
+    failure = await post(network, url, report);
   }
   if (failure) throw new UserError(failure.cause);
 }
 
-async function post(url: URL, request: RequestInit): Promise<{ cause: string; passing: boolean } | undefined> {
+async function post(
+  network: Network,
+  url: URL,
+  report: object,
+): Promise<{ cause: string; passing: boolean } | undefined> {
   try {
-    const response = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const { status } = response;
-    const answer = (await response.json().catch(() => undefined)) as { error?: unknown } | undefined;
+    const { status, json } = await request(network, url, { ...report, timeoutMs: TIMEOUT_MS });
     if (status === 202) return undefined;
-    const said = typeof answer?.error === "string" ? oneLine(answer.error, 500) : "Check that --url leads to the bot.";
+    const said = typeof json.error === "string" ? oneLine(json.error, 500) : "Check that --url leads to the bot.";
     return { cause: `${url.host} answered ${status}. ${said}`, passing: status >= 500 || status === 429 };
   } catch (error) {
     const { kind, reason } = networkFailure(error);

@@ -1,0 +1,135 @@
+import type { LookupAddress } from "node:dns";
+import { once } from "node:events";
+import { connect as connectTcp, isIP, type LookupFunction, type Socket } from "node:net";
+import type { SecureContext } from "node:tls";
+import { httpModuleFor, neverConnected, UNREACHED } from "./network.ts";
+import { basicLogin, CA_SETTING, hostOf, isSecure, type Network, portOf, proxyFor } from "./settings.ts";
+
+/** For the name lookup, the proxy's tunnel and the TLS handshake together. It is less than a send's time limit. */
+const CONNECT_TIMEOUT_MS = 12_000;
+/** Node gives each address of a host 250 ms, which a slow link never meets. */
+const ATTEMPT_TIMEOUT_MS = 2500;
+/** Node's limit is 16 KB, and real sites send twice that. */
+export const MAX_HEADER_BYTES = 256 * 1024;
+
+export interface ConnectOptions {
+  /** The addresses at which the host was checked. The connection cannot end up at any other machine's service. */
+  addresses?: LookupAddress[];
+  /** Ends the attempt. It has no effect on a connection that is open. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Opens a connection that is ready for the first byte of a request. Every client connects through here, so that a
+ * failure is known to have sent nothing. Where `forwardingProxy` gives a proxy, the connection is to that proxy.
+ */
+export async function connect(network: Network, url: URL, options: ConnectOptions = {}): Promise<Socket> {
+  const { addresses } = options;
+  const attempt = new AbortController();
+  const { signal } = attempt;
+  const giveUp = () => attempt.abort();
+  const endings = [AbortSignal.timeout(CONNECT_TIMEOUT_MS), options.signal];
+  for (const ending of endings) ending?.addEventListener("abort", giveUp);
+  const proxy = proxyFor(network, url);
+  const opened: Socket[] = [];
+  let atProxy = proxy !== undefined;
+
+  async function ready(socket: Socket, event: string): Promise<Socket> {
+    // The client adds its own listener a moment later, and an error without a listener would end the process.
+    opened.push(socket.on("error", () => {}));
+    await once(socket, event, { signal });
+    return socket;
+  }
+
+  async function secure(socket: Socket, to: URL): Promise<Socket> {
+    if (!isSecure(to)) return socket;
+    const host = hostOf(to);
+    const identity = { host, servername: isIP(host) ? undefined : host, secureContext: trustOf(network) };
+    return ready(tls().connect({ socket, ...identity, ALPNProtocols: ["http/1.1"] }), "secureConnect");
+  }
+
+  try {
+    options.signal?.throwIfAborted();
+    if (!proxy) return await secure(await ready(dial(url, addresses), "connect"), url);
+    const toProxy = await secure(await ready(dial(proxy), "connect"), proxy);
+    if (forwardingProxy(network, url, options)) return toProxy;
+    // The proxy looks a name up again, and may get another address. Over TLS the certificate rules out a wrong host.
+    const pinned = isSecure(url) ? undefined : (addresses?.find(({ family }) => family === 4) ?? addresses?.[0]);
+    const host = pinned?.family === 6 ? `[${pinned.address}]` : (pinned?.address ?? url.hostname);
+    await openTunnel(toProxy, proxy, `${host}:${portOf(url)}`, signal);
+    atProxy = false;
+    return await secure(toProxy, url);
+  } catch (error) {
+    for (const socket of opened) socket.destroy();
+    const { code, reason } = explain(error as NodeJS.ErrnoException);
+    throw neverConnected(atProxy ? `the proxy failed: ${reason}` : reason, code);
+  } finally {
+    for (const ending of endings) ending?.removeEventListener("abort", giveUp);
+  }
+}
+
+/**
+ * The proxy that takes this URL's requests whole, with the full URL as their path, and the header that logs in to it.
+ * Plain HTTP goes that way, because most proxies allow tunnels only to port 443.
+ */
+export function forwardingProxy(network: Network, url: URL, { addresses }: ConnectOptions = {}) {
+  const proxy = url.protocol === "http:" && !addresses ? proxyFor(network, url) : undefined;
+  return proxy && { headers: proxyHeaders(proxy) };
+}
+
+function proxyHeaders(proxy: URL): Record<string, string> {
+  const login = basicLogin(proxy);
+  return login ? { "proxy-authorization": login } : {};
+}
+
+function dial(url: URL, addresses?: LookupAddress[]): Socket {
+  const lookup: LookupFunction | undefined = addresses && ((_host, _options, found) => found(null, addresses));
+  const bothFamilies = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: ATTEMPT_TIMEOUT_MS };
+  return connectTcp({ host: hostOf(url), port: portOf(url), lookup, noDelay: true, ...bothFamilies });
+}
+
+async function openTunnel(socket: Socket, proxy: URL, authority: string, signal: AbortSignal): Promise<void> {
+  const headers = { host: authority, connection: "keep-alive", ...proxyHeaders(proxy) };
+  const options = { method: "CONNECT", path: authority, headers, createConnection: () => socket };
+  const request = httpModuleFor("http:").request(options);
+  request.on("error", () => {}).end();
+  const [{ statusCode }] = await once(request, "connect", { signal });
+  if (statusCode >= 300) throw Object.assign(new Error(proxyRefusal(statusCode)), { name: "ProxyRefusal" });
+}
+
+export function proxyRefusal(status: number): string {
+  return status === 407 || status === 401
+    ? "it wants a login, so check the user and password in its URL"
+    : `it answered ${status} when asked for this host`;
+}
+
+/** Loaded at first use, because a bot that talks only to loopback never needs it. */
+const tls = () => process.getBuiltinModule("node:tls");
+
+/** Parsing Node's own authorities takes tens of milliseconds, so the last result is kept. */
+let trust: { authorities: string; context: SecureContext } | undefined;
+
+function trustOf({ authorities }: Network): SecureContext | undefined {
+  if (!authorities) return undefined;
+  if (trust?.authorities !== authorities) {
+    trust = { authorities, context: tls().createSecureContext({ ca: [...tls().rootCertificates, authorities] }) };
+  }
+  return trust.context;
+}
+
+const REASONS: [RegExp, string][] = [
+  ...UNREACHED,
+  [/^CERT_(HAS_EXPIRED|NOT_YET_VALID)$/, "the certificate is out of date, or this machine's clock is wrong"],
+  [/ALTNAME/, "the certificate is for another host name"],
+  [
+    /CERT|UNABLE_TO_VERIFY/,
+    `the certificate is not trusted; to trust a private authority, set ${CA_SETTING} in .env to its PEM file`,
+  ],
+  [/^(ERR_SSL_|EPROTO$)/, "the TLS handshake failed"],
+];
+
+function explain({ name, message, code }: NodeJS.ErrnoException): { code?: string; reason: string } {
+  if (name === "ProxyRefusal") return { reason: message };
+  if (name === "AbortError" || name === "TimeoutError") return { reason: "could not connect in time" };
+  return { code, reason: REASONS.find(([codes]) => codes.test(code ?? ""))?.[1] ?? "could not connect" };
+}
