@@ -31,6 +31,8 @@ export interface Outgoing {
   mentions?: string[];
   /** The same for every try of this part, and at most 25 characters. */
   nonce?: string;
+  /** Set on the first part of an incident's alerts and recovery. Where a platform can, the newer replaces the older. */
+  replaceKey?: string;
 }
 
 /** What one attempt came to. A reason is a short sentence for people, and holds no secret. */
@@ -92,6 +94,8 @@ export interface Incoming extends Origin {
   options?: Record<string, unknown>;
   /** The message whose button was pressed. */
   pressedOn?: string;
+  /** It is a voice note, a picture or the like with no caption, and `text` is empty. */
+  notText?: boolean;
   /** The message of ours that this one replies to. */
   replyTo?: string;
   /** One attempt to answer. With `replace`, a press rewrites the message that it was on. */
