@@ -6,6 +6,7 @@ import { describeReach, UNSANDBOXED } from "../../core/permissions.ts";
 import { type CommandTask, commandKind } from "../command/declaration.ts";
 import { type JobKind, kindFor } from "../kind.ts";
 import { type WatchTask, watchKind, watchOptions } from "../watch/declaration.ts";
+import { promptWarnings } from "./warnings.ts";
 
 export interface PromptTask {
   kind: "prompt";
@@ -69,11 +70,6 @@ export const promptKind: JobKind<PromptTask, typeof keys> = {
     if (!input) return model;
     return `${model} Its input ${input.kind === "watch" ? `may ${describeReach(job, input.url)}` : `command is ${UNSANDBOXED}`}.`;
   },
-  warnings(task, { worker }, { model }) {
-    // A worker has its own settings.
-    if (worker) return [];
-    if (!model) return ["is a prompt and needs MODEL_BASE_URL in .env."];
-    return task.model || model.name ? [] : ['names no model. Give it "model", or set MODEL_NAME in .env.'];
-  },
+  warnings: promptWarnings,
   run: async (job, task, context) => (await import("./prompt.ts")).runPrompt(job, task, context),
 };

@@ -13,7 +13,7 @@ import { summaryOf } from "./check.ts";
 import { openHome, runningBot } from "./open.ts";
 import { type Format, printJson } from "./print.ts";
 
-/** Sends nothing and changes nothing. Returns the exit code. */
+/** Posts no message and changes nothing. Returns the exit code. */
 export async function doctor(home: string, { json }: Format): Promise<number> {
   const config = openHome(home);
   const { mask } = config;
@@ -24,6 +24,7 @@ export async function doctor(home: string, { json }: Format): Promise<number> {
     checkLedger(homePaths(home).ledger),
     { ok: true, subject: "Bot", detail: bot ? `running as process ${bot.pid}` : "not running, so no job is scheduled" },
     ...(await checkPlatforms(config, bot !== undefined)),
+    ...(await checkModels(config)),
   ].map((finding) => ({ ...finding, detail: mask(finding.detail) }));
 
   const problems = findings.filter(({ ok }) => !ok).length;
@@ -49,6 +50,20 @@ function checkLedger(path: string): Finding {
     if (error instanceof LedgerError) return { ok: false, subject, detail: error.message };
     throw error;
   }
+}
+
+/** Tries the default model, and each other one that a job on this machine names. */
+async function checkModels({ catalog, environment: { model, values } }: Configuration): Promise<Finding[]> {
+  if (!model) return [];
+  const named = [...catalog.jobs.values()].map(({ task, enabled, worker }) =>
+    enabled && !worker && "model" in task ? task.model : undefined,
+  );
+  const names = [...new Set([model.name, ...named].filter(Boolean))];
+  const { diagnoseModel } = await import("../../llm/diagnose.ts");
+  const findings = [];
+  // One at a time, since a local server may have memory for only one model.
+  for (const name of names.length > 0 ? names : [undefined]) findings.push(await diagnoseModel(values, name));
+  return findings;
 }
 
 async function checkPlatforms({ catalog, environment, mask }: Configuration, polling: boolean): Promise<Finding[]> {

@@ -1,0 +1,59 @@
+import type { BotEnvironment } from "../../config/environment.ts";
+import type { Job } from "../../core/job.ts";
+import { isOnSite } from "../../core/permissions.ts";
+import { BARE_URL } from "../../text/links.ts";
+import { comingSlots } from "../../time/slots.ts";
+import { DAY_MS } from "../../time/units.ts";
+import type { PromptTask } from "./declaration.ts";
+
+/** Our instructions and the tools' descriptions, which go with every request. */
+const REQUEST_TOKENS = 600;
+/** One piece of a long page, as the fetch tool gives it. */
+const PAGE_TOKENS = 4000;
+/** No default budget lasts for more runs a day than this. */
+const SAMPLED_SLOTS = 400;
+
+export function promptWarnings(task: PromptTask, job: Job, environment: BotEnvironment): string[] {
+  return [missingModel(task, job, environment), unreachableUrls(task, job), tightBudget(task, job)].flatMap(
+    (warning) => warning ?? [],
+  );
+}
+
+function missingModel(task: PromptTask, { worker }: Job, { model }: BotEnvironment) {
+  // A worker has its own settings.
+  if (worker) return undefined;
+  if (!model) return "is a prompt and needs MODEL_BASE_URL in .env.";
+  return task.model || model.name ? undefined : 'names no model. Give it "model", or set MODEL_NAME in .env.';
+}
+
+function urlsIn({ prompt }: PromptTask): URL[] {
+  return [...new Set(prompt.match(BARE_URL))].filter((url) => URL.canParse(url)).map((url) => new URL(url));
+}
+
+function unreachableUrls(task: PromptTask, { allow, written }: Job) {
+  const watched = task.input?.kind === "watch" ? new URL(task.input.url).host : undefined;
+  const sites = allow.read || allow.interact ? allow.sites : [];
+  const hosts = urlsIn(task)
+    .filter((url) => url.host !== watched && !sites.some((site) => isOnSite(url, site)))
+    // A host that came from a variable may be a secret.
+    .map(({ host }) => (JSON.stringify(written).toLowerCase().includes(host) ? host : "a site from a variable"));
+  if (hosts.length === 0) return undefined;
+  return `names ${[...new Set(hosts)].join(" and ")} in its prompt, which the model may not read. Grant that in allow.sites.`;
+}
+
+function tightBudget(task: PromptTask, { schedule, allow, budget }: Job) {
+  // With an input, the model is called only when there is news, and we cannot know how often that is.
+  if (!schedule || budget.tokens === undefined || task.input) return undefined;
+  const slots = comingSlots(schedule, Date.now(), SAMPLED_SLOTS);
+  const [first = 0] = slots;
+  const inFirstDay = slots.filter((slot) => slot < first + DAY_MS).length;
+  const runs = Math.min(inFirstDay, budget.runs ?? Infinity);
+  const pages = allow.sites.length > 0 ? Math.max(1, urlsIn(task).length) : 0;
+  const perRun = (pages + 1) * (REQUEST_TOKENS + task.prompt.length / 4) + pages * PAGE_TOKENS;
+  if (runs * perRun <= budget.tokens) return undefined;
+  const [each, allowed] = [Math.round(perRun / 100) * 100, budget.tokens].map((one) => one.toLocaleString("en-US"));
+  return (
+    `can use about ${each} tokens a run${pages > 0 ? " if its pages are long" : ""}, so its ${allowed} tokens a day ` +
+    `may last for only ${Math.floor(budget.tokens / perRun)} of its runs. Raise budget.tokens, run it less often, or give it an input.`
+  );
+}
