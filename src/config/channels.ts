@@ -1,33 +1,9 @@
+import { PLATFORMS, platformNamed } from "../../adapters/platforms.ts";
 import { type Channel, channelAt, TERMINAL } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import { suggest } from "../text/nearest.ts";
 import { refuse } from "./problems.ts";
 import { parseId } from "./values.ts";
-
-const FORMS = new Map([
-  [
-    "telegram",
-    {
-      target: /^(-?[1-9]\d*|@\w+)(\/[1-9]\d*)?$/,
-      fix: "Write telegram:<chat id> or telegram:@channel, with /<topic id> for a topic. Or send /here NAME in that chat.",
-    },
-  ],
-  [
-    "discord",
-    {
-      target: /^(\d+|https?:\/\/[^\s/]+(\/[^\s/]+)*?\/webhooks\/\d+\/[\w.-]+\/?(\?\S*)?)$/,
-      fix: "Write discord:<channel id> or discord:<webhook URL>. Or send /here NAME in that channel.",
-    },
-  ],
-  [
-    "ntfy",
-    {
-      target: /^[\w-]{1,64}$/,
-      fix: 'Write ntfy:<topic>, of up to 64 letters, digits, "-" or "_". Your own server goes in NTFY_URL.',
-    },
-  ],
-  ["terminal", { target: /^$/, fix: 'Write just "terminal".' }],
-]);
 
 /** Reads `platform:target`. No error quotes the target, which can be a secret. */
 export function parseChannel(name: string, address: string, extraPlatforms: readonly string[]): Channel {
@@ -37,13 +13,13 @@ export function parseChannel(name: string, address: string, extraPlatforms: read
   const target = rest.join(":").trim();
   if (extraPlatforms.includes(start)) return channelAt(start, target, name);
   const platform = start.trim().toLowerCase();
-  const form = FORMS.get(platform);
+  const form = platformNamed(platform)?.target;
   if (!form) {
-    const platforms = suggest(platform, [...FORMS.keys(), ...extraPlatforms]);
+    const platforms = suggest(platform, [...PLATFORMS.map((one) => one.name), ...extraPlatforms]);
     throw new UserError(`An address starts with its platform, as in telegram:123456789. ${platforms}`);
   }
-  if (!form.target.test(target)) throw new UserError(`This address is not one that ${platform} has. ${form.fix}`);
-  return channelAt(platform, target, name);
+  if (!form.pattern.test(target)) throw new UserError(`This address is not one that ${platform} has. ${form.fix}`);
+  return channelAt(platform, target, name, form.secret);
 }
 
 /** Refuses a name in `to` that is no channel's. `me` may be yet to be paired, and the terminal is always there. */

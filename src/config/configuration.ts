@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { chatOn } from "../../adapters/platforms.ts";
 import { type Catalog, type Channel, TERMINAL } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
@@ -190,7 +191,8 @@ class Configuration {
     const channels = this.#channels();
     const owners = { ...chat.owners };
     for (const [platform, ids] of Object.entries(this.environment.owners)) {
-      owners[platform] = [...new Set([...ids, ...(owners[platform] ?? [])])];
+      const shared = chatOn(platform).bot?.sharedUserIds ?? [];
+      owners[platform] = [...new Set([...ids, ...(owners[platform] ?? [])])].filter((id) => !shared.includes(id));
     }
     return {
       timezone: chat.timezone ?? this.#zone(),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { flagOf } from "./values.ts";
+import { flagOf } from "../core/settings.ts";
 
 // Every YAML scalar arrives as the text that was typed, and the key decides what it means. So a long id keeps its
 // digits, `message: 1.10` its zero, and `command: true` stays a command.

@@ -1,3 +1,4 @@
+import { platformNamed } from "../../adapters/platforms.ts";
 import type { Channel } from "../core/catalog.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
@@ -30,10 +31,9 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
       for (const login of job.allow.login) add(env[login.env]);
       for (const secret of kindOf(job).secrets?.(job.written) ?? []) add(secret);
     },
-    addChannel({ target }: Channel): void {
-      if (!target.includes("://")) return;
-      add(target);
-      add(/\/webhooks\/\d+\/([\w.-]+)/.exec(target)?.[1]);
+    addChannel({ platform, target }: Channel): void {
+      if (target.includes("://")) add(target);
+      for (const secret of platformNamed(platform)?.target.secretsIn?.(target) ?? []) add(secret);
     },
   };
 }

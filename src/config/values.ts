@@ -20,23 +20,7 @@ export function parseId(text: string): string {
   );
 }
 
-export function flagOf(text: string): boolean | undefined {
-  if (/^(true|yes|on|1)$/i.test(text)) return true;
-  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
-}
-
-export function parseFlag(text: string): boolean {
-  const flag = flagOf(text);
-  if (flag === undefined) throw new UserError("Write true or false.");
-  return flag;
-}
-
-export function parseUrl(text: string, schemes = ["https", "http"]): string {
-  const starts = schemes.map((scheme) => `${scheme}://`);
-  const url = text.trim();
-  if (URL.canParse(url) && starts.some((start) => url.toLowerCase().startsWith(start))) return url;
-  throw new UserError(`Write a whole URL, starting with ${starts.join(" or ")}.`);
-}
+export { parseUrl } from "../core/settings.ts";
 
 /** `host`, `host:port` or `*.host`, with the host spelled as a parsed URL spells it. */
 export function parseSite(text: string): string {

@@ -1,3 +1,4 @@
+import { platformNamed } from "../../adapters/platforms.ts";
 import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
 import { kindOf } from "../kinds/kinds.ts";
@@ -14,7 +15,7 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
   const jobs = [...catalog.jobs.values()].filter((job) => job.enabled);
   return [
     ...environment.warnings,
-    ...catalog.channels.flatMap((channel) => missingToken(channel, environment) ?? []),
+    ...catalog.channels.flatMap((channel) => missingSetting(channel, environment) ?? []),
     ...missingChannels(catalog, jobs),
     ...jobs.flatMap((job) =>
       [
@@ -29,12 +30,9 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
   ];
 }
 
-function missingToken({ name, platform, target }: Channel, { telegram, discord }: BotEnvironment) {
-  const missing =
-    platform === "telegram" ? !telegram : platform === "discord" && !discord.token && !target.includes("://");
-  return missing
-    ? `Channel "${name}" needs ${platform.toUpperCase()}_BOT_TOKEN in .env. Its results wait until then.`
-    : undefined;
+function missingSetting({ name, platform, target }: Channel, { settings }: BotEnvironment) {
+  const missing = platformNamed(platform)?.missingSetting?.(settings, target);
+  return missing && `Channel "${name}" needs ${missing} in .env. Its results wait until then.`;
 }
 
 function missingChannels(catalog: Catalog, jobs: Job[]): string[] {

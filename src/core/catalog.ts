@@ -30,9 +30,9 @@ export interface Catalog extends Settings {
   owners: Readonly<Record<string, readonly string[]>>;
 }
 
-export function channelAt(platform: string, target: string, name?: string): Channel {
-  const secret = platform === "ntfy" || target.includes("://");
-  const address = `${platform}:${secret ? sha256(target, "hex").slice(0, 16) : target}`;
+/** A target that is a URL always counts as secret. */
+export function channelAt(platform: string, target: string, name?: string, isSecret = false): Channel {
+  const address = `${platform}:${isSecret || target.includes("://") ? sha256(target, "hex").slice(0, 16) : target}`;
   return { name: name ?? address, platform, target, address };
 }
 

@@ -1,14 +1,3 @@
-/** The variables that hold the bot's own credentials. A command gets one only by asking for it. */
-export const BOT_CREDENTIALS: readonly string[] = [
-  "TELEGRAM_BOT_TOKEN",
-  "DISCORD_BOT_TOKEN",
-  "NTFY_TOKEN",
-  "MODEL_API_KEY",
-  "WHILEAWAY_HTTP_TOKEN",
-  "WHILEAWAY_QUEUE_URL",
-  "WHILEAWAY_PING_URL",
-];
-
 export type Mask = (text: string) => string;
 
 const MASKED = "[masked]";
@@ -19,7 +8,8 @@ const SHORTEST_SECRET = 6;
 const SHORT_SECRET = /^(?![a-z]+$).{4,5}$/i;
 
 /** A name is a secret's when it contains one of these, as `SSHPASS` and `API_KEY2` do. The shortest must end a word. */
-const SECRET_PART = /token|secret|pass|pwd|key|credential|webhook|auth|cookie|(dsn|salt|pw|(^|_)(pat|pin))\d*(_|$)/;
+const SECRET_PART =
+  /token|secret|pass|pwd|key|credential|webhook|auth|cookie|whileaway_(queue|ping)_url|(dsn|salt|pw|(^|_)(pat|pin))\d*(_|$)/;
 /** Whole words that contain such a part by chance. */
 const INNOCENT_WORD =
   /(?<![a-z])(key(board|word|map|cloak|note)s?|(mon|don|tur|hoc|whis|hot|sort_|public_?|pub)keys?|x?author(s|ity)?|(by|com)pass|pass(ed|es|ive|enger|port|through)|tokenizers?|secretary|max_([a-z]+_)?tokens)(?![a-z])/g;
@@ -33,7 +23,6 @@ export function isSecretName(name: string): boolean {
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[-.]/g, "_")
     .toLowerCase();
-  if (BOT_CREDENTIALS.includes(name)) return true;
   return SECRET_PART.test(words.replace(INNOCENT_WORD, "")) && !ABOUT_A_SECRET.test(words);
 }
 

@@ -1,10 +1,11 @@
+import { chatOn, isLocalChat, PLATFORMS } from "../../adapters/platforms.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { commandPlatforms } from "../config/environment.ts";
 import type { Listener } from "../core/adapter.ts";
 import type { Core } from "../engine/core.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
 import { createDispatcher } from "../surfaces/chat/dispatcher.ts";
-import { issuePairingCode, linkStep, sendCodeStep } from "../surfaces/chat/pairing.ts";
+import { issuePairingCode } from "../surfaces/chat/pairing.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Platforms } from "./platforms.ts";
 
@@ -21,14 +22,17 @@ interface ChatOptions {
 /** Takes commands on every platform that can, and offers pairing where nobody is an owner yet. */
 export function listenToChats({ core, config, platforms, terminal, bot, connections }: ChatOptions) {
   const dispatcher = createDispatcher({ core, config, bot });
-  const unowned = (platform: string) => platform !== "terminal" && !core.catalog().owners[platform]?.length;
+  /** The pairing steps of a platform, while it has no owner. */
+  const pairingOn = (platform: string) => (core.catalog().owners[platform]?.length ? undefined : chatOn(platform).bot);
   let offer: ReturnType<typeof issuePairingCode> | undefined;
   let closed = false;
 
   function offerPairing(platform: string): void {
+    const pairing = pairingOn(platform);
+    if (!pairing) return;
     offer ??= issuePairingCode(core);
     const expiry = formatDuration(offer.expiresAt - core.clock.now());
-    core.log("info", sendCodeStep(platform, offer.code));
+    core.log("info", pairing.sendCodeStep(offer.code));
     core.log("info", `The code works once, within ${expiry}. "whileaway pair" prints a new one.`);
   }
 
@@ -38,14 +42,13 @@ export function listenToChats({ core, config, platforms, terminal, bot, connecti
       const reason = state.up ? undefined : core.mask(state.reason);
       const changed = reason !== connections[platform];
       connections[platform] = reason;
-      if (!changed || platform === "terminal") return;
+      if (!changed || isLocalChat(platform)) return;
       core.log(
         reason ? "warn" : "info",
         reason ? `No commands from ${platform}: ${reason}` : `Connected to ${platform}.`,
       );
-      if (state.up && state.invite && offer && unowned(platform)) {
-        core.log("info", linkStep(platform, state.invite(offer.code)));
-      }
+      const pairing = pairingOn(platform);
+      if (state.up && state.invite && offer && pairing) core.log("info", pairing.linkStep(state.invite(offer.code)));
     };
 
   async function listen(platform: string): Promise<void> {
@@ -53,12 +56,13 @@ export function listenToChats({ core, config, platforms, terminal, bot, connecti
     if (!adapter.listen || closed) return;
     connections[platform] = "Connecting.";
     adapter.listen({ ...dispatcher.listenerFor(platform, adapter), connection: connectionOf(platform) });
-    if (unowned(platform)) offerPairing(platform);
+    offerPairing(platform);
   }
 
   async function listenToAll(): Promise<void> {
+    const local = terminal ? PLATFORMS.map(({ name }) => name).filter(isLocalChat) : [];
     // One after another, so that loading discord.js does not delay Telegram's first poll.
-    for (const platform of [...(terminal ? ["terminal"] : []), ...commandPlatforms(config.environment)])
+    for (const platform of [...local, ...commandPlatforms(config.environment)])
       await listen(platform).catch(core.trouble);
   }
 

@@ -1,27 +1,25 @@
+import { platformNamed } from "../../adapters/platforms.ts";
 import type { BotEnvironment } from "../config/environment.ts";
+import { withoutCredentials } from "../config/settings.ts";
 import type { Adapter } from "../core/adapter.ts";
+import { UserError } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
 
 export type Platforms = ReturnType<typeof createPlatforms>;
 
 /** Loads each platform's adapter, and with it its library, when it is first asked for. */
 export function createPlatforms(environment: BotEnvironment, log: Log, own: Record<string, Adapter> = {}) {
-  const { telegram, discord, ntfy } = environment;
   const loaded = new Map<string, Promise<Adapter>>();
 
   async function load(platform: string): Promise<Adapter> {
     if (own[platform]) return own[platform];
-    if (platform === "terminal") return (await import("../../adapters/terminal/adapter.ts")).createTerminalAdapter();
-    if (platform === "ntfy") return (await import("../../adapters/ntfy/adapter.ts")).createNtfyAdapter(ntfy);
-    if (platform === "discord") {
-      return (await import("../../adapters/discord/adapter.ts")).createDiscordAdapter({ ...discord, log });
-    }
-    if (platform === "telegram" && telegram) {
-      return (await import("../../adapters/telegram/adapter.ts")).createTelegramAdapter({ ...telegram, log });
-    }
-    return absent(
-      platform === "telegram" ? "TELEGRAM_BOT_TOKEN is not set." : `This program has no ${platform} channel.`,
-    );
+    const declared = platformNamed(platform);
+    if (!declared) return absent(`This program has no ${platform} channel.`);
+    const { settings, network, values } = environment;
+    return declared.load(settings, { log, network, env: withoutCredentials(values) }).catch((error) => {
+      if (error instanceof UserError) return absent(error.message);
+      throw error;
+    });
   }
 
   return {
@@ -37,7 +35,7 @@ export function createPlatforms(environment: BotEnvironment, log: Log, own: Reco
   };
 }
 
-/** Parks what is sent to it, with the reason. */
+/** Stands in for an adapter that cannot work. Its messages wait, and the status page gives the reason. */
 function absent(reason: string): Adapter {
   return {
     render: ({ title }) => [{ text: title }],

@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadEnvironment } from "../../src/config/environment.ts";
 import { ensureStore, homePaths } from "../../src/config/home.ts";
+import { withoutCredentials } from "../../src/config/settings.ts";
 import { UserError } from "../../src/core/errors.ts";
-import { makeHome, refusalOf } from "./home-folder.ts";
+import { makeHome, openHome, refusalOf } from "./home-folder.ts";
 
 const load = (text, real = {}) => loadEnvironment(makeHome({ ".env": text }), Object.freeze(real));
 
@@ -13,7 +14,7 @@ test("export, quotes, comments, a byte-order mark and CRLF all work", () => {
   const text =
     '\ufeffexport TELEGRAM_BOT_TOKEN="1:abc" # mine\r\n\r\nTELEGRAM_OWNERS = 1, 2\r\nA=\'x#y\'\r\nB="one\r\ntwo"\r\nC=z #note';
   expect(load(text)).toMatchObject({
-    telegram: { token: "1:abc", sendOnly: false },
+    settings: { TELEGRAM_BOT_TOKEN: "1:abc" },
     owners: { telegram: ["1", "2"], discord: [] },
     values: { A: "x#y", B: "one\ntwo", C: "z" },
     warnings: [],
@@ -22,14 +23,30 @@ test("export, quotes, comments, a byte-order mark and CRLF all work", () => {
 
 test("the real environment wins, and the value that it hides is still a secret", () => {
   expect(load("NTFY_TOKEN=old", { NTFY_TOKEN: "new" })).toMatchObject({
-    ntfy: { token: "new" },
+    settings: { NTFY_TOKEN: "new" },
     secrets: ["new", "old"],
   });
 });
 
+test("a URL is a credential only when it holds a password", () => {
+  const { secrets, values } = load("NTFY_URL=https://me:hunter%40two@ntfy.example\nDISCORD_BOT_TOKEN=a.b.c\nA=b");
+  expect(secrets).toEqual(expect.arrayContaining(["hunter@two", "a.b.c"]));
+  expect(withoutCredentials(values)).toEqual({ A: "b" });
+  const plain = load("NTFY_URL=https://ntfy.example");
+  expect([plain.secrets, withoutCredentials(plain.values)]).toEqual([[], { NTFY_URL: "https://ntfy.example" }]);
+});
+
+test("an id that many people share is never an owner", () => {
+  const config = openHome(makeHome({ ".env": "TELEGRAM_OWNERS=1087968824,42" }));
+  config.chat.addOwner("telegram", "136817688");
+  expect(config.catalog.owners.telegram).toEqual(["42"]);
+  expect(config.warnings).toEqual([expect.stringContaining("anonymous admin")]);
+});
+
 test("an empty value is unset", () => {
   const environment = load("TELEGRAM_BOT_TOKEN=1:a\nNTFY_URL=\nWHILEAWAY_HTTP=", { TELEGRAM_BOT_TOKEN: "" });
-  expect(environment).toMatchObject({ telegram: undefined, http: undefined, ntfy: { url: "https://ntfy.sh" } });
+  expect(environment.settings).toEqual({});
+  expect(environment.http).toBeUndefined();
 });
 
 test.each([

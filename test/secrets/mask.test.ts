@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BOT_CREDENTIALS, createMask, isSecretName } from "../../src/secrets/mask.ts";
+import { SETTINGS } from "../../src/config/settings.ts";
+import { createMask, isSecretName } from "../../src/secrets/mask.ts";
 
 const filler = (length) => "Zq7x".repeat(length).slice(0, length);
 const keyLine = (edge) => `-----${edge} RSA PRIVATE ${"KEY"}-----`;
@@ -115,7 +116,7 @@ test.each(["a", "1", "eyJ-", 'password="', "password=.", "://a:", keyLine("BEGIN
 );
 
 test.each([
-  ...BOT_CREDENTIALS,
+  ...Object.keys(SETTINGS).filter((name) => SETTINGS[name].secret === true),
   "PGPASSWORD",
   "AWS_SECRET_ACCESS_KEY",
   "DB_PASS",

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
+import { withoutCredentials } from "../../config/settings.ts";
 import { errorMessage } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { CommandTask, StoredJob } from "../../core/job.ts";
 import { endProcesses, RUN_MARK } from "../../host/end-processes.ts";
 import { identify, isAlive } from "../../host/processes.ts";
-import { BOT_CREDENTIALS } from "../../secrets/mask.ts";
 import { startChild } from "./child.ts";
 import { asFailure, judgeExit, readExit } from "./exit.ts";
 
@@ -43,12 +43,9 @@ export async function runCommand(job: StoredJob, task: CommandTask, context: Run
   return asFailure(execution, context.mask);
 }
 
-const WITHOUT_CREDENTIALS = Object.fromEntries([...BOT_CREDENTIALS].map((name) => [name, undefined]));
-
 function environmentOf(job: StoredJob, task: CommandTask, context: RunContext): Environment {
   return {
-    ...context.env,
-    ...WITHOUT_CREDENTIALS,
+    ...withoutCredentials(context.env),
     WHILEAWAY_JOB: job.id,
     WHILEAWAY_SLOT: new Date(context.slot).toISOString(),
     WHILEAWAY_SINCE: context.since === undefined ? "" : new Date(context.since).toISOString(),

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { BotEnvironment } from "../../config/environment.ts";
+import { type BotEnvironment, botPlatforms } from "../../config/environment.ts";
 import { homePaths } from "../../config/home.ts";
 import { UserError } from "../../core/errors.ts";
 
@@ -24,7 +24,7 @@ export function existingHome(option: string | undefined): string {
 }
 
 /** Whether nothing says that this folder is meant to be a home. */
-export function isUnused(home: string, { telegram, discord }: BotEnvironment): boolean {
+export function isUnused(home: string, environment: BotEnvironment): boolean {
   const { jobs, store } = homePaths(home);
-  return !telegram && !discord.token && !existsSync(jobs) && !existsSync(store);
+  return botPlatforms(environment).length === 0 && !existsSync(jobs) && !existsSync(store);
 }

@@ -1,0 +1,21 @@
+import type { Platform } from "../../src/core/platform.ts";
+import { parseRoot, type SettingList } from "../../src/core/settings.ts";
+import { loginSecrets } from "../../src/net/settings.ts";
+
+const settings = {
+  NTFY_URL: { parse: parseRoot, secret: (url) => (URL.canParse(url) ? loginSecrets(new URL(url)) : []) },
+  NTFY_TOKEN: { secret: true },
+} satisfies SettingList;
+
+export const ntfy: Platform<typeof settings> = {
+  name: "ntfy",
+  settings,
+  target: {
+    pattern: /^[\w-]{1,64}$/,
+    fix: 'Write ntfy:<topic>, of up to 64 letters, digits, "-" or "_". Your own server goes in NTFY_URL.',
+    // On a public server, anyone who knows a topic can read it.
+    secret: true,
+  },
+  load: async ({ NTFY_URL: url = "https://ntfy.sh", NTFY_TOKEN: token }, context) =>
+    (await import("./adapter.ts")).createNtfyAdapter({ ...context, url, token }),
+};

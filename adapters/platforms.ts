@@ -1,0 +1,24 @@
+import type { Chat, Platform } from "../src/core/platform.ts";
+import { discord } from "./discord/declaration.ts";
+import { ntfy } from "./ntfy/declaration.ts";
+import { telegram } from "./telegram/declaration.ts";
+import { terminal } from "./terminal/declaration.ts";
+
+/** Bots connect in this order. */
+export const PLATFORMS: readonly Platform[] = [telegram, discord, ntfy, terminal];
+
+/** A platform that an embedding program added has no declaration. */
+export function platformNamed(name: string): Platform | undefined {
+  return PLATFORMS.find((platform) => platform.name === name);
+}
+
+/** How chat works on a platform. It is empty for one that takes no commands. */
+export function chatOn(name: string): Chat {
+  return platformNamed(name)?.chat ?? {};
+}
+
+/** Whether this chat is on the bot's own machine, where whoever types is an owner. */
+export function isLocalChat(name: string): boolean {
+  const chat = platformNamed(name)?.chat;
+  return chat !== undefined && !chat.bot;
+}

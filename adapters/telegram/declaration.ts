@@ -1,0 +1,57 @@
+import { UserError } from "../../src/core/errors.ts";
+import type { Platform } from "../../src/core/platform.ts";
+import { parseFlag, parseRoot, parseUserIds, type SettingList } from "../../src/core/settings.ts";
+
+/** Telegram gives these as the sender for every anonymous admin, every channel, and its own service messages. */
+const SHARED_USER_IDS = ["1087968824", "136817688", "777000"];
+
+const settings = {
+  TELEGRAM_BOT_TOKEN: {
+    secret: true,
+    mistakenFor: ["TELEGRAM_TOKEN"],
+    warning: (token) =>
+      /^\d+:[\w-]+$/.test(token)
+        ? undefined
+        : "does not look like a token (digits, a colon, letters). Copy it from @BotFather.",
+  },
+  TELEGRAM_OWNERS: {
+    mistakenFor: ["TELEGRAM_OWNER"],
+    warning: (ids) =>
+      ids.split(/\D+/).some((id) => SHARED_USER_IDS.includes(id))
+        ? "lists an id that Telegram gives to every anonymous admin or channel. That id is ignored."
+        : undefined,
+    parse: (ids: string) =>
+      parseUserIds(
+        ids,
+        "Leave it out and send the bot the code from `whileaway pair`, or ask @userinfobot for your id.",
+      ),
+  },
+  TELEGRAM_SEND_ONLY: { parse: parseFlag },
+  TELEGRAM_API_ROOT: { parse: parseRoot },
+} satisfies SettingList;
+
+export const telegram: Platform<typeof settings> = {
+  name: "telegram",
+  settings,
+  target: {
+    pattern: /^(-?[1-9]\d*|@\w+)(\/[1-9]\d*)?$/,
+    fix: "Write telegram:<chat id> or telegram:@channel, with /<topic id> for a topic. Or send /here NAME in that chat.",
+  },
+  missingSetting: ({ TELEGRAM_BOT_TOKEN }) => (TELEGRAM_BOT_TOKEN ? undefined : "TELEGRAM_BOT_TOKEN"),
+  chat: {
+    bot: {
+      tokenSetting: "TELEGRAM_BOT_TOKEN",
+      ownersSetting: "TELEGRAM_OWNERS",
+      sharedUserIds: SHARED_USER_IDS,
+      sendOnlySetting: "TELEGRAM_SEND_ONLY",
+      pairCommand: "start",
+      sendCodeStep: (code) => `To pair Telegram, send the bot /start ${code}`,
+      // The link sends the code by itself.
+      linkStep: (link) => `Or open ${link}`,
+    },
+  },
+  async load({ TELEGRAM_BOT_TOKEN: token, TELEGRAM_API_ROOT: apiRoot, TELEGRAM_SEND_ONLY: sendOnly = false }, context) {
+    if (!token) throw new UserError("TELEGRAM_BOT_TOKEN is not set.");
+    return (await import("./adapter.ts")).createTelegramAdapter({ ...context, token, apiRoot, sendOnly });
+  },
+};

@@ -1,0 +1,9 @@
+import type { Platform } from "../../src/core/platform.ts";
+
+export const terminal: Platform = {
+  name: "terminal",
+  settings: {},
+  target: { pattern: /^$/, fix: 'Write just "terminal".' },
+  chat: { buttonsCostLines: true },
+  load: async () => (await import("./adapter.ts")).createTerminalAdapter(),
+};

@@ -1,0 +1,41 @@
+import { PLATFORMS } from "../../adapters/platforms.ts";
+import { UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import { parseRoot, parseUrl, type SettingList } from "../core/settings.ts";
+
+/** The settings that belong to no platform. */
+export const OWN_SETTINGS = {
+  MODEL_BASE_URL: { parse: parseRoot },
+  MODEL_API_KEY: { secret: true },
+  MODEL_NAME: {},
+  WHILEAWAY_HTTP: { parse: parseListenAddress },
+  WHILEAWAY_HTTP_TOKEN: { secret: true },
+  WHILEAWAY_QUEUE_URL: { secret: true, parse: (url: string) => parseUrl(url, ["redis", "rediss"]) },
+  WHILEAWAY_PING_URL: { secret: true, parse: (url: string) => parseUrl(url) },
+} satisfies SettingList;
+
+/** Every variable that the bot reads. */
+export const SETTINGS: SettingList = Object.assign({}, ...PLATFORMS.map(({ settings }) => settings), OWN_SETTINGS);
+
+function parseListenAddress(address: string): { host: string; port: number } {
+  const [, ipv6, host, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(address) ?? [];
+  if (!port || Number(port) > 65_535) throw new UserError("Write a port, such as 8080, or host:port.");
+  return { host: ipv6 || host || "127.0.0.1", port: Number(port) };
+}
+
+function secretsOf(name: string, env: Environment): string[] {
+  const secret = Object.hasOwn(SETTINGS, name) && SETTINGS[name]?.secret;
+  const text = env[name]?.trim();
+  if (!secret || !text) return [];
+  return secret === true ? [text] : secret(text);
+}
+
+/** The values of the bot's own credentials, for masking. */
+export function credentialsIn(env: Environment): string[] {
+  return Object.keys(SETTINGS).flatMap((name) => secretsOf(name, env));
+}
+
+/** The environment for a program that the bot starts. A job gets a credential only by asking for it under `env`. */
+export function withoutCredentials(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => secretsOf(name, env).length === 0));
+}
