@@ -13,7 +13,7 @@ import type { Core } from "./core.ts";
 import { finishRun } from "./finish-run.ts";
 import { saveAndShow } from "./incidents.ts";
 import { planOf, resumed } from "./planner.ts";
-import { createRun, oneSlot, storedJobOf } from "./records.ts";
+import { createRun, maskStoredAnswer, oneSlot, storedJobOf } from "./records.ts";
 
 // What an owner or a program can ask of the engine. Each action is one transaction, works from any process, and throws
 // a UserError when it cannot be done.
@@ -65,8 +65,14 @@ export function runEnded({ ledger }: Core, runId: number, signal: AbortSignal): 
 /** Starts the run that receives the answer, and returns its id. */
 export function answer(core: Core, job: StoredJob, input: string, askedFrom?: string): number | undefined {
   return act(core, () => {
-    if (!core.ledger.questions.close(job.id)) throw new UserError(`${job.id} is not waiting for an answer.`);
-    return runsElsewhere(job) ? undefined : requestRun(core, job, { input, askedFrom });
+    const { questions, runs } = core.ledger;
+    const question = questions.of(job.id);
+    if (!question) throw new UserError(`${job.id} is not waiting for an answer.`, { code: "conflict" });
+    questions.close(job.id);
+    if (!runsElsewhere(job)) return requestRun(core, job, { input, askedFrom });
+    // No run of ours can take the answer, so it is kept on the run that asked, where the sender reads it.
+    runs.setInput(question.runId, core.mask(input));
+    return undefined;
   });
 }
 
@@ -76,6 +82,7 @@ export function stopRun(core: Core, jobId: string): void {
     const run = runs.activeOf(jobId);
     if (!run) throw new UserError(`${jobId} is not running.`);
     if (runs.requestStop(run.id)) return;
+    maskStoredAnswer(core, run);
     finishRun(
       core,
       storedJobOf(core, run),

@@ -13,7 +13,7 @@ const NEVER = new AbortController().signal;
 export async function runByHand(core: Core, job: Job, workers: Workers, interrupt: AbortSignal): Promise<number> {
   const { ledger, clock } = core;
   const runner = createRunner(core, workers, NEVER);
-  runner.recoverDead(job);
+  await runner.recover(job);
   const run = ledger.write(() => {
     // A run that waits for a place, or for a bot that is not there, is done now.
     const active = ledger.runs.activeOf(job.id);
@@ -24,12 +24,14 @@ export async function runByHand(core: Core, job: Job, workers: Workers, interrup
   const stop = () => runner.abortAll("stopped");
   const watching = setInterval(() => ledger.runs.stopRequested(run.id) && stop(), PULSE_MS);
   interrupt.addEventListener("abort", stop);
-  await runner.launch(job, run, false);
+  const ended = runner.launch(job, run, false);
+  if (interrupt.aborted) stop();
+  await ended;
   clearInterval(watching);
   return run.id;
 }
 
-/** One attempt on each of a run's channels. Only the process that holds the home may call this. */
+/** Makes one attempt to deliver to each of a run's channels. Only the process that holds the home may call this. */
 export async function deliverByHand(core: Core, runId: number, adapterOf: AdapterSource): Promise<void> {
   const { deliveries } = core.ledger;
   const courier = createCourier(core, adapterOf, NEVER, () => {});

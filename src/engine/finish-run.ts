@@ -16,10 +16,8 @@ export function finishRun(core: Core, job: StoredJob, started: Run, result: Resu
   const { memory, title = null, ...ending } = result;
   const run: Run = { ...started, ...ending, title, finishedAt: now };
 
-  if (run.status === "ok") {
-    ledger.memories.save(job.id, memory ?? {});
-    ledger.questions.close(job.id);
-  }
+  if (!FAILURES.includes(result.status)) ledger.memories.save(job.id, memory ?? {});
+  if (run.status === "ok") ledger.questions.close(job.id);
   if (run.status === "needs-input") ledger.questions.save({ jobId: job.id, runId: run.id, toldAt: now });
   count(core, job, run, result, now);
   announce(core, job, run, trackIncident(core, job, run, now), now);

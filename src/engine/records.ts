@@ -36,6 +36,22 @@ export function recordMissed(core: Core, job: StoredJob, slots: Slots, reason: M
   ledger.history.prune(job.id, core.catalog().keep);
 }
 
-export function missQueued({ ledger }: Core, run: Run, reason: MissedReason, now: number): void {
+/** An answer may be a password. The ledger keeps it in clear only until its run has it, or can no longer start. */
+export function maskStoredAnswer({ ledger, mask }: Core, { id, input }: Run): void {
+  if (input !== null) ledger.runs.setInput(id, mask(input));
+}
+
+/** SQLite's log keeps old copies of a row until it is emptied. Call this outside a transaction. */
+export function emptyLog(core: Core): void {
+  try {
+    core.ledger.sql.get("PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (error) {
+    core.trouble(error);
+  }
+}
+
+export function missQueued(core: Core, run: Run, reason: MissedReason, now: number): void {
+  const { ledger } = core;
+  maskStoredAnswer(core, run);
   if (ledger.runs.miss(run.id, reason, now)) ledger.tallies.add(run.jobId, now, { missed: run.slots });
 }

@@ -3,17 +3,18 @@ import type { StopReason } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
-import { killProcesses } from "../host/end-processes.ts";
+import { endProcesses, killProcesses } from "../host/end-processes.ts";
 import { isAlive, thisProcess } from "../host/processes.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, type Workers } from "./execute-run.ts";
 import { finishRun } from "./finish-run.ts";
-import { missQueued, storedJobOf } from "./records.ts";
+import { createStuckRunCheck } from "./other-processes.ts";
+import { emptyLog, maskStoredAnswer, missQueued, storedJobOf } from "./records.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
 const BATCH = 100;
-const CHECK_OTHER_PROCESSES_MS = 5000;
+const CHECK_OTHER_PROCESSES_MS = 2000;
 
 interface Active {
   job: StoredJob;
@@ -21,10 +22,11 @@ interface Active {
   done: Promise<void>;
 }
 
-/** Starts queued runs, stops them on request, and ends those whose process died. */
+/** Starts queued runs, stops them on request, and ends those whose process has died or is stuck. */
 export function createRunner(core: Core, workers: Workers, closed: AbortSignal) {
   const { ledger, clock } = core;
   const active = new Map<number, Active>();
+  const checkStuck = createStuckRunCheck();
   let placesTaken = 0;
 
   function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
@@ -47,10 +49,12 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   function begin(job: Job, run: Run, now: number): Run | undefined {
     const definition = ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
+    maskStoredAnswer(core, run);
     return { ...run, definition, status: "running", startedAt: now };
   }
 
   function launch(job: Job, run: Run, takesPlace: boolean): Promise<void> {
+    if (run.input !== null && core.mask(run.input) !== run.input) emptyLog(core);
     return track(job, run, takesPlace, (signal) => executeRun(core, job, run, signal, workers));
   }
 
@@ -68,19 +72,33 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     for (const { job, run } of started) launch(job, run, needsPlace);
   }
 
-  function recover({ id, processGroup }: RunningRun, now: number): void {
+  /** Takes over a run that is not ours if its process has died or is stuck. Returns whether it is still elsewhere. */
+  function takeOverIfNeeded(running: RunningRun, now: number): boolean {
+    const { id, process, processGroup } = running;
     const run = ledger.runs.get(id);
-    if (!run) return;
+    if (!run) return false;
     const job = storedJobOf(core, run);
+    const isDead = process === thisProcess() || !isAlive(process);
+    const stuck = isDead ? undefined : checkStuck(job, run, running, now);
+    if (!isDead && !stuck) return true;
+
     if (job.worker) {
       ledger.write(() => ledger.runs.adopt(id, thisProcess()));
       const failed = (error: unknown) => failure("interrupted", core.mask(errorMessage(error)));
       track(job, run, false, (signal) => workers.collect(job, id, signal).catch(failed));
-      return;
+    } else if (stuck) {
+      // If that process wakes up, the request keeps it from starting another try.
+      ledger.write(() => ledger.runs.requestStop(id));
+      track(job, run, false, async () => {
+        if (processGroup) await endProcesses(processGroup);
+        return stuck;
+      });
+    } else {
+      if (processGroup) killProcesses(processGroup);
+      const text = "whileaway ended while this was running, so nobody knows how far it got.";
+      ledger.write(() => finishRun(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
     }
-    if (processGroup) killProcesses(processGroup);
-    const text = "whileaway ended while this was running, so nobody knows how far it got.";
-    ledger.write(() => finishRun(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
+    return false;
   }
 
   const supervise: Stage = (now) => {
@@ -88,9 +106,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     for (const run of ledger.runs.running()) {
       const mine = active.get(run.id);
       if (mine && run.stopRequested) mine.controller.abort("stopped" satisfies StopReason);
-      if (mine) continue;
-      if (run.process !== thisProcess() && isAlive(run.process)) others = true;
-      else recover(run, now);
+      if (!mine && takeOverIfNeeded(run, now)) others = true;
     }
     return others ? now + CHECK_OTHER_PROCESSES_MS : undefined;
   };
@@ -105,11 +121,13 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     supervise,
     start,
     begin,
-    /** For a passing command, which leaves other jobs and remote runs to the bot. */
-    recoverDead(job: StoredJob): void {
+    /** For `whileaway run`: ends the job's last run if its process is dead or stuck. Remote runs are left to the bot. */
+    async recover(job: StoredJob): Promise<void> {
       const id = ledger.runs.activeOf(job.id)?.id;
-      const dead = ledger.runs.running().find((run) => run.id === id && !isAlive(run.process));
-      if (dead && !job.worker) recover(dead, clock.now());
+      const running = ledger.runs.running().find((run) => run.id === id);
+      if (!running || job.worker || running.process === thisProcess()) return;
+      takeOverIfNeeded(running, clock.now());
+      await active.get(running.id)?.done;
     },
     launch,
     /** Resolves when the runs on this machine have ended. */

@@ -1,8 +1,8 @@
 import { backoffMs } from "../core/backoff.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { Execution, RunContext, StopReason } from "../core/execution.ts";
-import type { Job } from "../core/job.ts";
-import { failure, type Result } from "../core/result.ts";
+import type { Job, StoredJob } from "../core/job.ts";
+import type { Result } from "../core/result.ts";
 import { type Clock, sleep } from "../time/clock.ts";
 import { formatDuration } from "../time/duration.ts";
 import { kindOf } from "./kinds.ts";
@@ -10,6 +10,14 @@ import { toResult } from "./to-result.ts";
 
 /** How long a job that was told to stop may take to wind up before it is given up on. */
 const WIND_UP_MS = 4000;
+/** A timer that is this late shows that we were frozen. The job then gets as long again to hand in what it has. */
+const FROZEN_MS = 1000;
+const LONGEST_RETRY_WAIT_MS = 60_000;
+
+/** The longest that `runJob` takes: every try to its time-out, and the waits between them. */
+export function longestRunMs({ timeoutMs, retries }: Pick<StoredJob, "timeoutMs" | "retries">): number {
+  return (timeoutMs + WIND_UP_MS) * (retries + 1) + LONGEST_RETRY_WAIT_MS * retries;
+}
 
 /** Runs a job of any kind, on the bot or on a worker, with its time-out and retries. Never rejects. */
 export async function runJob(job: Job, context: RunContext, clock: Clock): Promise<Result> {
@@ -19,13 +27,17 @@ export async function runJob(job: Job, context: RunContext, clock: Clock): Promi
     const result = await tryOnce(job, { ...context, tokensLeft }, clock);
     tokens += result.evidence.tokens ?? 0;
     const again = tries <= job.retries && (result.status === "error" || result.status === "timeout");
-    if (again) await sleep(clock, backoffMs(tries, 2000, 60_000), context.signal);
+    if (again) await sleep(clock, backoffMs(tries, 2000, LONGEST_RETRY_WAIT_MS), context.signal);
     if (again && !context.signal.aborted) continue;
     return {
       ...result,
       evidence: { ...result.evidence, tokens: tokens || undefined, tries: tries > 1 ? tries : undefined },
     };
   }
+}
+
+export function timedOut({ timeoutMs }: StoredJob): string {
+  return `Timed out after ${formatDuration(timeoutMs)}.`;
 }
 
 export function stopped(reason: Exclude<StopReason, "timeout">): string {
@@ -37,7 +49,12 @@ async function tryOnce(job: Job, context: RunContext, clock: Clock): Promise<Res
   const { signal } = controller;
   const relay = () => controller.abort(context.signal.reason);
   context.signal.addEventListener("abort", relay);
-  let cancelTimer = clock.after(job.timeoutMs, () => controller.abort("timeout" satisfies StopReason));
+  const timeOut = () => controller.abort("timeout" satisfies StopReason);
+  const dueAt = performance.now() + job.timeoutMs;
+  let cancelTimer = clock.after(job.timeoutMs, () => {
+    if (performance.now() - dueAt < FROZEN_MS) timeOut();
+    else cancelTimer = clock.after(FROZEN_MS, timeOut);
+  });
 
   const execution = await new Promise<Execution>((resolve, reject) => {
     signal.addEventListener("abort", () => {
@@ -51,9 +68,14 @@ async function tryOnce(job: Job, context: RunContext, clock: Clock): Promise<Res
   cancelTimer();
   context.signal.removeEventListener("abort", relay);
 
-  const result = await toResult(job, execution, context);
-  if (!signal.aborted) return result;
-  const reason: StopReason = signal.reason;
-  const cause = reason === "timeout" ? `Timed out after ${formatDuration(job.timeoutMs)}.` : stopped(reason);
-  return failure(reason === "timeout" ? "timeout" : "interrupted", `${result.text}\n${cause}`.trim(), result.evidence);
+  if (!signal.aborted || execution.endedBeforeStop) return toResult(job, execution, context);
+  const result = await toResult(job, { ...execution, output: { ...execution.output, status: "error" } }, context);
+  const stopReason: StopReason = signal.reason;
+  const reason = stopReason === "timeout" ? timedOut(job) : stopped(stopReason);
+  return {
+    ...result,
+    status: stopReason === "timeout" ? "timeout" : "interrupted",
+    text: `${reason}\n${result.text}`.trim(),
+    evidence: { ...result.evidence, reason, warning: undefined },
+  };
 }

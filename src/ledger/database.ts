@@ -15,6 +15,8 @@ export function openDatabase(path: string, busyTimeoutMs: number): Database {
     // A ledger restored from a backup may have come without its log.
     database.pragma("journal_mode = WAL");
     database.pragma("synchronous = FULL");
+    // An answer that was masked after use must not linger in the free space of its page.
+    database.pragma("secure_delete = FAST");
     database.pragma("cache_size = -2000");
     database.pragma("journal_size_limit = 8388608");
     return migrate(database);

@@ -1,4 +1,6 @@
 import { UserError } from "../core/errors.ts";
+import { mapStrings } from "../core/json.ts";
+import { type Details, detailsSchema } from "../core/result.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
 import { type DeliveryStatus, deliveryStatusesOf, isFailing } from "./delivery-status.ts";
 import { findJobId, type Snapshot } from "./snapshot.ts";
@@ -20,6 +22,11 @@ export interface Receipt {
   /** How many slots it stands for. */
   coalesced: number;
   missed?: { count: number; lastSlot: string; reason: MissedReason | null };
+  /** The owner's answer that started the run or, for an `expect` job, the answer to its question. */
+  answer?: string;
+  /** Why an `ok` run is not a plain success. */
+  warning?: string;
+  exitCode?: number;
   /** What a prompt job used. */
   tokens?: number;
   /** Every channel has it. */
@@ -59,8 +66,10 @@ export function findRunId(snapshot: Snapshot, typed: string): number {
   return runId;
 }
 
-export function receiptOf(snapshot: Snapshot, runId: number): Receipt {
-  return receiptFor(snapshot, findRun(snapshot, runId).id);
+/** One run on its own also has the long texts that a list leaves out. */
+export function receiptOf(snapshot: Snapshot, runId: number): Receipt & Details {
+  const details = detailsSchema.parse(findRun(snapshot, runId));
+  return { ...receiptFor(snapshot, runId), ...mapStrings(details, snapshot.mask) };
 }
 
 /** Newest first. */
@@ -126,6 +135,9 @@ function factsOf({ mask }: Snapshot, run: Run) {
     text: mask(run.text),
     silent: run.silent,
     coalesced: run.slots,
+    ...(run.input !== null && { answer: mask(run.input) }),
+    ...(run.evidence.warning && { warning: mask(run.evidence.warning) }),
+    ...(run.evidence.exitCode !== undefined && { exitCode: run.evidence.exitCode }),
     ...(run.evidence.tokens !== undefined && { tokens: run.evidence.tokens }),
     ...(run.status === "missed" && {
       missed: { count: run.slots, lastSlot: isoOf(run.lastSlot), reason: run.missedBecause },

@@ -96,7 +96,7 @@ describe("a command that fails", () => {
         { command: `echo begun; ${command}`, timeout: "1s" },
         { onProcess: (pid) => (group = pid) },
       );
-      expect(result).toMatchObject({ status: "timeout", text: "begun\nTimed out after 1s." });
+      expect(result).toMatchObject({ status: "timeout", text: "Timed out after 1s.\nbegun" });
       await expect.poll(() => liveIn(group)).toEqual([]);
     },
   );

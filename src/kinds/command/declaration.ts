@@ -1,11 +1,17 @@
 import { z } from "zod";
-import { choice, key, loose, text, variable } from "../../config/fields.ts";
+import { choice, count, key, list, loose, text, variable } from "../../config/fields.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
 import { UNSANDBOXED } from "../../core/permissions.ts";
 import { HOUR_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
 
-export interface CommandTask {
+/** How the end of a command is judged, whether we run it or `whileaway report` does. */
+export interface ExitOptions {
+  stderr?: "warn" | "ignore" | "error";
+  okExit?: number[];
+}
+
+export interface CommandTask extends ExitOptions {
   kind: "command";
   command: string;
   output: "text" | "json";
@@ -20,19 +26,31 @@ declare module "../../core/job.ts" {
   }
 }
 
+export const exitKeys = {
+  stderr: key(
+    choice("warn", "ignore", "error"),
+    "What it means when a command succeeds but writes to stderr. Default: warn, or ignore with JSON output.",
+  ),
+  okExit: key(
+    list(count(0, 255)).refine((codes) => codes.length > 0, "Name at least one exit code, as in [0, 24]."),
+    "The exit codes that mean success. Default: 0.",
+  ),
+};
+
 const keys = {
   command: key(text, "A shell command. What it prints is the result."),
   output: key(choice("text", "json"), "With json, stdout is the structured output. Default: text."),
-  shell: key(text, "The shell that runs the command. Default: /bin/sh."),
+  shell: key(text, "The shell that runs the command, with any arguments, as in bash -eo pipefail. Default: /bin/sh."),
   cwd: key(text, "The command's folder. Default: the home folder."),
   env: key(z.record(variable, loose), "More environment variables for the command."),
+  ...exitKeys,
 };
 
 export const commandKind: JobKind<CommandTask, typeof keys> = {
   name: "command",
   keys,
-  toTask: ({ command = "", output = "text", shell, cwd, env }) =>
-    defined({ kind: "command", command, output, shell, cwd, env }),
+  toTask: ({ command = "", output = "text", shell, cwd, env, stderr, okExit }) =>
+    defined({ kind: "command", command, output, shell, cwd, env, stderr, okExit }),
   defaults: { timeoutMs: HOUR_MS },
   runsOn: "bot or worker",
   needsPlace: true,

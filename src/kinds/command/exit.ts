@@ -7,6 +7,7 @@ import type { Mask } from "../../secrets/mask.ts";
 import { type Capture, lastLines } from "../../text/capture.ts";
 import { oneLine } from "../../text/text.ts";
 import type { Exit } from "./child.ts";
+import type { ExitOptions } from "./declaration.ts";
 
 // A finished command becomes a result in two steps, because `whileaway report` takes the first on the machine where
 // the command ran, and the bot takes the second with the job's settings.
@@ -16,11 +17,7 @@ const FAILURE_TEXT_LENGTH = 4000;
 const WARNING_LENGTH = 600;
 const WARNING_LINES = 12;
 
-export interface ExitRules {
-  output?: "text" | "json";
-  stderr?: "warn" | "ignore" | "error";
-  okExit?: number[];
-}
+export type ExitRules = ExitOptions & { output?: "text" | "json" };
 
 /** Reads what a command printed, without yet deciding whether it succeeded. */
 export function readExit({ code, signal, stdout, stderr }: Exit, format: "text" | "json"): Execution {

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { flag, key, section, text } from "../../config/fields.ts";
 import { at, refuse } from "../../config/problems.ts";
+import { defined } from "../../config/values.ts";
 import { formatDuration, parseDuration } from "../../time/duration.ts";
+import { type ExitOptions, exitKeys } from "../command/declaration.ts";
 import type { JobKind } from "../kind.ts";
 
-export interface ExpectTask {
+export interface ExpectTask extends ExitOptions {
   kind: "expect";
   graceMs: number;
 }
@@ -17,14 +19,17 @@ declare module "../../core/job.ts" {
 
 const options = section({ grace: key(text, "How long after each slot a result may come. Default: 10m.") });
 
-const keys = { expect: key(z.union([options, flag, z.null()]), "Runs elsewhere and reports its result here.") };
+const keys = {
+  expect: key(z.union([options, flag, z.null()]), "Runs elsewhere and reports its result here."),
+  ...exitKeys,
+};
 
 export const expectKind: JobKind<ExpectTask, typeof keys> = {
   name: "expect",
   keys,
-  toTask({ expect }) {
+  toTask({ expect, stderr, okExit }) {
     const { grace = "10m" } = typeof expect === "object" && expect ? expect : {};
-    return { kind: "expect", graceMs: at(["expect", "grace"], () => parseDuration(grace)) };
+    return defined({ kind: "expect", graceMs: at(["expect", "grace"], () => parseDuration(grace)), stderr, okExit });
   },
   check(_, job) {
     if (job.heartbeat) refuse(["heartbeat"], 'An "expect" job runs nothing. Give it a schedule instead.');
