@@ -3,7 +3,9 @@ import { z } from "zod";
 import { backoffMs } from "../core/backoff.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
+import { createFetch } from "../net/fetch.ts";
 import { networkFailure } from "../net/network.ts";
+import { networkOf } from "../net/settings.ts";
 import { createMask, type Mask } from "../secrets/mask.ts";
 import { sleep, systemClock } from "../time/clock.ts";
 import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
@@ -77,6 +79,8 @@ export class ModelClient {
     this.#mask = createMask([apiKey ?? ""]);
     // With these headers in place of the library's, no OPENAI_* variable can reach another company's server.
     const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+    // It follows no redirect, which would carry the conversation to another host.
+    const send = createFetch(networkOf(env));
     this.#api = new Api({
       baseURL: baseUrl,
       apiKey: "sent in the headers above",
@@ -85,8 +89,7 @@ export class ModelClient {
       // The caller's signal sets the real limit.
       timeout: 24 * HOUR_MS,
       logLevel: "off",
-      // A redirect would carry the conversation to another host.
-      fetch: (url, init) => fetch(url, { ...init, headers, redirect: "manual" }),
+      fetch: (url, init) => send(url, { ...init, headers }),
     });
   }
 
