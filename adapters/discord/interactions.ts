@@ -9,13 +9,18 @@ const { ApplicationCommandOptionType, ApplicationCommandType, InteractionRespons
 /** Discord drops an interaction that has had no response 3 s after it was made. */
 const DEFER_AFTER_MS = 1800;
 const MAX_LABEL_LENGTH = 100;
+const OPTION_TYPES = {
+  string: ApplicationCommandOptionType.String,
+  number: ApplicationCommandOptionType.Number,
+  boolean: ApplicationCommandOptionType.Boolean,
+};
 
 export function slashCommandOf({ name, summary, options }: CommandShape) {
   return {
     name,
     description: oneLine(summary, MAX_LABEL_LENGTH),
     options: options.map((option) => ({
-      type: ApplicationCommandOptionType.String,
+      type: OPTION_TYPES[option.type ?? "string"],
       name: option.name,
       description: oneLine(option.summary, MAX_LABEL_LENGTH),
       required: option.required,
@@ -30,25 +35,20 @@ function originOf({ member, user = member?.user, channel }: APIInteraction): Ori
   return { platform: "discord", target: channel.id, userId: user.id, userName, shared: false };
 }
 
-function requestOf(
-  interaction: APIInteraction,
-  commands: CommandShape[],
-): Pick<Incoming, "text" | "pressedOn"> | undefined {
+function requestOf(interaction: APIInteraction): Pick<Incoming, "text" | "options" | "pressedOn"> | undefined {
   const { type, data } = interaction;
   if (type === InteractionType.MessageComponent)
     return { text: `/${data.custom_id}`, pressedOn: interaction.message.id };
   if (type !== InteractionType.ApplicationCommand || data.type !== ApplicationCommandType.ChatInput) return undefined;
-  // Options arrive in the order in which they were filled in.
-  const given = new Map(data.options?.map((option) => [option.name, "value" in option ? option.value : ""]));
-  const declared = commands.find(({ name }) => name === data.name)?.options ?? [];
-  return { text: [`/${data.name}`, ...declared.flatMap(({ name }) => given.get(name) ?? [])].join(" ") };
+  const given = (data.options ?? []).flatMap((option) => ("value" in option ? [[option.name, option.value]] : []));
+  return { text: `/${data.name}`, options: Object.fromEntries(given) };
 }
 
 function choicesFor({ data }: APIApplicationCommandAutocompleteInteraction, origin: Origin, listener: Listener) {
-  const [typed = ""] = data.options.flatMap((option) =>
-    "focused" in option && option.focused ? `${option.value}` : [],
-  );
-  const values = listener.complete(origin, data.name, typed).filter((value) => value.length <= MAX_LABEL_LENGTH);
+  const [focused] = data.options.flatMap((option) => ("focused" in option && option.focused ? option : []));
+  const values = listener
+    .complete(origin, data.name, `${focused?.value ?? ""}`, focused?.name)
+    .filter((value) => value.length <= MAX_LABEL_LENGTH);
   return values.map((value) => ({ name: value, value }));
 }
 
@@ -65,7 +65,7 @@ export async function handleInteraction(
       () => undefined,
     );
   }
-  const request = requestOf(interaction, listener.commands);
+  const request = requestOf(interaction);
   if (!origin || !request) return;
 
   const { respond, defer, withdraw } = createAnswers(client, interaction);

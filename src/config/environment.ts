@@ -21,7 +21,7 @@ export interface BotEnvironment {
   /** User ids by platform. */
   owners: Record<string, string[]>;
   model?: { baseUrl: string; apiKey?: string; name?: string };
-  http?: { host: string; port: number; token: string };
+  http?: { host: string; port: number; token?: string; adminToken?: string };
   queueUrl?: string;
   pingUrl?: string;
 }
@@ -68,6 +68,13 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
     ...named.flatMap((value) => value?.trim() || []),
   ];
   const { MODEL_BASE_URL: baseUrl, WHILEAWAY_HTTP: address } = settings;
+  const { WHILEAWAY_HTTP_TOKEN: token, WHILEAWAY_ADMIN_TOKEN: adminToken } = settings;
+  if (address && !token && !adminToken) {
+    refuse("WHILEAWAY_HTTP", "It needs WHILEAWAY_HTTP_TOKEN too. `openssl rand -hex 32` makes a good one.");
+  }
+  if (token && token === adminToken) {
+    refuse("WHILEAWAY_ADMIN_TOKEN", "It must differ from WHILEAWAY_HTTP_TOKEN, which other machines hold.");
+  }
   return {
     values,
     settings,
@@ -78,12 +85,7 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
       BOTS.map(({ name, ownersSetting }) => [name, (settings[ownersSetting] ?? []) as string[]]),
     ),
     model: baseUrl ? { baseUrl, apiKey: settings.MODEL_API_KEY, name: settings.MODEL_NAME } : undefined,
-    http: address && {
-      ...address,
-      token:
-        settings.WHILEAWAY_HTTP_TOKEN ??
-        refuse("WHILEAWAY_HTTP", "It needs WHILEAWAY_HTTP_TOKEN too. `openssl rand -hex 32` makes a good one."),
-    },
+    http: address && { ...address, token, adminToken },
     queueUrl: settings.WHILEAWAY_QUEUE_URL,
     pingUrl: settings.WHILEAWAY_PING_URL,
   };

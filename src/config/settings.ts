@@ -10,6 +10,7 @@ export const OWN_SETTINGS = {
   MODEL_NAME: {},
   WHILEAWAY_HTTP: { parse: parseListenAddress },
   WHILEAWAY_HTTP_TOKEN: { secret: true },
+  WHILEAWAY_ADMIN_TOKEN: { secret: true },
   WHILEAWAY_QUEUE_URL: { secret: true, parse: (url: string) => parseUrl(url, ["redis", "rediss"]) },
   WHILEAWAY_PING_URL: { secret: true, parse: (url: string) => parseUrl(url) },
 } satisfies SettingList;

@@ -5,9 +5,8 @@ import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import { postNotice } from "../engine/outbox.ts";
+import type { Context } from "../operations/request.ts";
 import { badEditNotice } from "../pages/messages/notices.ts";
-import type { Snapshot } from "../pages/snapshot.ts";
-import { snapshotFor } from "../surfaces/chat/request.ts";
 import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
@@ -29,7 +28,8 @@ export interface ServiceOptions {
 
 export interface Service {
   core: Core;
-  snapshot(): Snapshot;
+  /** What an operation needs, with the bot's state as it is now. */
+  callerFor(by: string): Context;
   stop(): Promise<void>;
   /** Aborts just before the ledger is closed. */
   stopped: AbortSignal;
@@ -80,11 +80,11 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
 
   const connections = {};
   const bot = () => ({ startedAt, problem: problem(), connections });
-  const snapshot = () => snapshotFor({ core, bot: bot() });
+  const callerFor = (by: string) => ({ core, config, by, bot: bot() });
 
   if (environment.http) {
     const { startHttp } = await import("../surfaces/http/server.ts");
-    const server = await startHttp({ core, listen: environment.http, snapshot, problem });
+    const server = await startHttp(environment.http, callerFor);
     onStop(() => server.close());
   }
   const chats = listenToChats({ core, config, platforms, terminal: options.terminal, bot, connections });
@@ -94,7 +94,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
     const { startPinging } = await import("./monitor-ping.ts");
     onStop(startPinging({ url: environment.pingUrl, problem, log }));
   }
-  return { core, snapshot, stopped: closing.signal };
+  return { core, callerFor, stopped: closing.signal };
 }
 
 function tellBadEdit(core: Core, problem: string): void {

@@ -3,8 +3,7 @@ import { expect, test, vi } from "vitest";
 import { render } from "../../adapters/discord/render.ts";
 import { movedKey } from "../../src/ledger/keys.ts";
 import { LedgerError } from "../../src/ledger/sql.ts";
-import { runCommandLine } from "../../src/surfaces/chat/execute.ts";
-import { COMMANDS, menuOf } from "../../src/surfaces/chat/table.ts";
+import { CHAT_COMMANDS, MENU } from "../../src/operations/table.ts";
 import { changesIn } from "../pages/scene.ts";
 import { createChat } from "./chat.ts";
 
@@ -13,7 +12,7 @@ const GROUP = { target: "team", shared: true };
 
 test("/help lists every command of the menu", async () => {
   const { text } = await createChat().say("/help");
-  for (const { name } of menuOf()) expect(text).toContain(`/${name} `);
+  for (const { name } of MENU) expect(text).toContain(`/${name} `);
   await expect(`${text}\n`).toMatchFileSnapshot("../pages/looks/help.txt");
 });
 
@@ -63,7 +62,7 @@ test("a stranger gets no answer or suggestion, and changes nothing", async () =>
   await chat.pass("1h");
   const before = changesIn(chat);
   const lines = [
-    ...COMMANDS.map(({ name }) => `/${name}`),
+    ...CHAT_COMMANDS.map(({ name }) => `/${name}`),
     "/run backup",
     "/remind 5m x",
     "/confirm 1",
@@ -172,7 +171,7 @@ test("a ledger that cannot be written is told in words, and the update is not sp
   vi.spyOn(chat.ledger.plans, "save").mockImplementationOnce(() => {
     throw new LedgerError("The disk is full. Free some space.");
   });
-  expect((await chat.say("/pause backup", { id: "same" })).text).toBe("⚠️ The disk is full.\nFree some space.");
+  expect((await chat.say("/pause backup", { id: "same" })).text).toBe("⚠️ The disk is full. Free some space.");
   expect((await chat.say("/pause backup", { id: "same" })).text).toContain("Paused");
 });
 
@@ -183,16 +182,14 @@ test("a token typed into a command is not echoed", async () => {
   expect(JSON.stringify([chat.answers, chat.chatJobs().map(({ id }) => id)])).not.toMatch(/a1B2/i);
 });
 
-test("the command line acts through the same table, and throws what chat would say", async () => {
-  const { core, config } = createChat({ jobs: [backup] });
-  const context = { core, config, by: "the command line" };
-  expect(await runCommandLine(context, "pause backup 2d")).toMatchObject({ blocks: [{ line: "Until Wed 08:00." }] });
-  await expect(runCommandLine(context, "resume bakup")).rejects.toThrow("Did you mean backup?");
-});
-
 test("whatever an owner types is answered in words, and makes no command job", async () => {
   const chat = createChat({ jobs: [backup] });
-  const names = [...COMMANDS.map(({ name }) => name).filter((name) => name !== "watch"), "part", "confirm", "cancel"];
+  const names = [
+    ...CHAT_COMMANDS.map(({ name }) => name).filter((name) => name !== "watch"),
+    "part",
+    "confirm",
+    "cancel",
+  ];
   const known = [
     "backup",
     "me",

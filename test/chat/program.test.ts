@@ -41,9 +41,9 @@ describe.each(PLATFORMS)("the built program on $name", ({ name, start, owners, c
       await fake.close();
     });
     /** Also shows that all that was sent before has been dealt with. */
-    async function ask(line: string, wanted: string) {
+    async function ask(line: string, wanted: string, options?: object) {
       const before = fake.messages.length;
-      await fake.say(line);
+      await fake.say(line, { options });
       return until(() => fake.messages.slice(before).find(({ text }) => text.includes(wanted)));
     }
     const reminders = () => fake.messages.filter(({ text }) => text.startsWith("⏰ Reminder\n"));
@@ -58,7 +58,7 @@ describe.each(PLATFORMS)("the built program on $name", ({ name, start, owners, c
     await bot.waitFor(name === "telegram" ? "https://t.me/ourbot?start=" : "https://discord.com/");
     await ask(command, "no owner yet");
     await ask(line, "Paired");
-    await ask("/remind in 5s hello", "Reminder set");
+    await ask("/remind in 5s hello", "Reminder set", { when: "in 5s", text: "hello" });
     const reminder = await until(() => reminders()[0]);
     expect(reminder).toMatchObject({ target: chat, text: "⏰ Reminder\nhello" });
     await fake.press(reminder, "Done");
@@ -100,7 +100,7 @@ describe.each(PLATFORMS)("the built program on $name", ({ name, start, owners, c
   test("a reminder confirmed just before kill -9 fires once, though its update comes again", async () => {
     const { fake, home, ask, reminders, chatJobs } = await stage();
     const bot = home.start();
-    const update = await fake.say("/remind in 2s tea");
+    const update = await fake.say("/remind in 2s tea", { options: { when: "in 2s", text: "tea" } });
     await fake.waitFor("Reminder set");
     await bot.kill("SIGKILL");
     await home.start().waitFor(`Connected to ${name}`);

@@ -73,16 +73,26 @@ export function createInteractionRules(store: MessageStore) {
   return { callback, webhook };
 }
 
-/** Turns `/name a b c` into a registered command's data. Each option takes a word, and the last takes the rest. */
-export function commandData(line: string, commands: Payload[]): Payload {
+/**
+ * Turns `/name a b c` into a registered command's data. Each option takes a word, and the last takes the rest, unless
+ * the options are `given` by name.
+ */
+export function commandData(line: string, commands: Payload[], given?: Payload): Payload {
   const [, name, typed = ""] = /^\/?(\S+)\s*(.*)$/s.exec(line) ?? [];
   const command = commands.find((one) => one.name === name);
   if (!command) throw new Error(`/${name} is not registered`);
   const shapes: Payload[] = command.options ?? [];
   const words = typed.split(" ");
   const options = shapes.map((shape, index) => {
-    const value = index === shapes.length - 1 ? words.slice(index).join(" ") : words[index];
-    return { type: 3, name: shape.name, value: value ?? "", required: shape.required, completes: shape.autocomplete };
+    const word = index === shapes.length - 1 ? words.slice(index).join(" ") : words[index];
+    const value = given ? given[shape.name] : word;
+    return {
+      type: shape.type,
+      name: shape.name,
+      value: value ?? "",
+      required: shape.required,
+      completes: shape.autocomplete,
+    };
   });
   return { id: "1", type: 1, name, options };
 }

@@ -156,14 +156,14 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     ready,
     /** A webhook whose messages have this channel as their target. */
     webhookUrl: (channel = DISCORD_CHANNEL) => `${server.url}/api/webhooks/${channel}/${WEBHOOK_TOKEN}`,
-    /** Uses a slash command, written as one line. */
-    async say(line: string, speaker: Speaker = {}) {
+    /** Uses a slash command, written as one line or with its options by name. */
+    async say(line: string, speaker: Speaker & { options?: Payload } = {}) {
       await ready();
-      const data = commandData(line, state.commands);
+      const data = commandData(line, state.commands, speaker.options);
       const missing = data.options.find(({ required, value }: Payload) => required && !value);
       if (missing) throw new Error(`Discord would not send ${line} without its option ${missing.name}`);
       return interact(
-        { type: 2, data: { ...data, options: data.options.filter(({ value }: Payload) => value) } },
+        { type: 2, data: { ...data, options: data.options.filter(({ value }: Payload) => value !== "") } },
         speaker,
       );
     },

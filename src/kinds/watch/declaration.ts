@@ -33,10 +33,20 @@ const keys = {
   ),
 };
 
+/** What a watch made in chat may say. It has no headers, so that no secret is typed into a chat. */
+const chatPage = section({
+  url: chatText,
+  select: chatText.optional(),
+  json: chatText.optional(),
+  feed: flag.optional(),
+  above: number.optional(),
+  below: number.optional(),
+});
+
 export const watchKind: JobKind<WatchTask, typeof keys> = {
   name: "watch",
   keys,
-  chat: { keys: { watch: section({ url: chatText, select: chatText.optional() }).optional() }, title: "👀 Watch set" },
+  chat: { keys: { watch: chatPage.optional() }, title: "👀 Watch set" },
   toTask: ({ watch }) => defined({ kind: "watch", url: "", ...watch }),
   check: (task) => at(["watch"], () => checkWatch(task)),
   defaults: { idempotent: true, retries: 1 },

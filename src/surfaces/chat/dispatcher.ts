@@ -1,18 +1,19 @@
 import { setMaxListeners } from "node:events";
+import { isLocalChat } from "../../../adapters/platforms.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { Adapter, Incoming, Listener, Origin } from "../../core/adapter.ts";
-import { TERMINAL } from "../../core/catalog.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Core } from "../../engine/core.ts";
 import { noteOwnerPresent } from "../../engine/presence.ts";
 import { LedgerError } from "../../ledger/sql.ts";
+import { shapeOf } from "../../operations/help.ts";
+import { type Answer, type Context, firstWord, snapshotFor, told } from "../../operations/request.ts";
+import { MENU } from "../../operations/table.ts";
 import { cut } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
-import { execute, executePlain, once, requestOf } from "./execute.ts";
-import { createGuessJudge, howToPair, pair, WRONG_CODE } from "./pairing.ts";
-import { type Context, firstWord, type Reply, snapshotFor, told } from "./request.ts";
+import { execute, executePlain, findCommand, once } from "./execute.ts";
+import { createGuessJudge, howToPair, isPairCommand, pair, pairingCommand, WRONG_CODE } from "./pairing.ts";
 import { respond } from "./respond.ts";
-import { findCommand, menuOf } from "./table.ts";
 
 const MAX_CHOICES = 25;
 
@@ -30,34 +31,39 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
   const judge = createGuessJudge(core);
 
   const isOwner = ({ platform, userId }: Origin) =>
-    platform === TERMINAL.platform || core.catalog().owners[platform]?.includes(userId) === true;
+    isLocalChat(platform) || core.catalog().owners[platform]?.includes(userId) === true;
 
-  function replyTo(incoming: Incoming): Reply | Promise<Reply> {
+  function replyTo(incoming: Incoming): Answer | Promise<Answer> {
     const context: Context = { core, config, bot: bot(), by: cut(core, incoming.userName, 40), incoming };
     const [command, words] = firstWord(incoming.text);
-    if (/^\/(start|pair)$/i.test(command) && incoming.platform !== TERMINAL.platform) {
-      const verdict = words ? judge(incoming, words) : undefined;
-      if (verdict === "right") return once(requestOf(context, ""), (request) => pair(request, incoming));
+    const isPairing = isPairCommand(command);
+    if (isPairing && !isLocalChat(incoming.platform)) {
+      const code = `${incoming.options?.code ?? words}`;
+      const verdict = code ? judge(incoming, code) : undefined;
+      if (verdict === "right") return once(context, (request) => pair(request, incoming));
       if (verdict === "wrong" && !isOwner(incoming)) return WRONG_CODE;
-      if (!words && Object.values(core.catalog().owners).flat().length === 0) return howToPair(command.slice(1));
+      if (!code && Object.values(core.catalog().owners).flat().length === 0) return howToPair(command.slice(1));
     }
     if (!isOwner(incoming)) return {};
     noteOwnerPresent(core);
-    return command.startsWith("/") ? execute(context, incoming.text.slice(1)) : executePlain(context, incoming.text);
+    if (incoming.notText) return told("I read only text", "Type it, or add a caption.");
+    if (!command.startsWith("/")) return executePlain(context, incoming.text);
+    return execute(context, isPairing ? { line: "help" } : { line: incoming.text.slice(1), options: incoming.options });
   }
 
-  function explain(error: unknown): Reply {
+  function explain(error: unknown): Answer {
+    if (error instanceof UserError && error.fix) return told(`⚠️ ${core.mask(error.problem)}`, error.fix);
     const isPlanned = error instanceof UserError || error instanceof LedgerError;
-    if (!(error instanceof UserError))
+    if (!(error instanceof UserError)) {
       core.log("error", (!isPlanned && (error as Error)?.stack) || errorMessage(error));
-    const message = isPlanned ? core.mask(error.message) : "That did not work. The bot's log says why.";
-    const [first = ""] = /^.*?(?<=[.?])(?= [A-Z/])/.exec(message) ?? [message];
-    return told(`⚠️ ${first}`, message.slice(first.length).trim());
+    }
+    // Without a fix of its own a message may be long, so it is not made the title.
+    return told("", `⚠️ ${isPlanned ? error.message : "That did not work. The bot's log says why."}`);
   }
 
   /** Calls `moveOn` as soon as nothing is left but waiting. */
   async function handle(adapter: Adapter, incoming: Incoming, moveOn: () => void): Promise<void> {
-    const say = (reply: Reply) => respond({ core, adapter, incoming, stopping, onWait: moveOn }, reply);
+    const say = (reply: Answer) => respond({ core, adapter, incoming, stopping, onWait: moveOn }, reply);
     try {
       const reply = await replyTo(incoming);
       await say(reply);
@@ -72,11 +78,13 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
     }
   }
 
-  function complete(origin: Origin, name: string, typed: string): string[] {
+  function complete(origin: Origin, name: string, typed: string, option?: string): string[] {
     if (!isOwner(origin)) return [];
     try {
       const wanted = typed.trim().toLowerCase();
-      const choices = findCommand(name).choices?.(snapshotFor({ core, incoming: origin })) ?? [];
+      const suggesters = findCommand(name).choices ?? {};
+      const suggest = option ? suggesters[option] : Object.values(suggesters)[0];
+      const choices = suggest?.(snapshotFor({ core, incoming: origin })) ?? [];
       const placeOf = (choice: string) => choice.toLowerCase().indexOf(wanted);
       const fitting = choices.filter((choice) => placeOf(choice) >= 0);
       return fitting.sort((a, b) => placeOf(a) - placeOf(b)).slice(0, MAX_CHOICES);
@@ -88,7 +96,7 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
 
   return {
     listenerFor: (platform: string, adapter: Adapter): Omit<Listener, "connection"> => ({
-      commands: menuOf(platform),
+      commands: [...MENU.map(shapeOf), ...pairingCommand(platform)],
       complete,
       receive: (incoming) =>
         new Promise((resolve) => {

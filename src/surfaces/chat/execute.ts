@@ -1,65 +1,105 @@
-import { randomUUID } from "node:crypto";
+// Turns an owner's chat command into an operation, and makes sure that it acts only once.
 import { UserError } from "../../core/errors.ts";
 import type { Page } from "../../core/page.ts";
-import { cut, maskPage } from "../../pages/frame.ts";
-import { inRows } from "../../pages/paging.ts";
-import { formatRelative } from "../../time/format.ts";
-import { DAY_MS, MINUTE_MS } from "../../time/units.ts";
-import { askFirst, closeIntent, intentOf } from "./confirmation.ts";
+import { askFirst, closeIntent, intentOf } from "../../operations/confirmation.ts";
+import { shapeOf, usageOf } from "../../operations/help.ts";
+import { type Input, type Named, readInput } from "../../operations/operation.ts";
 import {
+  type Answer,
+  type Command,
   type Context,
   firstWord,
-  type Handler,
-  type Reply,
   type Request,
   repliedTo,
+  requestOf,
   snapshotFor,
   told,
-} from "./request.ts";
-import { type Command, findCommand, usageOf } from "./table.ts";
+} from "../../operations/request.ts";
+import { CHAT_COMMANDS, MENU } from "../../operations/table.ts";
+import { cut } from "../../pages/frame.ts";
+import { inRows } from "../../pages/paging.ts";
+import { nearest } from "../../text/nearest.ts";
+import { formatRelative } from "../../time/format.ts";
+import { DAY_MS, MINUTE_MS } from "../../time/units.ts";
 
 const ASK_AFTER_MS = 5 * MINUTE_MS;
 /** Telegram keeps an update for a day. */
 const ACTED_KEPT_MS = 2 * DAY_MS;
 const OFFERED_CHOICES = 9;
 
-/** Runs a line such as "pause backup 2d" with no chat, as the command line does. Throws a UserError when it cannot. */
-export async function runCommandLine(context: Context, line: string): Promise<Page> {
-  const { page = { title: "", blocks: [] } } = await execute(context, line);
-  return maskPage(page, context.core.mask);
+type Action = (request: Request) => Answer;
+
+/** Ignores case. Throws a UserError with the nearest name. */
+export function findCommand(typed: string): Named {
+  const found = CHAT_COMMANDS.find(({ name }) => name === typed.toLowerCase());
+  if (found) return found;
+  const [meant] = nearest(
+    typed,
+    MENU.map(({ name }) => name),
+  );
+  throw new UserError("There is no such command.", { fix: meant ? `Did you mean /${meant}?` : "/help lists them." });
 }
 
-/** Runs an owner's command line, given without its slash. An update that was acted on before gets an empty reply. */
-export async function execute(context: Context, line: string): Promise<Reply> {
-  const [name, words] = firstWord(line.trim());
+/** An update that was acted on before gets an empty answer. */
+export async function execute(context: Context, command: Command): Promise<Answer> {
+  const [name, words] = firstWord(command.line.trim());
   if (name === "part") return showPart(context, words);
   if (name === "confirm") return confirm(context, words);
-  if (name === "cancel") return once(requestOf(context, words), cancel);
+  if (name === "cancel") return once(context, (request) => cancel(request, words));
 
-  const command = findCommand(name);
-  const handler = await command.load();
-  const request = requestOf(context, words);
-  if (!words && command.options[0]?.required) return offerChoices(request, command);
-  if (command.kind === "page" || (command.showsWhenBare && !words)) return handler(request);
-  const isOld =
-    command.kind === "action" && request.snapshot.now - (context.incoming?.sentAt ?? Infinity) > ASK_AFTER_MS;
-  return once(request, isOld ? () => askAboutOld(request, line) : handler);
+  const operation = findCommand(name);
+  const isBare = !words && Object.keys(command.options ?? {}).length === 0;
+  if (isBare && shapeOf(operation).options[0]?.required) return offerChoices(context, operation);
+  if (operation.effect === "read" || (isBare && operation.chat?.readsWhenBare)) {
+    return (await prepare(context, command))(requestOf(context));
+  }
+  // Its words are read only later, since a redelivered "/remind today 8:00 tea" must not be refused as past.
+  if (wasActedOn(requestOf(context))) return {};
+  const ageMs = context.core.clock.now() - (context.incoming?.sentAt ?? Infinity);
+  if (ageMs > ASK_AFTER_MS && !operation.chat?.neverTooOld) return once(context, (one) => askAboutOld(one, command));
+  const action = await prepare(context, command);
+  return once(context, (request) => action({ ...request, unconfirmed: command }));
 }
 
 /** A reply to a job's question is its answer. Any other plain message is conversation. */
-export function executePlain(context: Context, text: string): Promise<Reply> {
-  const request = requestOf(context, text);
+export function executePlain(context: Context, text: string): Promise<Answer> {
+  const request = requestOf(context);
   const question = repliedTo(request);
-  if (question?.kind !== "question") return execute(context, `ask ${text}`);
+  if (question?.kind !== "question") return execute(context, { line: `ask ${text}` });
   const isOpen = request.snapshot.ledger.questionRunId(question.jobId ?? "") === question.runId;
-  if (isOpen || wasActedOn(request)) return execute(context, `answer ${question.jobId} ${text}`);
+  if (isOpen || wasActedOn(request)) return execute(context, { line: `answer ${question.jobId} ${text}` });
   throw new UserError("That question is no longer open.");
 }
 
-export function requestOf(context: Context, words: string): Request {
-  const { incoming } = context;
-  const id = incoming ? `${incoming.platform}:${incoming.id}` : randomUUID();
-  return { ...context, words, id, snapshot: snapshotFor(context) };
+/** Loads a command's handler and reads its inputs, which leaves only synchronous work. */
+async function prepare(context: Context, { line, options }: Command): Promise<Action> {
+  const [name, typed] = firstWord(line.trim());
+  const operation = findCommand(name);
+  const handler = await operation.load();
+  // A list with no inputs takes a bare number, as in "/jobs 2". The others need the word, as in "/away 8h page 2".
+  const pageAt = shapeOf(operation).options.length > 0 ? /(?:^|\s)page (\d{1,9})$/ : /^(?:page )?(\d{1,9})$/;
+  const page = operation.chat?.paged ? pageAt.exec(typed) : null;
+  const words = typed.slice(0, page?.index).trim();
+  const input = readInput(operation, options ?? (words ? await inputOf(context, operation, words) : {}));
+  // Previous and Next give a page's number, and rewrite the message that they are on.
+  return (request) => ({
+    ...(page && { replace: true }),
+    ...handler({ ...request, pageNumber: Number(page?.[1] ?? 1) }, input),
+  });
+}
+
+function inputOf(context: Context, operation: Named, words: string): Input | Promise<Input> {
+  if (operation.fromWords) return operation.fromWords(words, snapshotFor(context));
+  const { name, options } = shapeOf(operation);
+  if (options.length === 0) throw new UserError(`/${name} takes only a page's number, as in /${name} 2.`);
+  const input: Input = {};
+  let rest = words;
+  for (const option of options) {
+    const [word, after] = option === options.at(-1) ? [rest, ""] : firstWord(rest);
+    if (word) input[option.name] = word;
+    rest = after;
+  }
+  return input;
 }
 
 function wasActedOn({ core, id }: Request): boolean {
@@ -67,59 +107,61 @@ function wasActedOn({ core, id }: Request): boolean {
 }
 
 /** The action and the record of its update are one transaction, so neither exists without the other. */
-export function once(request: Request, handler: Handler): Reply {
-  const { ledger, clock } = request.core;
+export function once(context: Context, action: Action): Answer {
+  const { ledger, clock } = context.core;
   return ledger.write(() => {
+    const request = requestOf(context);
     if (wasActedOn(request)) return {};
-    if (request.incoming) ledger.keys.set(`acted:${request.id}`, "", clock.now() + ACTED_KEPT_MS);
-    return handler(request);
+    ledger.keys.set(`acted:${request.id}`, "", clock.now() + ACTED_KEPT_MS);
+    return action(request);
   });
 }
 
 /** Telegram's menu sends a command at once, with no words. */
-function offerChoices({ snapshot }: Request, command: Command): Reply {
-  const takesOneWord = command.options.filter(({ required }) => required).length === 1;
-  const choices = (takesOneWord && command.choices?.(snapshot).slice(0, OFFERED_CHOICES)) || [];
-  const buttons = choices.map((label) => ({ label, command: `${command.name} ${label}` }));
-  return { page: { title: command.summary, blocks: usageOf(command), buttons: inRows(buttons, 3) } };
+function offerChoices(context: Context, operation: Named): Answer {
+  const [first, second] = shapeOf(operation).options;
+  const choices = first && !second?.required ? operation.choices?.[first.name]?.(snapshotFor(context)) : [];
+  const buttons = choices?.slice(0, OFFERED_CHOICES).map((label) => ({ label, command: `${operation.name} ${label}` }));
+  return { page: () => ({ title: operation.summary, blocks: usageOf(operation), buttons: inRows(buttons ?? [], 3) }) };
 }
 
-/** "part 2 runbook backup": Previous and Next within a page that is too long for one message. */
-async function showPart(context: Context, words: string): Promise<Reply> {
+/** "part 2 runbook backup" is what Previous and Next send within a page that is too long for one message. */
+async function showPart(context: Context, words: string): Promise<Answer> {
   const [number, line] = firstWord(words);
-  if (findCommand(firstWord(line)[0]).kind !== "page") throw new UserError("Only a page has parts.");
-  return { ...(await execute(context, line)), part: Number.parseInt(number, 10) || 1, replace: true };
+  if (findCommand(firstWord(line)[0]).effect !== "read") throw new UserError("Only a page has parts.");
+  return { ...(await execute(context, { line })), part: Number.parseInt(number, 10) || 1, replace: true };
 }
 
-function askAboutOld(request: Request, line: string): Reply {
+function askAboutOld(request: Request, command: Command): Answer {
   const { snapshot, id, incoming } = request;
+  const shown = [command.line, ...Object.values(command.options ?? {})].join(" ");
   const page: Page = {
     title: `You sent this ${formatRelative(incoming?.sentAt ?? 0, snapshot.now)}`,
-    blocks: [{ code: `/${cut(snapshot, line, 300)}` }, { line: "It has only now arrived. Still do it?" }],
+    blocks: [{ code: `/${cut(snapshot, shown, 300)}` }, { line: "It has only now arrived. Still do it?" }],
   };
-  return askFirst(request, { line, id }, page);
+  return askFirst(request, { ...command, id }, page);
 }
 
-async function confirm(context: Context, token: string): Promise<Reply> {
-  const asked = requestOf(context, token);
+async function confirm(context: Context, token: string): Promise<Answer> {
+  const asked = requestOf(context);
   if (wasActedOn(asked)) return {};
-  const intent = intentOf(asked);
-  let act: Handler;
+  const intent = intentOf(asked, token);
+  let action: Action;
   if ("job" in intent) {
-    const { confirmationOf, createJob } = await import("./chat-jobs.ts");
-    act = (request) => ({ page: confirmationOf(request, createJob(request, intent.job)) });
+    const { confirmationOf, createJob } = await import("../../operations/chat-jobs.ts");
+    action = (request) => confirmationOf(request, createJob(request, intent.job));
   } else {
-    const [name, words] = firstWord(intent.line.trim());
-    const handler = await findCommand(name).load();
-    act = (request) => handler({ ...request, words, id: intent.id, isSure: intent.isSure });
+    const { id, isSure, ...command } = intent;
+    const prepared = await prepare(context, command);
+    action = (request) => prepared({ ...request, id, unconfirmed: isSure ? undefined : command });
   }
-  return once(requestOf(context, token), (request) => {
-    closeIntent(request);
-    return { ...told(`✓ Confirmed by ${request.by}`), ...act(request), replace: true };
+  return once(context, (request) => {
+    closeIntent(request, token);
+    return { ...told(`✓ Confirmed by ${request.by}`), ...action(request), replace: true };
   });
 }
 
-function cancel(request: Request): Reply {
-  closeIntent(request);
+function cancel(request: Request, token: string): Answer {
+  closeIntent(request, token);
   return { ...told(`✕ Cancelled by ${request.by}`), replace: true };
 }

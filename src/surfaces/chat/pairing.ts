@@ -1,11 +1,12 @@
 import { randomInt } from "node:crypto";
-import type { Origin } from "../../core/adapter.ts";
+import { chatOn, PLATFORMS } from "../../../adapters/platforms.ts";
+import type { CommandShape, Origin } from "../../core/adapter.ts";
 import { channelAt } from "../../core/catalog.ts";
 import { act } from "../../engine/actions.ts";
 import type { Core } from "../../engine/core.ts";
+import { type Answer, type Request, told } from "../../operations/request.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { MINUTE_MS } from "../../time/units.ts";
-import { type Reply, type Request, told } from "./request.ts";
 
 const CODE_KEY = "pairing-code";
 const VALID_FOR_MS = 15 * MINUTE_MS;
@@ -25,12 +26,16 @@ export function issuePairingCode({ ledger, clock }: Core): { code: string; expir
   return { code, expiresAt };
 }
 
-export const sendCodeStep = (platform: string, code: string) =>
-  platform === "discord" ? `To pair Discord, send /pair ${code}` : `To pair Telegram, send the bot /start ${code}`;
+/** The menu's entry for pairing. It is no operation, since it is the one command that a stranger may send. */
+export function pairingCommand(platform: string): CommandShape[] {
+  const name = chatOn(platform).bot?.pairCommand;
+  const code = { name: "code", summary: 'The code that "whileaway start" or "whileaway pair" printed' };
+  return name ? [{ name, summary: "Pair with a code", options: [code] }] : [];
+}
 
-/** Telegram's link sends the code. Discord's only invites the bot. */
-export const linkStep = (platform: string, link: string) =>
-  platform === "discord" ? `First add the bot to a server: ${link}` : `Or open ${link}`;
+/** Any platform's word for it works on every platform. */
+export const isPairCommand = (typed: string) =>
+  PLATFORMS.some(({ chat }) => chat?.bot && `/${chat.bot.pairCommand}` === typed.toLowerCase());
 
 /**
  * Judges guesses. They are counted in memory, for each sender and code, so a stranger can neither
@@ -52,7 +57,7 @@ export function createGuessJudge({ ledger, clock }: Core) {
 }
 
 /** Spends the code: its sender becomes an owner, and the first such chat the channel `me`. */
-export function pair({ core, config, snapshot }: Request, { platform, target, userId }: Origin): Reply {
+export function pair({ core, config, snapshot }: Request, { platform, target, userId }: Origin): Answer {
   const isFirst = !core.catalog().channels.some(({ name }) => name === "me");
   act(core, () => {
     core.ledger.keys.remove(CODE_KEY);

@@ -1,11 +1,12 @@
+import { chatOn } from "../../../adapters/platforms.ts";
 import type { Adapter, Attempt, Incoming, Outgoing, Part } from "../../core/adapter.ts";
 import { laneBackoffMs } from "../../core/backoff.ts";
 import type { Button, Page } from "../../core/page.ts";
 import type { Core } from "../../engine/core.ts";
+import type { Answer } from "../../operations/request.ts";
 import { maskPage } from "../../pages/frame.ts";
 import { NEXT, PREVIOUS } from "../../pages/paging.ts";
 import { sleep } from "../../time/clock.ts";
-import type { Reply } from "./request.ts";
 
 const MAX_TRIES = 6;
 
@@ -19,15 +20,15 @@ export interface Responder {
 }
 
 /** Sends a reply, masked. Resolves to whether all of it was taken. */
-export async function respond(responder: Responder, reply: Reply): Promise<boolean> {
+export async function respond(responder: Responder, reply: Answer): Promise<boolean> {
   const { core, adapter, incoming } = responder;
   if (!reply.page) return true;
-  const page = maskPage(reply.page, core.mask);
+  const page = maskPage(reply.page(), core.mask);
   const parts = adapter.render(page);
   const messages = reply.line ? [turnable(parts, page, reply, incoming)] : whole(parts, page);
   for (const [index, message] of messages.entries()) {
     const replace = index === 0 && reply.replace === true && incoming.pressedOn !== undefined;
-    const attempt = await persevere(responder, message, replace);
+    const attempt = await sendWithRetries(responder, message, replace);
     if (attempt.kind === "accepted") continue;
     core.log(
       "warn",
@@ -49,7 +50,7 @@ function whole(parts: Part[], { buttons }: Page): Outgoing[] {
 const isTurning = ({ label }: Button) => label === PREVIOUS || label === NEXT;
 
 /** One part of a page. Previous and Next go through its parts first, and then to the pages beside it. */
-function turnable(parts: Part[], { buttons = [] }: Page, { line, part = 1 }: Reply, { platform }: Incoming): Outgoing {
+function turnable(parts: Part[], { buttons = [] }: Page, { line, part = 1 }: Answer, { platform }: Incoming): Outgoing {
   const number = Math.max(1, Math.min(part, parts.length));
   const toward = (label: string, other: number) =>
     parts[other - 1]
@@ -57,7 +58,7 @@ function turnable(parts: Part[], { buttons = [] }: Page, { line, part = 1 }: Rep
       : buttons.flat().filter((one) => one.label === label);
   const turning = [...toward(PREVIOUS, number - 1), ...toward(NEXT, number + 1)];
   // A terminal spends a line on each button, and its reader can type what the page names.
-  const opening = platform === "terminal" ? [] : buttons.filter((row) => !row.some(isTurning));
+  const opening = chatOn(platform).buttonsCostLines ? [] : buttons.filter((row) => !row.some(isTurning));
   return {
     part: parts[number - 1] as Part,
     note: parts.length > 1 ? `Part ${number} of ${parts.length}` : undefined,
@@ -66,15 +67,15 @@ function turnable(parts: Part[], { buttons = [] }: Page, { line, part = 1 }: Rep
 }
 
 /** Tries again only when the message was certainly not sent. */
-async function persevere(responder: Responder, message: Outgoing, replace: boolean, tries = 1): Promise<Attempt> {
+async function sendWithRetries(responder: Responder, message: Outgoing, replace: boolean, tries = 1): Promise<Attempt> {
   const { core, incoming, stopping, onWait } = responder;
   const attempt = await incoming.respond(message, { replace });
   const { markup, ...plain } = message.part;
   if (attempt.kind === "rejected" && attempt.markup && markup !== undefined) {
-    return persevere(responder, { ...message, part: plain }, replace, tries);
+    return sendWithRetries(responder, { ...message, part: plain }, replace, tries);
   }
   if (tries === MAX_TRIES || (attempt.kind !== "throttled" && attempt.kind !== "unavailable")) return attempt;
   onWait();
   await sleep(core.clock, (attempt.kind === "throttled" && attempt.waitMs) || laneBackoffMs(tries), stopping);
-  return stopping.aborted ? attempt : persevere(responder, message, replace, tries + 1);
+  return stopping.aborted ? attempt : sendWithRetries(responder, message, replace, tries + 1);
 }

@@ -1,18 +1,20 @@
+import { chatOn, PLATFORMS } from "../../../adapters/platforms.ts";
 import { commandPlatforms } from "../../config/environment.ts";
 import { UserError } from "../../core/errors.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { logToStderr } from "../../wiring/log.ts";
 import { createPlatforms } from "../../wiring/platforms.ts";
-import { issuePairingCode, linkStep, sendCodeStep } from "../chat/pairing.ts";
+import { issuePairingCode } from "../chat/pairing.ts";
 import { openHome, runningBot, withCore } from "./open.ts";
 
 export async function pair(home: string): Promise<void> {
   const config = openHome(home);
   const chats = commandPlatforms(config.environment);
   if (chats.length === 0) {
-    throw new UserError(
-      "There is no bot to pair with. Put DISCORD_BOT_TOKEN, or TELEGRAM_BOT_TOKEN without TELEGRAM_SEND_ONLY, in .env.",
+    const ways = PLATFORMS.flatMap(({ chat }) => chat?.bot ?? []).map(({ tokenSetting, sendOnlySetting }) =>
+      sendOnlySetting ? `${tokenSetting} (without ${sendOnlySetting})` : tokenSetting,
     );
+    throw new UserError("There is no bot to pair with.", { fix: `Put ${ways.join(" or ")} in .env.` });
   }
   const { code, expiresAt } = await withCore(config, issuePairingCode);
   console.log(`Pairing code: ${code}`);
@@ -23,7 +25,8 @@ export async function pair(home: string): Promise<void> {
   const { adapterOf } = createPlatforms(config.environment, logToStderr);
   const tell = async (platform: string) => {
     const link = await (await adapterOf(platform)).invite?.(code);
-    console.log(`\n${sendCodeStep(platform, code)}\n  ${link ? linkStep(platform, link) : NO_LINK}`);
+    const { bot } = chatOn(platform);
+    if (bot) console.log(`\n${bot.sendCodeStep(code)}\n  ${link ? bot.linkStep(link) : NO_LINK}`);
   };
   await Promise.all(chats.map(tell));
 }

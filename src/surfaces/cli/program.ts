@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { type Argument, Command, InvalidArgumentError, Option } from "commander";
+import { fieldsOf, type Input, type Named } from "../../operations/operation.ts";
+import { TABLE } from "../../operations/table.ts";
 import { chooseHome, existingHome } from "./home.ts";
-import type { ReadingName } from "./read.ts";
 
 const EXAMPLES = `
 Examples:
@@ -17,7 +18,6 @@ Exit codes: 0; 1 for a failed run or check; 2 for bad usage or configuration.`;
 const require = createRequire(import.meta.url);
 
 const JSON_OPTION = ["--json", "print JSON"] as const;
-const CHANNEL_OPTION = ["--channel <name>", "only this channel (default: all)"] as const;
 
 export const program = new Command("whileaway")
   .description("Runs scheduled jobs while you are away and brings the results to Telegram, Discord and your phone.")
@@ -38,6 +38,44 @@ function command(usage: string, summary: string, ...examples: string[]): Command
   const lines = examples.map((example) => `  whileaway ${added.name()} ${example}`);
   return lines.length > 0 ? added.addHelpText("after", ["", "Examples:", ...lines].join("\n")) : added;
 }
+
+/** Makes the command of an operation. An input that is not among its arguments becomes a flag. */
+function offer(operation: Named): void {
+  const { name, cli, summary, example, fromWords } = operation;
+  if (cli === undefined) return;
+  const added = command(`${name} ${cli}`.trim(), lowerFirst(summary), ...(example ? [example] : []));
+  const places = added.registeredArguments;
+  const fields = fieldsOf(operation);
+  const isNeeded = (place: Argument) => fields.some((field) => field.name === place.name() && field.required);
+  for (const field of fields) {
+    const place = places.find((one) => one.name() === field.name);
+    if (place) place.description = lowerFirst(field.summary);
+    else {
+      // --json chooses the output's form, so an input of that name is --json-path.
+      const flag = field.name === "json" ? "json-path" : field.name;
+      added.option(`--${flag}${field.type === "boolean" ? "" : " <value>"}`, lowerFirst(field.summary));
+    }
+  }
+  added.option(...JSON_OPTION).allowExcessArguments(fromWords !== undefined);
+  added.action(async function () {
+    const { json = false, jsonPath, ...flags } = this.opts();
+    const input: Input = { ...flags, ...(jsonPath && { json: jsonPath }) };
+    // With one argument for each input, nothing is guessed. Any other number of them is read as chat would read it.
+    const count = this.args.length;
+    const isSentence = fromWords && (count > places.length || places.slice(count).some(isNeeded));
+    for (const [index, place] of isSentence ? [] : places.entries()) {
+      if (index < count) input[place.name()] = [this.processedArgs[index]].flat().join(" ");
+    }
+    // `run` does the job in this process, so that it works with no bot and its exit code tells the outcome.
+    if (name === "run") process.exitCode = await (await import("./run.ts")).run(home(), `${input.job}`, { json });
+    else {
+      const words = isSentence ? this.args.join(" ") : undefined;
+      await (await import("./operations.ts")).runOperation(home(), { operation, input, words, json });
+    }
+  });
+}
+
+const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
 
 function upTo(most: number): (typed: string) => number {
   return (typed) => {
@@ -73,18 +111,7 @@ command("doctor", "check, then test the ledger, the tokens and the channels")
   });
 
 program.commandsGroup("Read (changes nothing):");
-const reading = (name: ReadingName, parameter: string, summary: string, ...examples: string[]) =>
-  command(`${name} ${parameter}`.trim(), summary, ...examples)
-    .option(...JSON_OPTION)
-    .action(async function () {
-      (await import("./read.ts")).read(home(), name, this.args.join(" "), this.opts());
-    });
-reading("jobs", "", "every job, with its last outcome and next run");
-reading("pending", "", "what needs you, and what has not arrived");
-reading("runbook", "<id>", "a job's schedule, history and recovery advice", "backup > backup.md");
-reading("runs", "<id>", "a job's runs, newest first", "backup --json");
-reading("result", "<run>", "one run in full; a job's id means its newest", "42", "backup");
-reading("away", "[duration...]", "what happened since you last acted", "8h");
+for (const operation of TABLE) if (operation.effect === "read") offer(operation);
 command(
   "next <schedule...>",
   "the coming times of a schedule",
@@ -98,25 +125,7 @@ command(
   .action(async (words: string[], options) => (await import("./next.ts")).next(words.join(" "), options));
 
 program.commandsGroup("Act (with or without a running bot):");
-command("run <id>", "run a job now and print its outcome", "backup")
-  .option("--json", "print the receipt as JSON")
-  .action(async (id, options) => {
-    process.exitCode = await (await import("./run.ts")).run(home(), id, options);
-  });
-const acting = (usage: string, summary: string, ...examples: string[]) =>
-  command(usage, summary, ...examples).action(async function () {
-    await (await import("./act.ts")).act(home(), [this.name(), ...this.args], this.opts());
-  });
-acting("pause <id> [duration...]", "skip a job's slots, for a while or until resumed", "backup 2d");
-acting("resume <id>", "end a pause");
-acting("retry [what]", "try undelivered messages again: all, or a job's, a run's or a channel's", "phone");
-acting("hold [duration...]", "keep results waiting; alerts still go", "2h", "30m --channel ops").option(
-  ...CHANNEL_OPTION,
-);
-acting("release", "end a hold").option(...CHANNEL_OPTION);
-command("busy <duration|off...>", "say that a conversation is going on, or is over", "2m --channel me", "off")
-  .option(...CHANNEL_OPTION)
-  .action(async (words: string[], options) => (await import("./busy.ts")).busy(home(), words.join(" "), options));
+for (const operation of TABLE) if (operation.effect === "write") offer(operation);
 
 program.commandsGroup("From elsewhere:");
 command(

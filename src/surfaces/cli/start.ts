@@ -1,24 +1,26 @@
 import { once } from "node:events";
 import { isatty } from "node:tty";
+import { openConfiguration } from "../../config/configuration.ts";
 import { commandPlatforms, loadEnvironment } from "../../config/environment.ts";
 import { inForeground } from "../../host/processes.ts";
 import { createMask } from "../../secrets/mask.ts";
-import { createBot } from "../library/bot.ts";
+import { startService } from "../../wiring/service.ts";
 import { explainFailure, maskFailuresWith } from "./exit.ts";
 import { isUnused } from "./home.ts";
 import { stopSignal } from "./signals.ts";
 
 /** Runs the bot until a signal stops it. */
 export async function start(home: string): Promise<void> {
-  const stopped = once(stopSignal(), "abort");
+  const giveUp = stopSignal();
+  const stopped = once(giveUp, "abort");
   const environment = loadEnvironment(home);
   maskFailuresWith(createMask(environment.secrets));
   process.on("unhandledRejection", explainFailure);
 
   const demo = isUnused(home, environment) ? (await import("./demo.ts")).prepareDemo() : undefined;
   const terminal = isatty(0) ? inForeground() : commandPlatforms(environment).length === 0;
-  const bot = createBot({ home, terminal, ...demo });
-  await bot.start();
+  const config = openConfiguration({ home, now: Date.now, ...demo });
+  const service = await startService(config, { terminal, adapters: {}, giveUp });
   await stopped;
-  await bot.stop();
+  await service.stop();
 }

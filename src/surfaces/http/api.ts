@@ -1,129 +1,137 @@
 import { timingSafeEqual } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { HttpBindings } from "@hono/node-server";
-import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
-import { channelNamed } from "../../core/catalog.ts";
 import { UserError } from "../../core/errors.ts";
-import type { Page } from "../../core/page.ts";
-import { hold, release } from "../../engine/actions.ts";
-import type { Core } from "../../engine/core.ts";
 import { LedgerError } from "../../ledger/sql.ts";
-import { pendingPage } from "../../pages/pending.ts";
-import { pendingReceipts } from "../../pages/receipts.ts";
-import { runbookData, runbookPage } from "../../pages/runbook.ts";
-import { findJob, type Snapshot } from "../../pages/snapshot.ts";
+import { type Answer, type Context as Caller, perform, snapshotFor } from "../../operations/request.ts";
+import { maskPage } from "../../pages/frame.ts";
+import { findJob } from "../../pages/snapshot.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
 import { oneLine } from "../../text/text.ts";
 import { createIntake } from "./intake.ts";
 import { Refusal } from "./refusal.ts";
-import { readBusy, readReport } from "./requests.ts";
+import { readInputs, readReport } from "./requests.ts";
+import { ENDPOINTS, type Endpoint, openApi } from "./routes.ts";
 
 const JSON_TYPE = "application/json";
 const MARKDOWN_TYPE = "text/markdown";
+const STATUSES = { invalid: 400, unauthorized: 401, forbidden: 403, "not-found": 404, conflict: 409 } as const;
+/** A long list is sent in pieces of about this many characters, and other work goes on between them. */
+const PIECE_LENGTH = 64 * 1024;
 
-export interface ApiSources {
-  core: Core;
-  snapshot(): Snapshot;
-  /** Why the scheduler is not healthy, if it is not. */
-  problem(): string | undefined;
+export interface Tokens {
+  /** WHILEAWAY_HTTP_TOKEN, which is handed to other machines so that they can report. */
+  token?: string;
+  adminToken?: string;
 }
 
-export function createApi({ core, snapshot, problem }: ApiSources, token: string) {
+/** `callerFor` gives the bot's state as it is now. */
+export function createApi(callerFor: (by: string) => Caller, { token, adminToken }: Tokens) {
   const api = new Hono<{ Bindings: HttpBindings }>({ strict: false });
-  const hasToken = tokenCheck(token);
+  const caller = () => callerFor("the HTTP API");
+  const { core } = caller();
+  const [isSender, isAdmin] = [tokenCheck(token), tokenCheck(adminToken)];
+  const hasToken = (c: Context) => isSender(c) || isAdmin(c);
   const accept = createIntake(core);
 
   api.get("/healthz", (c) => {
-    const cause = problem();
-    return c.json({ ok: !cause, problem: hasToken(c) ? cause : undefined }, cause ? 503 : 200);
+    const problem = caller().bot?.problem;
+    return c.json({ ok: !problem, problem: hasToken(c) ? problem : undefined }, problem ? 503 : 200);
   });
 
   api.use((c, next) => {
     if (hasToken(c)) return next();
     c.header("WWW-Authenticate", "Bearer");
-    throw new Refusal(401, 'Send the header "Authorization: Bearer TOKEN", with the bot\'s WHILEAWAY_HTTP_TOKEN.');
+    const fix = 'Send the header "Authorization: Bearer TOKEN", with WHILEAWAY_HTTP_TOKEN or WHILEAWAY_ADMIN_TOKEN.';
+    throw new UserError("The token is missing or wrong.", { code: "unauthorized", fix });
   });
 
-  api.post("/jobs/:id/results", async (c) => {
-    const job = jobOf(snapshot(), c.req.param("id"));
+  api.get("/openapi.json", (c) => c.json(openApi()));
+
+  api.post("/jobs/:job/results", async (c) => {
+    const job = findJob(snapshotFor(caller()), c.req.param("job"));
     return c.json(await accept(job, await readReport(c.env.incoming)), 202);
   });
 
-  api.get("/jobs/:id/runbook", (c) => {
-    const now = snapshot();
-    const job = jobOf(now, c.req.param("id"));
-    return wantsJson(c, MARKDOWN_TYPE) ? c.json(runbookData(now, job)) : markdown(c, runbookPage(now, job));
+  for (const endpoint of ENDPOINTS) {
+    api.on(endpoint.method, endpoint.path, async (c) => {
+      if (!endpoint.forSenders && !isAdmin(c)) {
+        const fix = adminToken ? "Send that token." : "Set it in the bot's .env, and restart the bot.";
+        throw new UserError("This route needs WHILEAWAY_ADMIN_TOKEN.", { code: "forbidden", fix });
+      }
+      const input = { ...c.req.query(), ...(await readInputs(c.env.incoming)), ...c.req.param(), ...endpoint.sets };
+      const signal = endpoint.accepts ? undefined : c.req.raw.signal;
+      return respond(c, endpoint, await perform(endpoint.operation, caller(), input, signal));
+    });
+  }
+
+  function respond(c: Context, endpoint: Endpoint, { page, data, items }: Answer): Response {
+    c.status(endpoint.accepts ? 202 : 200);
+    c.header("Vary", "Accept");
+    const usual = endpoint.prefersPage ? MARKDOWN_TYPE : JSON_TYPE;
+    const wanted = accepts(c, { header: "Accept", supports: [usual, JSON_TYPE, MARKDOWN_TYPE], default: usual });
+    if (page && wanted === MARKDOWN_TYPE) {
+      c.header("Content-Type", `${MARKDOWN_TYPE}; charset=utf-8`);
+      return c.body(`${pageToMarkdown(maskPage(page(), core.mask)).trimEnd()}\n`);
+    }
+    c.header("Content-Type", JSON_TYPE);
+    return items ? c.body(ReadableStream.from(jsonArray(items()))) : c.body(JSON.stringify(data?.() ?? {}));
+  }
+
+  const routes = api.routes.filter(({ method }) => method !== "ALL");
+  for (const path of new Set(routes.map((route) => route.path))) {
+    const allowed = routes.filter((route) => route.path === path).map(({ method }) => method);
+    api.all(path, (c) => {
+      c.header("Allow", allowed.join(", "));
+      throw new Refusal(405, `This route takes ${allowed.join(" or ")}.`);
+    });
+  }
+  api.all("*", () => {
+    const fix = "Results go to POST /jobs/ID/results, and GET /openapi.json lists the rest.";
+    throw new UserError("There is no such route.", { code: "not-found", fix });
   });
-
-  api.get("/pending", (c) =>
-    wantsJson(c, JSON_TYPE) ? c.json(pendingReceipts(snapshot())) : markdown(c, pendingPage(snapshot(), "all")),
-  );
-
-  api.on(["PUT", "DELETE"], "/busy", async (c) => {
-    const { durationMs, channel } = await readBusy(c.env.incoming, c.req.query());
-    const address =
-      channel === undefined ? undefined : found(() => channelNamed(core.catalog().channels, channel)).address;
-    if (c.req.method === "DELETE") return c.json({ released: release(core, "busy", address) });
-    return c.json({ until: new Date(hold(core, "busy", durationMs, address)).toISOString() });
-  });
-
-  for (const [path, routes] of routesByPath(api.routes)) api.all(path, otherMethods(routes));
-  api.notFound((c) => c.json({ error: "There is no such route. Results go to POST /jobs/ID/results." }, 404));
   api.onError((error, c) => {
-    const status = statusOf(error);
-    if (status === 500 && !c.env.incoming.errored) core.log("error", error.stack ?? error.message);
+    const { status, code } = classify(error);
+    if (status === 500 && !c.env.incoming.errored && !c.req.raw.signal.aborted) {
+      core.log("error", error.stack ?? error.message);
+    }
     if (status === 503) c.header("Retry-After", "1");
-    return c.json({ error: oneLine(core.mask(error.message), 1000) }, status);
+    const shown = (text?: string) => text && oneLine(core.mask(text), 1000);
+    return c.json({ error: shown(error.message), code, fix: shown((error as UserError).fix) }, status);
   });
   return api;
 }
 
 /** Digests have one length, so the comparison takes the same time whatever was sent. */
-function tokenCheck(token: string): (c: Context) => boolean {
+function tokenCheck(token: string | undefined): (c: Context) => boolean {
+  if (!token) return () => false;
   const digest = (text: string) => Buffer.from(sha256(text, "hex"));
   const expected = digest(token);
   return (c) =>
     timingSafeEqual(expected, digest(/^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? ""));
 }
 
-function statusOf(error: Error) {
-  if (error instanceof Refusal) return error.status;
-  if (error instanceof LedgerError) return 503;
-  return error instanceof UserError ? 400 : 500;
+function classify(error: Error) {
+  if (error instanceof Refusal) return { status: error.status, code: error.status === 409 ? "conflict" : "invalid" };
+  if (error instanceof UserError) return { status: STATUSES[error.code], code: error.code };
+  return error instanceof LedgerError
+    ? ({ status: 503, code: "unavailable" } as const)
+    : ({ status: 500, code: "internal" } as const);
 }
 
-function routesByPath(routes: { path: string; method: string }[]): Map<string, string[]> {
-  const methods = new Map<string, string[]>();
-  for (const { path, method } of routes)
-    if (method !== "ALL") methods.set(path, [...(methods.get(path) ?? []), method]);
-  return methods;
-}
-
-function otherMethods(allowed: string[]): MiddlewareHandler {
-  return (c) => {
-    c.header("Allow", allowed.join(", "));
-    throw new Refusal(405, `This route takes ${allowed.join(" or ")}.`);
-  };
-}
-
-/** What a look-up cannot find is a 404. */
-function found<T>(lookUp: () => T): T {
-  try {
-    return lookUp();
-  } catch (error) {
-    throw error instanceof UserError ? new Refusal(404, error.message) : error;
+async function* jsonArray(items: Iterable<unknown>): AsyncGenerator<Uint8Array> {
+  let piece = "[";
+  let separator = "";
+  for (const item of items) {
+    piece += separator + JSON.stringify(item);
+    separator = ",";
+    if (piece.length < PIECE_LENGTH) continue;
+    yield Buffer.from(piece);
+    piece = "";
+    await nextTurn();
   }
-}
-
-const jobOf = (snapshot: Snapshot, typed: string) => found(() => findJob(snapshot, typed));
-
-function wantsJson(c: Context, usual: string): boolean {
-  c.header("Vary", "Accept");
-  const supports = usual === JSON_TYPE ? [JSON_TYPE, MARKDOWN_TYPE] : [MARKDOWN_TYPE, JSON_TYPE];
-  return accepts(c, { header: "Accept", supports, default: usual }) === JSON_TYPE;
-}
-
-function markdown(c: Context, page: Page): Response {
-  return c.body(`${pageToMarkdown(page).trimEnd()}\n`, 200, { "Content-Type": `${MARKDOWN_TYPE}; charset=utf-8` });
+  yield Buffer.from(`${piece}]`);
 }

@@ -1,11 +1,9 @@
 import type { IncomingMessage } from "node:http";
-import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
 import { logsSchema } from "../../core/result.ts";
 import { sha256 } from "../../secrets/sha256.ts";
-import { parseDuration } from "../../time/duration.ts";
 import type { Report } from "./intake.ts";
 import {
   DURATION_HEADER,
@@ -39,14 +37,12 @@ export async function readReport(request: IncomingMessage): Promise<Report> {
   };
 }
 
-const busySchema = z.strictObject({ duration: z.string().default("5m"), channel: z.string().optional() });
-
-/** Takes the settings from the query, from a JSON body, or from both. */
-export async function readBusy(request: IncomingMessage, query: Record<string, string>) {
+/** An operation's inputs, as a JSON object. The body may be empty. */
+export async function readInputs(request: IncomingMessage): Promise<object> {
   const body = await readBody(request);
-  const parsed = busySchema.safeParse(Object.assign({}, query, body.trim() && parseJson(body)));
-  if (!parsed.success) throw new UserError('/busy takes "duration" and "channel", as in {"duration":"2m"}.');
-  return { durationMs: parseDuration(parsed.data.duration), channel: parsed.data.channel };
+  const inputs = body.trim() ? parseJson(body) : {};
+  if (typeof inputs === "object" && inputs !== null && !Array.isArray(inputs)) return inputs;
+  throw new UserError('The body must be a JSON object, as in {"duration":"2m"}.');
 }
 
 function header({ headers }: IncomingMessage, name: string, form: RegExp, expected: string): string | undefined {

@@ -3,8 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { UserError } from "../../core/errors.ts";
+import type { Context } from "../../operations/request.ts";
 import { SECOND_MS } from "../../time/units.ts";
-import { type ApiSources, createApi } from "./api.ts";
+import { createApi, type Tokens } from "./api.ts";
 
 const REQUEST_TIMEOUT_MS = 60 * SECOND_MS;
 /** How long the requests in hand may take to finish at a shutdown. */
@@ -16,22 +17,20 @@ const LISTEN_FAILURES: Record<string, string | undefined> = {
   EADDRNOTAVAIL: "That is not an address of this machine. Write 0.0.0.0 for all of them.",
 };
 
-interface HttpOptions extends ApiSources {
-  listen: { host: string; port: number; token: string };
-}
+type Address = Tokens & { host: string; port: number };
 
-export async function startHttp({ listen, ...sources }: HttpOptions): Promise<{ close(): Promise<void> }> {
-  const { host, port, token } = listen;
-  if (!token) throw new UserError("The HTTP API does not listen without WHILEAWAY_HTTP_TOKEN.");
+export async function startHttp(address: Address, callerFor: (by: string) => Context) {
+  const { host, port } = address;
+  const { log } = callerFor("").core;
   // The globals belong to the program that embeds us.
-  const listener = getRequestListener(createApi(sources, token).fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener(createApi(callerFor, address).fetch, { overrideGlobalObjects: false });
   const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, listener);
   const place = host.includes(":") ? `[${host}]` : host;
   await once(server.listen(port, host), "listening").catch(({ code, message }) => {
     throw new UserError(`WHILEAWAY_HTTP: Cannot listen on ${place}:${port}. ${LISTEN_FAILURES[code] ?? message}`);
   });
-  server.on("error", ({ message }) => sources.core.log("error", `HTTP: ${message}`));
-  sources.core.log("info", `Listening on http://${place}:${(server.address() as AddressInfo).port}`);
+  server.on("error", ({ message }) => log("error", `HTTP: ${message}`));
+  log("info", `Listening on http://${place}:${(server.address() as AddressInfo).port}`);
 
   return {
     async close() {

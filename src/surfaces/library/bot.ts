@@ -1,14 +1,15 @@
 import { type JobDefinition, openConfiguration } from "../../config/configuration.ts";
-import { channelNamed } from "../../core/catalog.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Environment } from "../../core/execution.ts";
 import type { Log } from "../../core/log.ts";
-import { hold, release, requestRun, runEnded } from "../../engine/actions.ts";
-import { pendingReceipts, type Receipt, receiptOf, receiptsOf } from "../../pages/receipts.ts";
-import { runbookPage } from "../../pages/runbook.ts";
-import { findJob } from "../../pages/snapshot.ts";
+import { busy } from "../../operations/busy.ts";
+import type { Input, Operation } from "../../operations/operation.ts";
+import { pending, runbook, runs } from "../../operations/reading.ts";
+import { perform, requestOf } from "../../operations/request.ts";
+import { run } from "../../operations/running.ts";
+import { OPERATIONS } from "../../operations/table.ts";
+import type { Receipt } from "../../pages/receipts.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
-import { parseDuration } from "../../time/duration.ts";
 import { CUSTOM_PLATFORM, type CustomChannel, createCustomAdapter } from "../../wiring/custom-channel.ts";
 import { type Service, startService } from "../../wiring/service.ts";
 
@@ -31,7 +32,17 @@ export interface BotOptions {
   log?: Log;
 }
 
-export interface Bot {
+type Method<One> =
+  One extends Operation<infer In, infer Out>
+    ? (...input: Partial<In> extends In ? [input?: In] : [input: In]) => Promise<Out>
+    : never;
+
+/** Each operation is a method, which takes its inputs as one object and resolves to what `--json` would print. */
+type Methods = { [Name in keyof typeof OPERATIONS]: Method<(typeof OPERATIONS)[Name]> };
+
+export interface Bot extends Omit<Methods, "stop" | "run" | "busy" | "runs" | "pending" | "runbook"> {
+  /** The operation `stop`, which ends a job's run. */
+  stopRun: Methods["stop"];
   /** Takes the home and begins. It does not wait for the platforms, which may be down. */
   start(): Promise<void>;
   /** Interrupts what is still running, finishes the sends in flight, and lets go of the home. */
@@ -93,37 +104,49 @@ export function createBot(options: BotOptions = {}): Bot {
     return service;
   };
 
+  const caller = () => running().callerFor("the program");
+  const request = () => requestOf(caller());
+  const methodOf =
+    (operation: Operation) =>
+    async (input: Input = {}) =>
+      (await perform(operation, caller(), input, running().stopped)).data?.();
+  const entries = Object.entries(OPERATIONS).map(([name, one]) => [name, methodOf(one)] as const);
+  const methods = Object.fromEntries(entries) as unknown as Methods;
+  let starting = new AbortController();
+
   return {
-    start: () =>
-      inTurn(async () => {
+    ...methods,
+    stopRun: methods.stop,
+    start() {
+      if (starting.signal.aborted) starting = new AbortController();
+      const giveUp = starting.signal;
+      return inTurn(async () => {
         service ??= await startService(config, {
           terminal,
           log,
+          giveUp,
           adapters: { [CUSTOM_PLATFORM]: createCustomAdapter(own) },
-        });
-      }),
-    stop: () =>
-      inTurn(async () => {
+        }).catch((error) => (giveUp.aborted ? undefined : Promise.reject(error)));
+      });
+    },
+    stop() {
+      starting.abort();
+      return inTurn(async () => {
         await service?.stop();
         service = undefined;
-      }),
+      });
+    },
     addJob: (job) => config.addJob(job),
     removeJob: (id) => config.removeJob(id),
-    async run(id) {
-      const { core, snapshot, stopped } = running();
-      const runId = requestRun(core, findJob(snapshot(), id));
-      await runEnded(core, runId, stopped);
-      if (stopped.aborted) throw new UserError(`The bot stopped before ${id} had run.`);
-      return receiptOf(snapshot(), runId);
+    // These five act before they return, so their handlers cannot wait to be loaded.
+    async run(job) {
+      const { later, data } = run(request(), { job });
+      await later?.(async () => true, running().stopped);
+      return data?.() as Receipt;
     },
-    busy(duration, name) {
-      const { core } = running();
-      const address = name === undefined ? undefined : channelNamed(config.catalog.channels, name).address;
-      if (duration === false) release(core, "busy", address);
-      else hold(core, "busy", parseDuration(duration), address);
-    },
-    runs: (id) => receiptsOf(running().snapshot(), findJob(running().snapshot(), id).id),
-    pending: () => pendingReceipts(running().snapshot()),
-    runbook: (id) => pageToMarkdown(runbookPage(running().snapshot(), findJob(running().snapshot(), id))),
+    busy: (duration, channel) => void busy(request(), { duration: duration === false ? "off" : duration, channel }),
+    runs: (job) => runs(request(), { job }).data(),
+    pending: () => pending(request()).data(),
+    runbook: (job) => pageToMarkdown(runbook(request(), { job }).page()),
   };
 }

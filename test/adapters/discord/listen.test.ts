@@ -41,21 +41,21 @@ it("a command is answered privately, in as many parts as it takes", async ({ fak
   const { id, at } = await fake.say("/pause backup 2d");
   await fake.waitFor("two");
   const origin = { platform: "discord", target: DISCORD_CHANNEL, userId: DISCORD_USER, shared: false };
-  expect(received).toMatchObject([{ ...origin, id, sentAt: at, text: "/pause backup 2d" }]);
+  expect(received).toMatchObject([{ ...origin, id, sentAt: at, text: "/pause" }]);
   expect(fake.messages).toMatchObject([
     { text: "one", file, ephemeral: true },
     { text: "two", ephemeral: true },
   ]);
 });
 
-it("options are joined in their declared order", async ({ fake, listen, expect }) => {
+it("options are handed over by name, in whatever order they were filled in", async ({ fake, listen, expect }) => {
   const { received } = listen();
   const { event } = await fake.say("/pause backup 2d");
   fake.gateway.dispatch("INTERACTION_CREATE", {
     ...event,
     data: { ...event.data, options: event.data.options.toReversed() },
   });
-  expect((await until(() => received[1])).text).toBe("/pause backup 2d");
+  expect((await until(() => received[1])).options).toEqual({ job: "backup", for: "2d" });
 });
 
 it("autocomplete asks the listener on behalf of whoever types", async ({ fake, listen, expect }) => {
@@ -117,10 +117,10 @@ it("a lost connection costs one more login", async ({ fake, listen, expect }) =>
   const { states } = listen(({ respond }) => respond(plain("back")));
   await fake.ready();
   fake.gateway.disconnect(4000);
-  await until(() => states.length === 3);
+  await until(() => fake.gateway.identifies === 2);
   await fake.say("/jobs");
   await fake.waitFor("back");
-  expect(states.map(({ up }) => up)).toEqual([true, false, true]);
+  expect(states.map(({ up }) => up)).toEqual([true]);
   expect(fake.gateway.identifies).toBe(2);
 });
 

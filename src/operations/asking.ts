@@ -1,20 +1,20 @@
-import { UserError } from "../../core/errors.ts";
-import { hold } from "../../engine/actions.ts";
-import type { Core } from "../../engine/core.ts";
-import type { Proposal } from "../../kinds/prompt/assistant.ts";
-import { withDeadline } from "../../net/network.ts";
-import { jobsPage } from "../../pages/jobs.ts";
-import { recordOf } from "../../pages/receipts.ts";
-import { resultPage } from "../../pages/result.ts";
-import { runbookPage } from "../../pages/runbook.ts";
-import { findJob } from "../../pages/snapshot.ts";
-import { pageToText } from "../../text/plain-page.ts";
-import { parseReminder } from "../../time/reminder.ts";
-import { MINUTE_MS, SECOND_MS } from "../../time/units.ts";
+import { UserError } from "../core/errors.ts";
+import { hold } from "../engine/actions.ts";
+import type { Core } from "../engine/core.ts";
+import type { Proposal } from "../kinds/prompt/assistant.ts";
+import { withDeadline } from "../net/network.ts";
+import { jobsPage } from "../pages/jobs.ts";
+import { recordOf } from "../pages/receipts.ts";
+import { resultPage } from "../pages/result.ts";
+import { runbookPage } from "../pages/runbook.ts";
+import { findJob } from "../pages/snapshot.ts";
+import { pageToText } from "../text/plain-page.ts";
+import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { chatJobOf, type Draft, jobCard, preview } from "./chat-jobs.ts";
 import { askFirst } from "./confirmation.ts";
-import { chatOf, type Handler, type Reply, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
+import { type Answer, chatOf, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
 import { watchDraft } from "./watching.ts";
+import { scheduleOf } from "./when.ts";
 
 const THINKING_LIMIT_MS = 3 * MINUTE_MS;
 const AFTER_ANSWER_MS = 30 * SECOND_MS;
@@ -24,7 +24,7 @@ const MAX_PROPOSALS = 5;
 const thinking = new WeakMap<Core, string[]>();
 
 /** A plain message, or /ask. Either is conversation, which keeps results and heartbeats waiting. */
-export const ask: Handler = (request) => {
+export function ask(request: Request, { question }: { question: string }): Answer {
   const { core, config } = request;
   const { address } = chatOf(request);
   if (!config.environment.model) {
@@ -38,19 +38,19 @@ export const ask: Handler = (request) => {
       thinking.set(core, open);
       open.push(address);
       try {
-        await converse(request, say, stopping);
+        await converse(request, question, say, stopping);
       } finally {
         open.splice(open.indexOf(address), 1);
         if (!open.includes(address)) hold(core, "conversation", AFTER_ANSWER_MS, address);
       }
     },
   };
-};
+}
 
-async function converse(request: Request, say: Say, stopping: AbortSignal): Promise<void> {
-  const { core, snapshot, words } = request;
-  const { answerOwner } = await import("../../kinds/prompt/assistant.ts");
-  const cards: Reply[] = [];
+async function converse(request: Request, words: string, say: Say, stopping: AbortSignal): Promise<void> {
+  const { core, snapshot } = request;
+  const { answerOwner } = await import("../kinds/prompt/assistant.ts");
+  const cards: Answer[] = [];
   const readRun = (runId: string) => pageToText(resultPage(snapshotFor(request), recordOf(runId).runId ?? 0));
   const tools = {
     listJobs: () => pageToText(jobsPage(snapshotFor(request), "all")),
@@ -60,7 +60,7 @@ async function converse(request: Request, say: Say, stopping: AbortSignal): Prom
       if (cards.length >= MAX_PROPOSALS) throw new UserError(`At most ${MAX_PROPOSALS} proposals go with one answer.`);
       const card = cardOf({ ...request, snapshot: snapshotFor(request) }, proposal, cards.length);
       cards.push(card);
-      return `The owner will see this, with a Confirm button:\n${core.mask(card.page ? pageToText(card.page) : "")}`;
+      return `The owner will see this, with a Confirm button:\n${core.mask(card.page ? pageToText(card.page()) : "")}`;
     },
   };
   const subject = snapshot.ledger.runStart(repliedTo(request)?.runId ?? 0);
@@ -68,12 +68,12 @@ async function converse(request: Request, say: Say, stopping: AbortSignal): Prom
   const question = { env: core.env, question: core.mask(words), about, now: snapshot.now, zone: snapshot.timezone };
   const deadline = { clock: core.clock, limitMs: THINKING_LIMIT_MS, who: "The model", stopping };
   const { text } = await withDeadline(deadline, (signal) => answerOwner({ ...question, signal, tools }));
-  await say({ page: { title: "", blocks: [{ text, format: "markdown" }] } });
+  await say({ page: () => ({ title: "", blocks: [{ text, format: "markdown" }] }) });
   for (const card of cards) await say(card);
 }
 
 /** Nothing is fetched or made before Confirm. */
-function cardOf(request: Request, proposal: Proposal, index: number): Reply {
+function cardOf(request: Request, proposal: Proposal, index: number): Answer {
   // The card is masked, and the owner must see all that they confirm.
   const values = Object.values(proposal).flat();
   if (values.some((value) => value && request.core.mask(value) !== value)) {
@@ -86,14 +86,10 @@ function cardOf(request: Request, proposal: Proposal, index: number): Reply {
 
 function draftOf({ snapshot }: Request, proposal: Proposal): Draft {
   switch (proposal.kind) {
-    case "reminder": {
-      // With a stand-in for the text, nothing in the real one can be taken for a time.
-      const { schedule, text } = parseReminder(`${proposal.when} …`, { now: snapshot.now, zone: snapshot.timezone });
-      if (text !== "…") throw new UserError(`"${proposal.when}" is not a time. Write it like "tomorrow 9am".`);
-      return { schedule, message: proposal.text };
-    }
+    case "reminder":
+      return { schedule: scheduleOf(proposal.when, snapshot), message: proposal.text };
     case "watch":
-      return watchDraft(proposal.url, proposal.select, proposal.schedule);
+      return watchDraft({ url: proposal.url, select: proposal.select, schedule: proposal.schedule });
     case "prompt":
       return { schedule: proposal.schedule, prompt: proposal.prompt, sites: proposal.sites };
   }

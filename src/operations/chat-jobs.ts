@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from "node:util";
+import { buildJob } from "../config/build-job.ts";
+import type { ChatJob } from "../config/chat-store.ts";
+import { type Channel, channelsOf } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import type { Block, Page } from "../core/page.ts";
+import { firstSlot } from "../core/plan.ts";
+import { act } from "../engine/actions.ts";
+import { describePermissions, describeTask, isReminder, kindOf } from "../kinds/kinds.ts";
+import type { WatchTask } from "../kinds/watch/declaration.ts";
+import { cut } from "../pages/frame.ts";
+import { jobRow } from "../pages/jobs.ts";
+import { timeOf } from "../pages/outcome.ts";
+import { scheduleInWords } from "../pages/runbook.ts";
+import { sha256 } from "../secrets/sha256.ts";
+import { formatRelative } from "../time/format.ts";
+import { comingSlots } from "../time/slots.ts";
+import { findChannel } from "./names.ts";
+import { type Answer, chatOf, type Request, snapshotFor } from "./request.ts";
+
+export type JobRow = ReturnType<typeof jobRow>;
+export type ChatWatch = Pick<WatchTask, "url" | "select" | "json" | "feed" | "above" | "below">;
+
+/** What an operation can make a job do. It has no key for a command, so no surface can make one. */
+export type Draft = { schedule: string } & (
+  | { message: string }
+  | { watch: ChatWatch }
+  | { prompt: string; sites?: string[] }
+);
+
+const SUFFIX_LENGTH = 4;
+
+/**
+ * A job that posts to `channel`, else where it was asked for, else to the first channel.
+ * The same seed gives the same id, such as "tea-k3f9".
+ */
+export function chatJobOf(request: Request, draft: Draft, seed: string, channel?: string): ChatJob {
+  const { core, snapshot } = request;
+  const name = cut(snapshot, subjectOf(draft), 40);
+  const word = /[a-z]{3,12}/.exec(name.toLowerCase())?.[0] ?? "job";
+  const hash = BigInt(`0x${sha256(seed, "hex")}`).toString(36);
+  const usual = request.incoming ? chatOf(request) : channelsOf(snapshot.catalog, { to: [] })[0];
+  const to = (channel ? findChannel(snapshot, channel) : (usual as Channel)).name;
+  const job = { ...draft, name, createdAt: snapshot.now, timezone: snapshot.timezone, to };
+  const short = { ...job, id: `${word}-${hash.slice(-SUFFIX_LENGTH)}` };
+  const [taken, built] = [core.catalog().jobs.get(short.id), preview(short)];
+  const isFree = !taken || isDeepStrictEqual([taken.written, taken.to], [built.written, built.to]);
+  return isFree ? short : { ...job, id: `${word}-${hash.slice(-3 * SUFFIX_LENGTH)}` };
+}
+
+function subjectOf(draft: Draft): string {
+  if ("message" in draft) return draft.message;
+  return "prompt" in draft ? draft.prompt : draft.watch.url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, "");
+}
+
+/** The job as it would be, without making it. Throws a UserError when it cannot be. */
+export function preview({ id, createdAt, to, ...keys }: ChatJob): Job {
+  const allow = { sites: "sites" in keys ? keys.sites : undefined };
+  return buildJob({ ...keys, to: [to], allow }, { id, origin: "chat", createdAt, timezone: keys.timezone });
+}
+
+/** On disk when it returns. A job that a crash left made but unconfirmed is kept as it is. */
+export function createJob({ core, config }: Request, job: ChatJob): Job {
+  return act(core, (now) => {
+    const made = core.catalog().jobs.get(job.id);
+    if (made) return made;
+    const built = preview({ ...job, createdAt: now });
+    timesOf(built, now);
+    config.chat.addJob({ ...job, createdAt: now });
+    return built;
+  });
+}
+
+/** Its first three times. Throws a UserError when it would never run. */
+function timesOf(job: Job, now: number): [number, ...number[]] {
+  const first = firstSlot(job, now);
+  if (first === null || !job.schedule)
+    throw new UserError("That time has passed.", { fix: "Ask again with a later one." });
+  return [first, ...comingSlots(job.schedule, first, 2)];
+}
+
+/** All that a job made in chat will do, and when. */
+export function jobCard({ snapshot }: Request, job: Job, title: string, ...more: Block[]): Page {
+  const moment = { now: snapshot.now, timezone: job.timezone };
+  const [first, ...later] = timesOf(job, snapshot.now);
+  const next = [
+    `${timeOf(first, moment)} (${formatRelative(first, moment.now)})`,
+    ...later.map((at) => timeOf(at, moment)),
+  ];
+  const { code } = describeTask(job);
+  const isText = isReminder(job);
+  return {
+    title,
+    blocks: [
+      ...(isText
+        ? [{ text: code.join("\n"), format: "text" as const }, { gap: true as const }]
+        : code.map((one) => ({ code: one }))),
+      { label: "When", value: scheduleInWords(job) },
+      { label: "Next", value: next.join(", ") },
+      ...more,
+      ...(isText ? [] : [{ note: describePermissions(job) }]),
+    ],
+  };
+}
+
+/** Tells of a job that has just been made. */
+export function confirmationOf(asked: Request, job: Job, ...more: Block[]): Answer<JobRow> {
+  const request = { ...asked, snapshot: snapshotFor(asked) };
+  const card = jobCard(request, job, kindOf(job).chat?.title ?? "✓ Job set", ...more);
+  const [where, undo] = request.incoming ? ["here", "/remove"] : [`to ${job.to[0]}`, "whileaway remove"];
+  const blocks: Block[] = [
+    ...card.blocks,
+    { note: [`It posts ${where}. To undo: `, { code: `${undo} ${job.id}` }] },
+    ...(request.bot ? [] : [{ line: "⚠️ The bot is not running, so nothing is posted until it starts." }]),
+  ];
+  return { page: () => ({ ...card, blocks }), data: () => jobRow(request.snapshot, job) };
+}

@@ -1,0 +1,48 @@
+import { randomBytes } from "node:crypto";
+import type { ChatJob } from "../config/chat-store.ts";
+import { UserError } from "../core/errors.ts";
+import type { Page } from "../core/page.ts";
+import { HOUR_MS } from "../time/units.ts";
+import { type Answer, type Command, chatOf, type Request } from "./request.ts";
+
+const CONFIRM_WITHIN_MS = 24 * HOUR_MS;
+
+/**
+ * What a press on Confirm will do: run a command, or make a job that the model proposed. `isSure` says that the
+ * question was about the command's risk, and not only about its age.
+ */
+export type Intent = (Command & { id: string; isSure?: boolean }) | { job: ChatJob };
+
+/** A token works only in the chat in which it was asked. */
+const keyOf = (request: Request, token: string) => `confirm:${chatOf(request).address}:${token.toLowerCase()}`;
+
+/** Keeps the intent in the ledger, so that its buttons work after a restart. */
+export function askFirst(request: Request, intent: Intent, page: Page): Answer<never> {
+  const { ledger, clock } = request.core;
+  const token = randomBytes(4).toString("hex");
+  ledger.write(() => ledger.keys.set(keyOf(request, token), JSON.stringify(intent), clock.now() + CONFIRM_WITHIN_MS));
+  const buttons = [
+    { label: "Confirm", command: `confirm ${token}` },
+    { label: "Cancel", command: `cancel ${token}` },
+  ];
+  return { page: () => ({ ...page, buttons: [buttons] }) };
+}
+
+/** Asks an owner in chat whether they accept a risk. It gives nothing once they have, or when a program is asking. */
+export function askIfSure(request: Request, title: string, line: string): Answer<never> | undefined {
+  const { unconfirmed, id } = request;
+  return unconfirmed && askFirst(request, { ...unconfirmed, id, isSure: true }, { title, blocks: [{ line }] });
+}
+
+export function intentOf(request: Request, token: string): Intent {
+  const { ledger, clock } = request.core;
+  const stored = ledger.keys.get(keyOf(request, token), clock.now());
+  if (!stored) throw new UserError("That question was already answered, or has expired.");
+  return JSON.parse(stored);
+}
+
+/** Throws when it is already closed, so that it is acted on once. */
+export function closeIntent(request: Request, token: string): void {
+  intentOf(request, token);
+  request.core.ledger.keys.remove(keyOf(request, token));
+}

@@ -1,0 +1,31 @@
+import type { CommandShape } from "../core/adapter.ts";
+import type { Block } from "../core/page.ts";
+import { fieldsOf, type Named } from "./operation.ts";
+import type { Answer } from "./request.ts";
+
+export function shapeOf(command: Named): CommandShape {
+  const { name, summary, chat } = command;
+  return { name, summary, options: fieldsOf(command).filter((field) => !chat?.omit?.includes(field.name)) };
+}
+
+/** How to write a command. */
+export function usageOf(command: Named): Block[] {
+  const { name, options } = shapeOf(command);
+  const parameters = options.map((option) => (option.required ? `<${option.name}>` : `[${option.name}]`));
+  return [
+    { line: { code: [`/${name}`, ...parameters].join(" ") } },
+    ...options.map((option) => ({ label: option.name, value: option.summary })),
+    ...(command.example ? [{ note: ["For example ", { code: `/${name} ${command.example}` }] }] : []),
+  ];
+}
+
+export function help(menu: readonly Named[], { command = "" }: { command?: string }): Answer {
+  const asked = menu.find(({ name }) => name === command.replace(/^\//, "").toLowerCase());
+  if (asked) return { page: () => ({ title: asked.summary, blocks: usageOf(asked) }) };
+  const blocks = menu.flatMap(({ chat, name, summary }, index): Block[] => [
+    ...(chat?.group === menu[index - 1]?.chat?.group ? [] : [{ heading: chat?.group ?? "" }]),
+    { line: [{ command: name }, ` ${summary}`] },
+  ]);
+  const more: Block[] = [{ gap: true }, { note: [{ code: "/help remind" }, " explains one."] }];
+  return { page: () => ({ title: "🌙 whileaway", blocks: [...blocks, ...more] }), line: "help" };
+}

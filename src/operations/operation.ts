@@ -1,0 +1,110 @@
+import { z } from "zod";
+import type { CommandOption } from "../core/adapter.ts";
+import { UserError } from "../core/errors.ts";
+import type { Snapshot } from "../pages/snapshot.ts";
+import { oneLine } from "../text/text.ts";
+import type { Handler, Reader, Request } from "./request.ts";
+
+export type Input = Record<string, unknown>;
+
+export const GROUPS = ["Look", "Jobs", "Delivery", "Make", "Set up"] as const;
+
+export interface Route {
+  /** A method and a path, as in "POST /jobs/:job/pause". The path's parameters are inputs. */
+  at: string;
+  /** Inputs that the route itself decides. */
+  sets?: Input;
+  /** WHILEAWAY_HTTP_TOKEN may use it. Every other route needs WHILEAWAY_ADMIN_TOKEN. */
+  forSenders?: boolean;
+  /** It answers 202 at once, and does not wait for the operation's slow work. */
+  accepts?: boolean;
+  /** It answers with the page unless JSON is asked for. */
+  prefersPage?: boolean;
+}
+
+/** Something that an owner or a program can ask for. A surface offers it when it has that surface's key. */
+interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
+  summary: string;
+  /** Each input is text, a number or a flag, and has a description. Required ones come first. */
+  input?: Shape;
+  /** Suggestions for an input, for autocomplete and buttons. */
+  choices?: Record<string, (snapshot: Snapshot) => string[]>;
+  /** Words that can follow its name, in chat and on the command line. */
+  example?: string;
+  /** Reads the inputs from a sentence. Without this, each input takes one word and the last takes the rest. */
+  fromWords?(words: string, snapshot: Snapshot): Promise<Input>;
+  chat?: {
+    /** Its heading in /help. A command with none is only for buttons, and is in no menu. */
+    group?: (typeof GROUPS)[number];
+    /** Inputs that chat does not offer. */
+    omit?: string[];
+    /** Its page is a list that Previous and Next turn. */
+    paged?: boolean;
+    /** With no input it only shows a setting. */
+    readsWhenBare?: boolean;
+    /** It is answered without a confirmation, however late it arrives. */
+    neverTooOld?: boolean;
+  };
+  /** Its arguments, as in "<job> [duration...]". The other inputs become flags. */
+  cli?: string;
+  http?: string | Route[];
+  /** Handlers load on first use, so that the table costs little at start-up. */
+  load(): Promise<Handler<NoInfer<z.output<z.ZodObject<Shape>>>, Out, Needs>>;
+}
+
+export interface Operation<In = Input, Out = unknown>
+  extends Omit<Declaration<z.ZodRawShape, Out, Request>, "input" | "load"> {
+  effect: "read" | "write";
+  input: z.ZodObject & z.ZodType<unknown, In>;
+  load(): Promise<Handler<never, Out>>;
+}
+
+export type Named = Operation & { name: string };
+
+function declarer<Needs extends Reader>(effect: Operation["effect"]) {
+  return <Out, Shape extends z.ZodRawShape = Record<never, never>>(declaration: Declaration<Shape, Out, Needs>) => {
+    const operation: unknown = { ...declaration, effect, input: z.strictObject(declaration.input ?? {}) };
+    return operation as Operation<z.input<z.ZodObject<Shape>>, Out>;
+  };
+}
+
+/** Its handler gets only a snapshot, so it cannot change anything. */
+export const reads = declarer<Reader>("read");
+/** Its handler runs in one transaction of the ledger. */
+export const writes = declarer<Request>("write");
+
+/** An operation's inputs, in the form that menus, flags and usage lines are made from. */
+export function fieldsOf({ input, choices }: Operation): CommandOption[] {
+  return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
+    const isOptional = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault;
+    const value = (isOptional ? schema.unwrap() : schema) as z.ZodType;
+    const type = value.type === "number" || value.type === "boolean" ? value.type : "string";
+    const summary = schema.description ?? value.description ?? name;
+    return { name, summary, type, required: !isOptional, completes: choices?.[name] !== undefined };
+  });
+}
+
+/** Checks what a caller sent. A number or a flag may be written as text, as in a query or on a command line. */
+export function readInput(operation: Operation, sent: Input): never {
+  const fields = fieldsOf(operation);
+  const input = { ...sent };
+  for (const { name, type } of fields) {
+    const value = input[name];
+    if (value === null) input[name] = undefined;
+    if (typeof value !== "string") continue;
+    if (type === "number" && value.trim()) input[name] = Number(value);
+    if (type === "boolean") input[name] = z.stringbool().safeParse(value).data ?? value;
+  }
+  const { data, error } = operation.input.safeParse(input);
+  const issue = error?.issues[0];
+  // The schema's output is what the handler takes: `reads` and `writes` have checked that.
+  if (!issue) return data as never;
+  const field = fields.find(({ name }) => name === issue.path[0]);
+  if (field) {
+    const problem = input[field.name] === undefined ? "is missing" : `does not fit (${issue.message})`;
+    throw new UserError(`"${field.name}" ${problem}.`, { fix: `${field.summary}.` });
+  }
+  const unknown = issue.code === "unrecognized_keys" ? oneLine(issue.keys.join(", "), 60) : "";
+  const known = fields.map(({ name }) => name).join(", ");
+  throw new UserError(`There is no input "${unknown}".`, { fix: known ? `It takes: ${known}.` : "It takes none." });
+}

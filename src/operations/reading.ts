@@ -1,0 +1,72 @@
+import { UserError } from "../core/errors.ts";
+import type { Page } from "../core/page.ts";
+import { awayCommand, awayCounts, awayPage } from "../pages/away.ts";
+import { jobRows, jobsPage } from "../pages/jobs.ts";
+import { pendingPage } from "../pages/pending.ts";
+import { eachReceipt, type Receipt, receiptOf } from "../pages/receipts.ts";
+import { noticePage, resultPage } from "../pages/result.ts";
+import { runbookData, runbookPage } from "../pages/runbook.ts";
+import { runsPage } from "../pages/runs.ts";
+import { findJob, findJobId, type Snapshot } from "../pages/snapshot.ts";
+import { statusData, statusPage } from "../pages/status.ts";
+import { parseDuration } from "../time/duration.ts";
+import { findRecord } from "./names.ts";
+import type { Answer, Reader } from "./request.ts";
+
+function receipts(snapshot: Snapshot, runIds: () => number[]) {
+  const items = () => eachReceipt(snapshot, runIds());
+  return { items, data: () => [...items()] };
+}
+
+export const pending = ({ snapshot, pageNumber }: Reader) => ({
+  ...receipts(snapshot, () => snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 })),
+  page: () => pendingPage(snapshot, pageNumber),
+  line: `pending ${pageNumber}`,
+});
+
+export const jobs = ({ snapshot, pageNumber }: Reader) => ({
+  data: () => jobRows(snapshot),
+  page: () => jobsPage(snapshot, pageNumber),
+  line: `jobs ${pageNumber}`,
+});
+
+export const status = ({ snapshot, pageNumber }: Reader) => ({
+  data: () => statusData(snapshot),
+  page: () => statusPage(snapshot, pageNumber),
+  line: `status ${pageNumber}`,
+});
+
+export function away({ snapshot, pageNumber }: Reader, { duration }: { duration?: string }) {
+  const withinMs = duration ? parseDuration(duration) : undefined;
+  return {
+    data: () => awayCounts(snapshot, withinMs),
+    page: () => awayPage(snapshot, { withinMs, pageNumber }),
+    line: `${awayCommand(withinMs)} ${pageNumber}`,
+  };
+}
+
+export function runbook({ snapshot }: Reader, input: { job: string }) {
+  const job = findJob(snapshot, input.job);
+  return { data: () => runbookData(snapshot, job), page: () => runbookPage(snapshot, job), line: `runbook ${job.id}` };
+}
+
+export function runs({ snapshot, pageNumber }: Reader, input: { job: string }) {
+  const jobId = findJobId(snapshot, input.job);
+  return {
+    ...receipts(snapshot, () => snapshot.ledger.runIdsOf(jobId, -1)),
+    page: () => runsPage(snapshot, jobId, pageNumber),
+    line: `runs ${jobId} page ${pageNumber}`,
+  };
+}
+
+export function result(reader: Reader, { run }: { run: string }): Answer<Receipt | Page> {
+  const { snapshot } = reader;
+  const { runId, noticeId, jobId = "" } = findRecord(reader, run);
+  if (noticeId !== undefined) {
+    const page = () => noticePage(snapshot, noticeId);
+    return { data: page, page, line: `result run:n${noticeId}` };
+  }
+  const id = runId ?? snapshot.ledger.runIdsOf(jobId, 1)[0];
+  if (id === undefined) throw new UserError(`${jobId} has not run yet.`, { code: "not-found" });
+  return { data: () => receiptOf(snapshot, id), page: () => resultPage(snapshot, id), line: `result #${id}` };
+}

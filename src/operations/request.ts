@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import type { Configuration } from "../config/configuration.ts";
+import type { Incoming, Origin } from "../core/adapter.ts";
+import { type Channel, channelAt } from "../core/catalog.ts";
+import type { Delivery } from "../core/delivery.ts";
+import { UserError } from "../core/errors.ts";
+import type { Line, Page } from "../core/page.ts";
+import type { Core } from "../engine/core.ts";
+import { createView } from "../ledger/view.ts";
+import type { PageNumber } from "../pages/paging.ts";
+import { type Snapshot, snapshotOf } from "../pages/snapshot.ts";
+import { type Input, type Operation, readInput } from "./operation.ts";
+
+/** Who asks for an operation, and from where. */
+export interface Context {
+  core: Core;
+  config: Configuration;
+  /** Shown wherever the action is recorded. */
+  by: string;
+  bot?: Snapshot["bot"];
+  /** The chat message that asked. Other surfaces have none. */
+  incoming?: Omit<Incoming, "respond">;
+}
+
+/** All that an operation that only reads is given. */
+export interface Reader extends Pick<Context, "incoming"> {
+  snapshot: Snapshot;
+  pageNumber: PageNumber;
+}
+
+/** A chat command without its slash, and its arguments by name where the platform has fields for them. */
+export interface Command {
+  line: string;
+  options?: Input;
+}
+
+export interface Request extends Context, Reader {
+  /** The same for an update that is handed over twice. The ids of new jobs derive from it. */
+  id: string;
+  /** What to run again once the owner confirms. It is absent when they have, and for a program, which is not asked. */
+  unconfirmed?: Command;
+}
+
+/** Resolves to whether the caller got the answer. */
+export type Say<Out = unknown> = (answer: Answer<Out>) => Promise<boolean>;
+
+/** An answer has a form for people and a form for programs. Only the one that is wanted is made. */
+export interface Answer<Out = unknown> {
+  page?(): Page;
+  data?(): Out;
+  /** The items of a long list in `data`, one at a time, so that they can be streamed. */
+  items?(): Iterable<unknown>;
+  /** The command line that shows this page again, so that a long one can be turned instead of sent whole. */
+  line?: string;
+  /** Which part of a long page to show, from 1. */
+  part?: number;
+  /** A press rewrites the message that it was on. */
+  replace?: boolean;
+  /** Slow work, which holds up no other command. The signal aborts when nobody is left to answer. */
+  later?(say: Say<Out>, signal: AbortSignal): Promise<void>;
+}
+
+/** It is synchronous, so that an action and the record that it was done share one transaction. */
+export type Handler<In = unknown, Out = unknown, Needs = Request> = (request: Needs, input: In) => Answer<Out>;
+
+export function snapshotFor({ core, bot, incoming }: Pick<Context, "core" | "bot"> & { incoming?: Origin }): Snapshot {
+  return snapshotOf({
+    catalog: core.catalog(),
+    ledger: createView(core.ledger.sql),
+    mask: core.mask,
+    now: core.clock.now(),
+    scope: incoming?.shared ? channelAt(incoming.platform, incoming.target).address : undefined,
+    bot,
+  });
+}
+
+export function requestOf(context: Context): Request {
+  const { incoming } = context;
+  const id = incoming ? `${incoming.platform}:${incoming.id}` : randomUUID();
+  return { ...context, id, snapshot: snapshotFor(context), pageNumber: "all" };
+}
+
+/** Does an operation for a program. With a signal it also waits for the slow work, and gives the last answer. */
+export async function perform<Out>(
+  operation: Operation<Input, Out>,
+  context: Context,
+  sent: Input,
+  signal?: AbortSignal,
+): Promise<Answer<Out>> {
+  const input = readInput(operation, sent);
+  const handler = await operation.load();
+  const handle = () => handler(requestOf(context), input);
+  let answer = operation.effect === "write" ? context.core.ledger.write(handle) : handle();
+  async function keep(newer: Answer<Out>): Promise<boolean> {
+    answer = newer;
+    return true;
+  }
+  if (signal) await answer.later?.(keep, signal);
+  return answer;
+}
+
+/** The chat that a request came from: its named channel, if it has one, even under the address that it moved from. */
+export function chatOf({ incoming, snapshot }: Pick<Request, "incoming" | "snapshot">): Channel {
+  if (!incoming) throw new UserError("This command works only in a chat.");
+  const chat = channelAt(incoming.platform, incoming.target);
+  const moves = snapshot.ledger.moves();
+  return snapshot.catalog.channels.find(({ address }) => (moves.get(address) ?? address) === chat.address) ?? chat;
+}
+
+/** The delivery whose message a plain message replies to. */
+export function repliedTo(request: Request): Delivery | undefined {
+  const messageId = request.incoming?.replyTo;
+  return messageId ? request.core.ledger.deliveries.byMessage(chatOf(request).address, messageId) : undefined;
+}
+
+export function firstWord(words: string): [first: string, rest: string] {
+  const [first = ""] = words.split(/\s/, 1);
+  return [first, words.slice(first.length).trim()];
+}
+
+type Lines = (Line | false | undefined)[];
+
+/** A short answer in words. */
+export function told(title: string, ...lines: Lines): Answer<never> {
+  return { page: () => ({ title, blocks: lines.flatMap((line) => (line ? [{ line }] : [])) }) };
+}
+
+/** What an action did, as data and in words. */
+export function did<Out>(data: Out, title: string, ...lines: Lines): Answer<Out> {
+  return { page: told(title, ...lines).page, data: () => data };
+}

@@ -1,0 +1,109 @@
+import { chatOn } from "../../adapters/platforms.ts";
+import { channelsOf } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import * as engine from "../engine/actions.ts";
+import { postNotice } from "../engine/outbox.ts";
+import { stateOf } from "../pages/jobs.ts";
+import { ICONS } from "../pages/outcome.ts";
+import { type Receipt, receiptOf } from "../pages/receipts.ts";
+import { recoveryOf } from "../pages/recovery.ts";
+import { resultPage } from "../pages/result.ts";
+import { findJob, findJobId } from "../pages/snapshot.ts";
+import { DAY_MS } from "../time/units.ts";
+import { askIfSure } from "./confirmation.ts";
+import { type Answer, chatOf, did, type Request, snapshotFor, told } from "./request.ts";
+
+/** How long a button that acts once remembers its press. */
+export const PRESS_KEPT_MS = 365 * DAY_MS;
+
+export function run(request: Request, input: { job: string }): Answer<Receipt> {
+  const job = findJob(request.snapshot, input.job);
+  return askIfRisky(request, job) ?? runNow(request, job);
+}
+
+/** The button of an alert. It acts once for each failed run. */
+export function again(request: Request, input: { job: string; run?: string }): Answer {
+  const { core, snapshot, by } = request;
+  const job = findJob(snapshot, input.job);
+  const key = `again:${job.id}:${Number(input.run ?? 0)}`;
+  const earlier = core.ledger.keys.get(key, snapshot.now);
+  if (earlier !== undefined) {
+    throw new UserError(`${earlier} has already run it again.`, { fix: `For one more, send /run ${job.id}` });
+  }
+  const question = askIfRisky(request, job);
+  if (question) return question;
+  core.ledger.keys.set(key, by, snapshot.now + PRESS_KEPT_MS);
+  return runNow(request, job);
+}
+
+export function answer(request: Request, input: { job: string; text: string }) {
+  const job = findJob(request.snapshot, input.job);
+  const runId = engine.answer(request.core, job, input.text, replyAddress(request, job));
+  const data = () => ({ job: job.id, runId: runId ?? null });
+  return {
+    ...(runId === undefined ? told(`✓ Closed the question of ${job.name}`) : started(request, job, runId)),
+    data,
+  };
+}
+
+export function stop({ core, snapshot }: Request, input: { job: string }) {
+  const job = findJobId(snapshot, input.job);
+  engine.stopRun(core, job);
+  return did({ job }, `${ICONS.interrupted} Stopping ${job}`);
+}
+
+function askIfRisky(request: Request, job: Job): Answer<never> | undefined {
+  const { last, active } = stateOf(request.snapshot, job);
+  const recovery = active ? undefined : recoveryOf(request.snapshot, job, last);
+  const wasCutOff = recovery?.outcome === "timeout" || recovery?.outcome === "interrupted";
+  if (!wasCutOff || recovery.safeToRunAgain.verdict !== "may have acted") return undefined;
+  const how = recovery.outcome === "timeout" ? "timed out" : "was interrupted";
+  const risk = `Run #${recovery.runId} ${how}. It started and may have acted, and is not declared idempotent.`;
+  return askIfSure(request, `⚠️ Run ${job.name} again?`, risk);
+}
+
+/** A program gets the receipt at once, and again when the run is over if it waits for that. */
+function runNow(request: Request, job: Job): Answer<Receipt> {
+  const { core, by, incoming } = request;
+  const runId = engine.requestRun(core, job, { askedFrom: replyAddress(request, job), by });
+  if (incoming) return started(request, job, runId);
+  const data = () => receiptOf(snapshotFor(request), runId);
+  return {
+    ...started(request, job, runId),
+    data,
+    async later(_, signal) {
+      await engine.runEnded(core, runId, signal);
+      if (signal.aborted) throw new UserError(`The bot stopped before ${job.id} had run.`);
+    },
+  };
+}
+
+/**
+ * Where the courier posts the outcome for whoever asked. A platform that answers privately has no such place, unless
+ * the job posts in that channel anyway: the channel's other readers must not see it.
+ */
+function replyAddress(request: Request, job: Job): string | undefined {
+  if (!request.incoming) return undefined;
+  const { platform, address } = chatOf(request);
+  const postsHere = channelsOf(request.snapshot.catalog, job).some((channel) => channel.address === address);
+  return postsHere || !chatOn(platform).answersPrivately ? address : undefined;
+}
+
+function started(request: Request, job: Job, runId: number): Answer<never> {
+  const { core, bot, incoming } = request;
+  if (!bot) return told(`${ICONS.queued} Queued ${job.name}`, "It runs when the bot starts.");
+  const running = told(`${ICONS.running} Running ${job.name}`);
+  if (!incoming || replyAddress(request, job)) return running;
+  return {
+    ...running,
+    async later(say, signal) {
+      await engine.runEnded(core, runId, signal);
+      const line = `result ${runId}`;
+      if (!signal.aborted && (await say({ page: () => resultPage(snapshotFor(request), runId), line }))) return;
+      const title = `The run that you asked for: /${line}`;
+      const buttons = [[{ label: "Show it to me", command: line }]];
+      postNotice(core, { title, blocks: [], buttons }, [chatOf(request)]);
+    },
+  };
+}

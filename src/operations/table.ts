@@ -1,0 +1,308 @@
+// Every operation is declared here, once. Chat, the command line, HTTP and the library are loops over this table.
+import { z } from "zod";
+import type { Job } from "../core/job.ts";
+import { runsElsewhere } from "../kinds/kinds.ts";
+import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
+import { zoneNames } from "../time/zone.ts";
+import { help } from "./help.ts";
+import { GROUPS, type Named, type Operation, reads, writes } from "./operation.ts";
+import type { Answer } from "./request.ts";
+
+const reading = () => import("./reading.ts");
+const running = () => import("./running.ts");
+const controls = () => import("./controls.ts");
+const delivering = () => import("./delivering.ts");
+const reminders = () => import("./reminders.ts");
+const watching = () => import("./watching.ts");
+
+const text = (summary: string) => z.string().trim().min(1).describe(summary);
+const job = text("The job's id");
+const jobOrAll = text("The job's id, or all");
+const channel = text("Only this channel").optional();
+const postTo = text("The channel to post in; else the first").optional();
+const what = text("A run's number, a job, a channel, or all");
+const length = (otherwise: string) => text(`How long, as in 2h or until 7am; else ${otherwise}`).optional();
+
+function jobsThat(fit: (job: Job, snapshot: Snapshot) => unknown = () => true) {
+  return (snapshot: Snapshot) => [...snapshot.catalog.jobs.values()].filter((one) => fit(one, snapshot)).map(idOf);
+}
+const idOf = ({ id }: Job) => id;
+const channels = (snapshot: Snapshot) => visibleChannels(snapshot).map(({ name }) => name);
+const undeliveredRuns = ({ ledger }: Snapshot) => ledger.undeliveredRunIds({ offset: 0, limit: 9 }).map(String);
+const undelivered = (snapshot: Snapshot) => [...undeliveredRuns(snapshot), "all", ...channels(snapshot)];
+
+/** What people and programs can both ask for. Each is also a method of the library. */
+export const OPERATIONS = {
+  pending: reads({
+    summary: "What needs you or has not arrived",
+    chat: { group: "Look", paged: true },
+    cli: "",
+    http: [{ at: "GET /pending", forSenders: true }],
+    load: async () => (await reading()).pending,
+  }),
+  runbook: reads({
+    summary: "Did it run, is it safe to rerun?",
+    input: { job },
+    choices: { job: jobsThat() },
+    chat: { group: "Look" },
+    cli: "<job>",
+    http: [{ at: "GET /jobs/:job/runbook", forSenders: true, prefersPage: true }],
+    load: async () => (await reading()).runbook,
+  }),
+  away: reads({
+    summary: "What happened meanwhile",
+    input: { duration: text("How far back; else since you last acted in chat").optional() },
+    example: "8h",
+    chat: { group: "Look", paged: true },
+    cli: "[duration...]",
+    http: "GET /away",
+    load: async () => (await reading()).away,
+  }),
+  jobs: reads({
+    summary: "Every job and its next run",
+    chat: { group: "Look", paged: true },
+    cli: "",
+    http: "GET /jobs",
+    load: async () => (await reading()).jobs,
+  }),
+  runs: reads({
+    summary: "A job's runs, newest first",
+    input: { job },
+    choices: { job: jobsThat() },
+    chat: { group: "Look", paged: true },
+    cli: "<job>",
+    http: "GET /jobs/:job/runs",
+    load: async () => (await reading()).runs,
+  }),
+  result: reads({
+    summary: "One run in full",
+    input: { run: text("A run's number, or a job's id for its newest run") },
+    choices: { run: (snapshot) => jobsThat()(snapshot).map((id) => id.replace(/^n?\d+$/i, "job:$&")) },
+    example: "42",
+    chat: { group: "Look" },
+    cli: "<run>",
+    http: "GET /runs/:run",
+    load: async () => (await reading()).result,
+  }),
+  status: reads({
+    summary: "Uptime and channel health",
+    chat: { group: "Look", paged: true },
+    cli: "",
+    http: "GET /status",
+    load: async () => (await reading()).status,
+  }),
+
+  run: writes({
+    summary: "Run a job now",
+    input: { job },
+    choices: { job: jobsThat((one) => !runsElsewhere(one)) },
+    chat: { group: "Jobs" },
+    cli: "<job>",
+    http: [{ at: "POST /jobs/:job/run", accepts: true }],
+    load: async () => (await running()).run,
+  }),
+  stop: writes({
+    summary: "Stop a run",
+    input: { job },
+    choices: { job: jobsThat(({ id }, { ledger }) => ledger.runsOf(id, 3).some((run) => run.finishedAt === null)) },
+    chat: { group: "Jobs" },
+    cli: "<job>",
+    http: "POST /jobs/:job/stop",
+    load: async () => (await running()).stop,
+  }),
+  pause: writes({
+    summary: "Skip a job's slots",
+    input: { job: jobOrAll, duration: length("until resumed") },
+    choices: { job: jobsThat() },
+    example: "backup 2d",
+    chat: { group: "Jobs" },
+    cli: "<job> [duration...]",
+    http: "POST /jobs/:job/pause",
+    load: async () => (await controls()).pause,
+  }),
+  resume: writes({
+    summary: "End a pause",
+    input: { job: jobOrAll },
+    choices: { job: jobsThat(({ id }, { ledger, now }) => (ledger.plan(id)?.pausedUntil ?? 0) > now) },
+    chat: { group: "Jobs" },
+    cli: "<job>",
+    http: "POST /jobs/:job/resume",
+    load: async () => (await controls()).resume,
+  }),
+  ack: writes({
+    summary: "Acknowledge an alert",
+    input: { job: jobOrAll },
+    choices: { job: jobsThat(({ id }, { ledger }) => ledger.incident(id)) },
+    chat: { group: "Jobs" },
+    cli: "<job>",
+    http: "POST /jobs/:job/ack",
+    load: async () => (await controls()).ack,
+  }),
+  answer: writes({
+    summary: "Answer a job's question",
+    input: { job, text: text("Your answer") },
+    choices: { job: jobsThat(({ id }, { ledger }) => ledger.questionRunId(id)) },
+    example: "deploy yes",
+    chat: { group: "Jobs" },
+    cli: "<job> <text...>",
+    http: "POST /jobs/:job/answer",
+    load: async () => (await running()).answer,
+  }),
+
+  retry: writes({
+    summary: "Resend what is stuck",
+    input: { what: what.optional(), channel },
+    choices: { what: undelivered, channel: channels },
+    chat: { group: "Delivery" },
+    cli: "[what]",
+    http: "POST /retry",
+    load: async () => (await delivering()).retry,
+  }),
+  dismiss: writes({
+    summary: "Give up a delivery",
+    input: { what, channel },
+    choices: { what: undelivered, channel: channels },
+    example: "42",
+    chat: { group: "Delivery" },
+    cli: "<what>",
+    http: "POST /dismiss",
+    load: async () => (await delivering()).dismiss,
+  }),
+  hold: writes({
+    summary: "Keep results waiting",
+    input: { duration: length("until released"), channel },
+    choices: { channel: channels },
+    example: "2h",
+    fromWords: async (words, snapshot) => (await delivering()).holdFromWords(words, snapshot),
+    chat: { group: "Delivery" },
+    cli: "[duration]",
+    http: "PUT /hold",
+    load: async () => (await delivering()).hold,
+  }),
+  release: writes({
+    summary: "End a hold",
+    input: { channel },
+    choices: { channel: channels },
+    chat: { group: "Delivery" },
+    cli: "",
+    http: "DELETE /hold",
+    load: async () => (await delivering()).release,
+  }),
+  busy: writes({
+    summary: "Say that a conversation is going on, or is over",
+    input: { duration: text("How long, or off").default("5m"), channel },
+    example: "2m --channel me",
+    cli: "[duration...]",
+    http: [
+      { at: "PUT /busy", forSenders: true },
+      { at: "DELETE /busy", forSenders: true, sets: { duration: "off" } },
+    ],
+    load: async () => (await import("./busy.ts")).busy,
+  }),
+
+  remind: writes({
+    summary: "Set a reminder",
+    input: {
+      when: text("Such as: in 20m, tomorrow 9am, weekdays at 8:30"),
+      text: text("What to say"),
+      channel: postTo,
+    },
+    example: "in 20m tea",
+    fromWords: async (words, snapshot) => (await import("./when.ts")).remindFromWords(words, snapshot),
+    chat: { group: "Make", omit: ["channel"] },
+    cli: "<when> [text]",
+    http: "POST /reminders",
+    load: async () => (await reminders()).remind,
+  }),
+  watch: writes({
+    summary: "Watch a page for changes",
+    input: {
+      url: text("The page's address"),
+      select: text("A CSS selector, to watch only that part").optional(),
+      schedule: text("How often; else every 1h").optional(),
+      json: text("A path into a JSON response").optional(),
+      feed: z.boolean().describe("Post the new entries of a feed").optional(),
+      above: z.number().describe("Post only when the number rises above this").optional(),
+      below: z.number().describe("Post only when the number falls below this").optional(),
+      channel: postTo,
+    },
+    example: "https://shop.example/item .price every 2h",
+    fromWords: async (words) => (await watching()).watchFromWords(words),
+    chat: { group: "Make", omit: ["channel"] },
+    cli: "<url>",
+    http: "POST /watches",
+    load: async () => (await watching()).watch,
+  }),
+  remove: writes({
+    summary: "Remove a job made in chat",
+    input: { job },
+    choices: { job: jobsThat(({ origin }) => origin === "chat") },
+    chat: { group: "Make" },
+    cli: "<job>",
+    http: "DELETE /jobs/:job",
+    load: async () => (await controls()).remove,
+  }),
+  timezone: writes({
+    summary: "Show or set your zone",
+    input: { zone: text("A region and city").optional() },
+    choices: { zone: zoneNames },
+    example: "Europe/Berlin",
+    chat: { group: "Set up", readsWhenBare: true },
+    cli: "[zone]",
+    http: "PUT /timezone",
+    load: async () => (await controls()).timezone,
+  }),
+};
+
+/** What makes sense only in a chat. */
+const CHAT_OPERATIONS = {
+  help: reads({
+    summary: "These commands",
+    input: { command: text("The command to explain").optional() },
+    choices: { command: (): string[] => MENU.map(({ name }) => name) },
+    chat: { group: "Look" },
+    load:
+      async () =>
+      (_, input): Answer =>
+        help(MENU, input),
+  }),
+  ask: writes({
+    summary: "Ask the model",
+    input: { question: text("About your jobs, or a job that you want") },
+    example: "why did the backup fail?",
+    chat: { group: "Make", neverTooOld: true },
+    load: async () => (await import("./asking.ts")).ask,
+  }),
+  here: writes({
+    summary: "Name this chat as a channel",
+    input: { name: text("The name that jobs use in to:") },
+    example: "ops",
+    chat: { group: "Set up" },
+    load: async () => (await controls()).here,
+  }),
+  again: writes({
+    summary: "Run a failed job again",
+    input: { job, run: text("The number of the run that failed").optional() },
+    chat: {},
+    load: async () => (await running()).again,
+  }),
+  done: writes({
+    summary: "Tick off a reminder",
+    input: { run: text("Its number") },
+    chat: {},
+    load: async () => (await reminders()).done,
+  }),
+  snooze: writes({
+    summary: "Put off a reminder",
+    input: { run: text("Its number"), duration: length("10m") },
+    chat: {},
+    load: async () => (await reminders()).snooze,
+  }),
+};
+
+const named = (table: Record<string, Operation>) => Object.entries(table).map(([name, one]) => ({ ...one, name }));
+
+export const TABLE: readonly Named[] = [...named(OPERATIONS), ...named(CHAT_OPERATIONS)];
+export const CHAT_COMMANDS: readonly Named[] = TABLE.filter(({ chat }) => chat);
+/** The commands that menus and /help list, in their order. */
+export const MENU: readonly Named[] = GROUPS.flatMap((group) => TABLE.filter(({ chat }) => chat?.group === group));

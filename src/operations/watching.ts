@@ -1,0 +1,57 @@
+import { UserError } from "../core/errors.ts";
+import type { WatchTask } from "../kinds/watch/declaration.ts";
+import { withDeadline } from "../net/network.ts";
+import { head } from "../text/text.ts";
+import { SECOND_MS } from "../time/units.ts";
+import { type ChatWatch, chatJobOf, confirmationOf, createJob, type Draft, type JobRow, preview } from "./chat-jobs.ts";
+import type { Input } from "./operation.ts";
+import { type Answer, firstWord, type Request } from "./request.ts";
+
+const USUAL_SCHEDULE = "every 1h";
+const PREVIEW_LIMIT_MS = 30 * SECOND_MS;
+const PREVIEW_LENGTH = 600;
+/** No selector holds one of these as a word of its own, or ends in a length of time. */
+const SCHEDULE_START =
+  /(?<=^|\s)(?:(?:every|(?:hour|dai|week|month)ly|week(?:day|end)s|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:days?)?(?:[,-]\S*)?)(?:\s|$)|\d+ ?[a-z]+$)/i;
+
+interface WatchInput extends ChatWatch {
+  schedule?: string;
+  channel?: string;
+}
+
+/** Reads "URL .price every 2h", where the selector and the schedule may each be left out. */
+export function watchFromWords(words: string): Input {
+  const [url, rest] = firstWord(words);
+  const scheduleAt = SCHEDULE_START.exec(rest)?.index ?? rest.length;
+  const select = rest
+    .slice(0, scheduleAt)
+    .trim()
+    .replace(/^["'“](.*)["'”]$/s, "$1");
+  return { url, select: select || undefined, schedule: rest.slice(scheduleAt) || undefined };
+}
+
+export function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
+  const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined && value !== ""));
+  return {
+    schedule: /^\d+ ?[a-z]+$/i.test(schedule) ? `every ${schedule}` : schedule,
+    watch: { url: url.includes("://") ? url : `https://${url}`, ...given },
+  };
+}
+
+/** The job is made only once its page has been read, so that a wrong selector shows now and not as an alert. */
+export function watch(request: Request, { channel, ...input }: WatchInput): Answer<JobRow> {
+  const job = chatJobOf(request, watchDraft(input), request.id, channel);
+  const task = preview(job).task as WatchTask;
+  return {
+    async later(say, stopping) {
+      const { clock, mask } = request.core;
+      const { previewWatch } = await import("../kinds/watch/watch.ts");
+      const deadline = { clock, limitMs: PREVIEW_LIMIT_MS, who: "The site", stopping };
+      const text = await withDeadline(deadline, (signal) => previewWatch(task, signal)).catch((error) => {
+        throw error instanceof UserError ? new UserError("No watch was made.", { fix: error.message }) : error;
+      });
+      const reading = [{ heading: "It reads now" }, { code: head(mask(text), PREVIEW_LENGTH) }];
+      await say(confirmationOf(request, createJob(request, job), ...reading));
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// Runs an operation from the command line. It needs no running bot, since it works on the home's own files.
+import { homePaths } from "../../config/home.ts";
+import { openDatabaseReadOnly } from "../../ledger/database.ts";
+import { createSql } from "../../ledger/sql.ts";
+import { type Input, type Operation, readInput } from "../../operations/operation.ts";
+import { type Answer, perform, type Request, snapshotFor } from "../../operations/request.ts";
+import { maskPage } from "../../pages/frame.ts";
+import type { Snapshot } from "../../pages/snapshot.ts";
+import type { Mask } from "../../secrets/mask.ts";
+import { logToStderr } from "../../wiring/log.ts";
+import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
+import { printJson, printPage } from "./print.ts";
+
+interface Call {
+  operation: Operation;
+  input: Input;
+  /** The arguments, where they form a sentence and are not one for each input. */
+  words?: string;
+  json: boolean;
+}
+
+export function runOperation(home: string, call: Call): Promise<void> {
+  return call.operation.effect === "read" ? read(home, call) : write(home, call);
+}
+
+async function read(home: string, call: Call): Promise<void> {
+  const warn = (message: string) => logToStderr("warn", message);
+  const config = openHome(home, warn);
+  const handler = await call.operation.load();
+  const sql = createSql(openDatabaseReadOnly(homePaths(home).ledger));
+  // A transaction shows one moment of the ledger, however much a running bot writes meanwhile.
+  sql.run("BEGIN");
+  const snapshot = takeSnapshot(config, sql);
+  // A page names the records that it could not read. JSON has no place for them, so they go to stderr.
+  const unreadable = new Set<string>();
+  const ledger = call.json ? snapshot.ledger.reporting((record) => unreadable.add(record)) : snapshot.ledger;
+  const reader = { snapshot: { ...snapshot, ledger }, pageNumber: "all" } as Request;
+  print(handler(reader, readInput(call.operation, await inputOf(call, snapshot))), call, config.mask);
+  if (unreadable.size > 0) warn(`These records could not be read: ${[...unreadable].join(", ")}.`);
+}
+
+async function write(home: string, call: Call): Promise<void> {
+  const config = openHome(home);
+  await withCore(config, async (core) => {
+    const context = { core, config, by: "the command line", bot: runningBot(home) };
+    const input = await inputOf(call, snapshotFor(context));
+    print(await perform(call.operation, context, input, new AbortController().signal), call, config.mask);
+  });
+}
+
+async function inputOf({ operation, input, words }: Call, snapshot: Snapshot): Promise<Input> {
+  return { ...(words && (await operation.fromWords?.(words, snapshot))), ...input };
+}
+
+function print({ data, page }: Answer, { json }: Call, mask: Mask): void {
+  if (json) printJson(data?.());
+  else if (page) printPage(maskPage(page(), mask));
+}
