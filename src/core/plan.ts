@@ -1,6 +1,6 @@
 import type { Schedule } from "../time/schedule.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
-import { DAY_MS, MINUTE_MS } from "../time/units.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import type { StoredJob } from "./job.ts";
 
 /** Slots `from` to `to`, both included, that have been run or recorded. */
@@ -18,15 +18,21 @@ export interface Plan {
   plannedAt: number;
   /** Zero when not paused. */
   pausedUntil: number;
-  /** Recent stretches, so that a clock set back repeats none of them. The last one is still growing when `unbroken`. */
+  /** The slots that ran lately, kept so that a clock set back repeats none of them. */
   spent: Stretch[];
+  /** No slot has been missed since the last stretch, so the next run extends it. */
   unbroken: boolean;
   removedAt: number | null;
 }
 
-/** The longest that a corrected clock can keep a job waiting. Beyond it, running again is the lesser harm. */
-const LONGEST_STRETCH_MS = 7 * DAY_MS;
+/** How long a clock that was set back can keep a job from running. Beyond this, repeating a slot does less harm. */
+export const LONGEST_STRETCH_MS = 7 * DAY_MS;
 const KEPT_STRETCHES = 16;
+
+/** How late a slot may be and still run. Timers are never exact, so even `catchUp: 0` forgives two seconds. */
+export function lateAfterMs(catchUpMs: number): number {
+  return Math.max(catchUpMs, 2 * SECOND_MS);
+}
 
 /** The same for schedules that give the same slots. */
 export function keyOf(schedule: Schedule): string {
@@ -50,7 +56,7 @@ export function isSpent(spent: Stretch[], slot: number): boolean {
   return spent.some(([from, to]) => from <= slot && slot <= to);
 }
 
-/** An interval that started anew has other slots than before, which spent ones do not stand in the way of. */
+/** The stretches that can hold this slot. An interval that was started anew has other slots than those spent before. */
 function inStep(schedule: Schedule, spent: Stretch[], slot: number): Stretch[] {
   return schedule.kind === "interval" ? spent.filter(([, to]) => (to - slot) % schedule.everyMs === 0) : spent;
 }

@@ -30,10 +30,15 @@ export function compose(core: Core, adapter: Adapter, { delivery, channel }: Wor
   return {
     nonce: randomBytes(9).toString("base64url"),
     mentions: mentionsOf(core, together, channel.platform),
+    replaceKey:
+      together.length === 1 && delivery.incidentId !== null ? replaceKeyOf(incidentOf(core, delivery)) : undefined,
     mayRepeat: delivery.uncertainTries > 0,
     ...content(core, adapter, together, delivery),
   };
 }
+
+/** The time keeps it apart from the incidents of another home that posts to the same place. */
+const replaceKeyOf = ({ id, openedAt }: Incident) => `incident-${id}-${openedAt}`;
 
 /** An alert with the present state of its incidents. It always fits in one part, so that it can be edited in place. */
 export function alertPage(core: Core, adapter: Adapter, alerts: Delivery[]): Page {

@@ -63,7 +63,8 @@ function beginSend(core: Core, adapter: Adapter, work: Work): Message | undefine
   }
 }
 
-function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, mentions, mayRepeat }: Message): Outgoing {
+function outgoingOf(core: Core, delivery: Delivery, message: Message): Outgoing {
+  const { parts, nonce, buttons, mentions, replaceKey, mayRepeat } = message;
   const { kind, nextPart, uncertainTries, createdAt } = delivery;
   const moment = localNow(core);
   // The text of a stored message or notice was written earlier, so only this note can say that it is now late.
@@ -78,6 +79,7 @@ function outgoingOf(core: Core, delivery: Delivery, { parts, nonce, buttons, men
     note: notes.filter(Boolean).join(" · ") || undefined,
     buttons: nextPart === parts.length - 1 ? buttons : undefined,
     mentions: nextPart === 0 ? mentions?.slice(0, MAX_MENTIONS) : undefined,
+    replaceKey: nextPart === 0 ? replaceKey : undefined,
     priority: priorityOf(core, delivery, moment.now),
     nonce: `${nonce}-${nextPart}`,
   };

@@ -8,12 +8,13 @@ import { runsElsewhere } from "../kinds/kinds.ts";
 import { stopped } from "../kinds/run-job.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { FOREVER } from "../time/units.ts";
-import { claimSlots } from "./claim.ts";
 import type { Core } from "./core.ts";
 import { finishRun } from "./finish-run.ts";
 import { saveAndShow } from "./incidents.ts";
+import { withdrawQueued } from "./missed.ts";
 import { planOf, resumed } from "./planner.ts";
 import { createRun, maskStoredAnswer, oneSlot, storedJobOf } from "./records.ts";
+import { claimSlots } from "./scheduler.ts";
 
 // What an owner or a program can ask of the engine. Each action is one transaction, works from any process, and throws
 // a UserError when it cannot be done.
@@ -24,7 +25,7 @@ export function act<T>(core: Core, change: (now: number) => T): T {
 }
 
 export interface RunRequest {
-  /** The address that is owed an answer, even when the run is silent. */
+  /** The chat that asked for the run. It is told how the run ended, even when the run is silent. */
   askedFrom?: string;
   /** Shown on the job's open alert. */
   by?: string;
@@ -34,12 +35,14 @@ export interface RunRequest {
 /** Returns the id of the run. */
 export function requestRun(core: Core, job: StoredJob, { askedFrom, by, input }: RunRequest = {}): number {
   const { runs, incidents, plans } = core.ledger;
-  if (runsElsewhere(job)) throw new UserError(`${job.id} runs elsewhere and only reports here.`);
+  if (runsElsewhere(job)) throw new UserError(`${job.id} runs elsewhere and only reports here.`, { code: "conflict" });
   return act(core, (now) => {
     const active = runs.activeOf(job.id);
     if (active && input === undefined && runs.release(active.id, askedFrom)) return active.id;
     if (active)
-      throw new UserError(`${job.id} is already ${active.status === "running" ? "running" : "about to run"}.`);
+      throw new UserError(`${job.id} is already ${active.status === "running" ? "running" : "about to run"}.`, {
+        code: "conflict",
+      });
     const incident = incidents.openOf(job.id);
     if (incident && by) saveAndShow(core, { ...incident, ranAgainBy: by });
     plans.save(planOf(core, job.id, now));
@@ -80,8 +83,9 @@ export function stopRun(core: Core, jobId: string): void {
   const { runs } = core.ledger;
   act(core, (now) => {
     const run = runs.activeOf(jobId);
-    if (!run) throw new UserError(`${jobId} is not running.`);
+    if (!run) throw new UserError(`${jobId} is not running.`, { code: "conflict" });
     if (runs.requestStop(run.id)) return;
+    core.ledger.warnings.end(jobId, "waiting", now);
     maskStoredAnswer(core, run);
     finishRun(
       core,
@@ -93,14 +97,18 @@ export function stopRun(core: Core, jobId: string): void {
   });
 }
 
-/** Returns when the pause ends. */
+/** Also takes back a run that has not started yet. Returns when the pause ends. */
 export function pause(core: Core, job: StoredJob, durationMs?: number): number {
   return act(core, (now) => {
     const { schedule } = job;
     const plan = planOf(core, job.id, now);
-    // With the bot down, slots from before the pause may still be owed their record.
+    // When the bot is not running, slots that came due before the pause may have no record yet.
     if (schedule && recurs(schedule) && plan.scheduleKey === keyOf(schedule) && plan.pausedUntil <= now)
       claimSlots(core, job, schedule, plan, now, 0);
+    const active = core.ledger.runs.activeOf(job.id);
+    // A run that carries the owner's answer is kept, because the answer would be lost with it.
+    if (active && active.status !== "running" && active.input === null) withdrawQueued(core, job, active, now);
+    core.ledger.warnings.remove(job.id, "missed");
     const pausedUntil = durationMs === undefined ? FOREVER : now + durationMs;
     core.ledger.plans.save({ ...planOf(core, job.id, now), pausedUntil });
     return pausedUntil;
@@ -110,17 +118,24 @@ export function pause(core: Core, job: StoredJob, durationMs?: number): number {
 export function resume(core: Core, job: StoredJob): void {
   act(core, (now) => {
     const plan = planOf(core, job.id, now);
-    if (plan.pausedUntil <= now) throw new UserError(`${job.id} is not paused.`);
+    if (plan.pausedUntil <= now) throw new UserError(`${job.id} is not paused.`, { code: "conflict" });
     core.ledger.plans.save(resumed(plan, job.schedule, now));
   });
 }
 
+/** Stops the reminders of a job's incident, and takes its warnings off "Needs you". */
 export function acknowledge(core: Core, jobId: string, by: string): void {
+  const { incidents, warnings } = core.ledger;
   act(core, () => {
-    const incident = core.ledger.incidents.openOf(jobId);
-    if (!incident) throw new UserError(`${jobId} has no open incident.`);
-    if (incident.acknowledgedBy) throw new UserError(`${incident.acknowledgedBy} has already acknowledged ${jobId}.`);
-    saveAndShow(core, { ...incident, acknowledgedBy: by });
+    const hadWarning = warnings.acknowledge(jobId, by);
+    const incident = incidents.openOf(jobId);
+    if (incident && !incident.acknowledgedBy) saveAndShow(core, { ...incident, acknowledgedBy: by });
+    else if (!hadWarning) {
+      const problem = incident
+        ? `${incident.acknowledgedBy} has already acknowledged ${jobId}.`
+        : `${jobId} has no open incident or warning.`;
+      throw new UserError(problem, { code: "conflict" });
+    }
   });
 }
 
@@ -135,7 +150,7 @@ export function retry(core: Core, filter: DeliveryFilter): number {
   });
 }
 
-/** Gives up undelivered messages, on record. Returns how many. */
+/** Gives up on undelivered messages, and records who did. Returns how many there were. */
 export function dismiss(core: Core, filter: DeliveryFilter, by: string): number {
   const { deliveries } = core.ledger;
   return act(core, (now) => {
@@ -145,7 +160,7 @@ export function dismiss(core: Core, filter: DeliveryFilter, by: string): number 
   });
 }
 
-/** Keeps results waiting at an address, or at all. Returns when that ends. */
+/** Keeps results waiting at one address, or at every address. Returns when that ends. */
 export function hold(core: Core, kind: Hold["kind"], durationMs?: number, address = EVERY_ADDRESS): number {
   return act(core, (now) => {
     const until = durationMs === undefined ? FOREVER : now + durationMs;
@@ -165,7 +180,7 @@ export function release(core: Core, kind: Hold["kind"], address = EVERY_ADDRESS)
     for (const one of released) {
       holds.remove(one);
       if (address === EVERY_ADDRESS || one.address === address) continue;
-      // The hold on all channels goes on for the others, and cuts none of their own short.
+      // A hold on all channels goes on for the other channels, except where their own hold lasts longer.
       const others = addressesOf(core.catalog());
       others.delete(address);
       for (const own of active) if (own.until > one.until) others.delete(own.address);

@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { LocalNow } from "../pages/outcome.ts";
 import { type Clock, sleep } from "../time/clock.ts";
 
-/** What every part of the engine works with, in the bot and in a passing command alike. */
+/** What every part of the engine works with, both in the bot and in a CLI command. */
 export interface Core {
   home: string;
   env: Environment;
@@ -14,7 +14,7 @@ export interface Core {
   log: Log;
   mask(text: string): string;
   catalog(): Catalog;
-  /** Hears of each error that the engine will outlast by trying again. */
+  /** Reports an error after which the engine tries again, such as a full disk. */
   trouble(error: unknown): void;
 }
 
@@ -32,7 +32,7 @@ export function localNow(core: Core): LocalNow {
   return { now: core.clock.now(), timezone: core.catalog().timezone };
 }
 
-/** Records something that has already happened, however long the ledger is full or locked. */
+/** Records something that has already happened. While the ledger is full or locked, it tries again each second. */
 export async function persist(core: Core, change: () => void, giveUp?: AbortSignal): Promise<void> {
   while (!giveUp?.aborted) {
     try {

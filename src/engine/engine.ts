@@ -6,6 +6,7 @@ import { MINUTE_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
 import type { Workers } from "./execute-run.ts";
 import { hasUnreachableAlert } from "./incidents.ts";
+import { createPlaceWatch } from "./places.ts";
 import { createRunner } from "./runner.ts";
 import { createScheduler } from "./scheduler.ts";
 import { createTroubleWatch } from "./trouble.ts";
@@ -46,6 +47,7 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   const scheduler = createScheduler(core, () => aliveAt);
   let stages: Stage[] = [
     runner.supervise,
+    createPlaceWatch(core),
     scheduler,
     runner.start,
     createUpkeep(core, onSweep),

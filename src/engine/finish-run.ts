@@ -8,8 +8,9 @@ import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
 import { trackIncident } from "./incidents.ts";
 import { type Posting, post } from "./outbox.ts";
+import { postWarning, trackWarning } from "./warnings.ts";
 
-/** Ends a run in one transaction: its receipt, state, incident and deliveries. */
+/** Ends a run in one transaction: it saves the result and state, updates the incident and warning, and queues the messages. */
 export function finishRun(core: Core, job: StoredJob, started: Run, result: Result, now: number): void {
   const { ledger } = core;
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
@@ -19,32 +20,39 @@ export function finishRun(core: Core, job: StoredJob, started: Run, result: Resu
   if (!FAILURES.includes(result.status)) ledger.memories.save(job.id, memory ?? {});
   if (run.status === "ok") ledger.questions.close(job.id);
   if (run.status === "needs-input") ledger.questions.save({ jobId: job.id, runId: run.id, toldAt: now });
-  count(core, job, run, result, now);
-  announce(core, job, run, trackIncident(core, job, run, now), now);
+  countRun(core, job, run, result, now);
+  const message = messageFor(job, run, trackIncident(core, job, run, now));
+  const hasNewWarning = trackWarning(core, job, run, now);
+  // A new warning and the run's result go as one message. A recovery stays a message of its own.
+  const isRecovery = message?.kind === "recovery";
+  queueMessages(core, job, run, hasNewWarning && !isRecovery ? { kind: "warning" } : message, now);
+  if (hasNewWarning && isRecovery) postWarning(core, job, run);
   ledger.history.prune(job.id, core.catalog().keep);
 }
 
-function count({ ledger }: Core, job: StoredJob, run: Run, { status, evidence }: Result, now: number): void {
+function countRun({ ledger }: Core, job: StoredJob, run: Run, { status, evidence }: Result, now: number): void {
   ledger.tallies.add(job.id, now, { ran: 1, quiet: Number(run.silent), failed: Number(FAILURES.includes(status)) });
   if (evidence.neverStarted || Object.keys(job.budget).length === 0) return;
   const usage = { tokens: evidence.tokens ?? 0, durationMs: durationOf(run) };
   ledger.tallies.use(job.id, localDay(run.startedAt ?? now, job.timezone), usage);
 }
 
-function messageFor(job: StoredJob, run: Run, step: IncidentStep | undefined): Omit<Posting, "createdAt"> | undefined {
+type Message = Omit<Posting, "createdAt">;
+
+/** What the run posts to its job's channels, if anything. */
+function messageFor(job: StoredJob, run: Run, step: IncidentStep | undefined): Message | undefined {
   if (step?.tell === "alert" || step?.tell === "recovery") return { kind: step.tell, incidentId: step.incident.id };
   if (run.status === "needs-input") return { kind: "question" };
   if (run.status !== "ok" || run.silent) return undefined;
   return isReminder(job) ? { kind: "reminder" } : { kind: "result", holdable: !job.urgent };
 }
 
-function announce(core: Core, job: StoredJob, run: Run, step: IncidentStep | undefined, now: number): void {
+function queueMessages(core: Core, job: StoredJob, run: Run, message: Message | undefined, now: number): void {
   const catalog = core.catalog();
   const about = { runId: run.id, jobId: job.id, urgent: job.urgent, createdAt: now };
-  const message = messageFor(job, run, step);
   const channels = message ? channelsOf(catalog, job) : [];
   for (const channel of channels) {
-    // Whoever asked is waiting for it, hold or no hold.
+    // Whoever asked for the run is waiting for it, so no hold applies in their chat.
     const holdable = message?.holdable === true && channel.address !== run.askedFrom;
     if (message) post(core, [channel], { ...about, ...message, holdable });
   }

@@ -1,5 +1,14 @@
 import type { StoredJob } from "../core/job.ts";
-import { firstSlot, isSpent, keyOf, type Plan, recurs, unspentSlot } from "../core/plan.ts";
+import {
+  firstSlot,
+  isSpent,
+  keyOf,
+  LONGEST_STRETCH_MS,
+  type Plan,
+  recurs,
+  type Stretch,
+  unspentSlot,
+} from "../core/plan.ts";
 import { bootId } from "../host/processes.ts";
 import { graceOf } from "../kinds/kinds.ts";
 import type { Schedule } from "../time/schedule.ts";
@@ -38,7 +47,10 @@ export function syncPlans(core: Core, now: number): void {
   });
   if (changed.length + removed.length === 0) return;
   ledger.write(() => {
-    for (const job of changed) ledger.plans.save(replanned(planOf(core, job.id, now), job, now));
+    for (const job of changed) {
+      ledger.plans.save(replanned(planOf(core, job.id, now), job, now));
+      ledger.warnings.remove(job.id, "missed");
+    }
     for (const id of removed) retire(core, id, now);
   });
 }
@@ -52,11 +64,12 @@ function replanned(plan: Plan, job: StoredJob, now: number): Plan {
   return { ...current, nextSlot: done ? null : slot, plannedAt: now, spent, unbroken: false };
 }
 
-/** Nothing can mend or answer a removed job, so it stops asking. */
+/** Closes a removed job's question, warnings and incident, since nobody can answer or mend it any more. */
 function retire(core: Core, jobId: string, now: number): void {
   const { ledger } = core;
   ledger.plans.save({ ...planOf(core, jobId, now), scheduleKey: "", nextSlot: null, pausedUntil: 0, removedAt: now });
   ledger.questions.close(jobId);
+  ledger.warnings.remove(jobId);
   const incident = ledger.incidents.openOf(jobId);
   if (incident) saveAndShow(core, { ...incident, closedAt: now, passing: false });
 }
@@ -69,14 +82,17 @@ export function resumed(plan: Plan, schedule: Schedule | undefined, endedAt: num
   return { ...plan, pausedUntil: 0, nextSlot: next, plannedAt: endedAt };
 }
 
-/** The clock was set back: what was planned by the wrong one is planned again. */
+/** After the clock was set back, plans again every job that was planned by the wrong clock. */
 export function rewindPlans(core: Core, now: number): void {
   const { ledger } = core;
   ledger.write(() => {
     ledger.history.rewind(now);
-    for (const plan of ledger.plans.plannedAfter(now)) {
-      const job = core.catalog().jobs.get(plan.jobId);
+    for (const stored of ledger.plans.plannedAfter(now)) {
+      const job = core.catalog().jobs.get(stored.jobId);
       if (!job?.schedule || !job.enabled) continue;
+      // What ran under a clock that was weeks ahead does not stand in for the slots of those days.
+      const isNear = ([from]: Stretch) => from <= now + LONGEST_STRETCH_MS;
+      const plan = recurs(job.schedule) ? { ...stored, spent: stored.spent.filter(isNear) } : stored;
       retractMissed(core, plan, job.schedule, now);
       ledger.plans.save({
         ...plan,
@@ -99,10 +115,11 @@ function slotAfterRewind({ nextSlot, spent }: Plan, schedule: Schedule, now: num
   return slot === null ? nextSlot : Math.min(slot, nextSlot ?? slot);
 }
 
-/** Slots that a fast clock took for missed are still to come. */
+/** Removes the `missed` records of slots that had only passed by the wrong clock, and so are still to come. */
 function retractMissed({ ledger }: Core, plan: Plan, schedule: Schedule, now: number): void {
   for (const record of ledger.runs.missedAfter(plan.jobId, now)) {
-    if (!recurs(schedule) || isSpent(plan.spent, record.lastSlot)) continue;
+    if (isSpent(plan.spent, record.lastSlot) || schedule.kind === "reboot") continue;
+    ledger.warnings.remove(plan.jobId, "missed");
     const kept = record.slot > now ? { count: 0, last: now } : slotsThrough(schedule, record.slot, now);
     ledger.runs.resize(record.id, kept.count, kept.last);
     ledger.tallies.unmiss(plan.jobId, record.finishedAt ?? now, record.slots - kept.count);

@@ -1,6 +1,6 @@
 import type { StoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
-import type { MissedReason, Run } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import type { NewRun } from "../ledger/runs.ts";
 import { nextSlot } from "../time/slots.ts";
@@ -18,22 +18,9 @@ export function storedJobOf({ ledger, catalog }: Core, run: Run): StoredJob {
   return ledger.runs.card(run, catalog().jobs.get(run.jobId));
 }
 
-/** A record's slots are consecutive, so it can take only the very next one. */
+/** Whether a slot comes right after a record's last one. Only then can the record take it, since its slots have no gaps. */
 export function follows({ schedule }: StoredJob, record: Run, slot: number): boolean {
   return schedule !== undefined && nextSlot(schedule, record.lastSlot) === slot;
-}
-
-/** Each absence gets a record of its own. Slots missed for a lasting reason add up in one. */
-export function recordMissed(core: Core, job: StoredJob, slots: Slots, reason: MissedReason, now: number): void {
-  const { ledger } = core;
-  ledger.tallies.add(job.id, now, { missed: slots.count });
-  const newest = reason === "away" ? undefined : ledger.runs.newestOf(job.id);
-  if (newest?.missedBecause === reason && follows(job, newest, slots.first)) {
-    ledger.runs.extendMissed(newest.id, slots, now);
-    return;
-  }
-  createRun(core, job, { status: "missed", trigger: "schedule", slots, missedBecause: reason, finishedAt: now });
-  ledger.history.prune(job.id, core.catalog().keep);
 }
 
 /** An answer may be a password. The ledger keeps it in clear only until its run has it, or can no longer start. */
@@ -48,10 +35,4 @@ export function emptyLog(core: Core): void {
   } catch (error) {
     core.trouble(error);
   }
-}
-
-export function missQueued(core: Core, run: Run, reason: MissedReason, now: number): void {
-  const { ledger } = core;
-  maskStoredAnswer(core, run);
-  if (ledger.runs.miss(run.id, reason, now)) ledger.tallies.add(run.jobId, now, { missed: run.slots });
 }

@@ -9,8 +9,9 @@ import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, type Workers } from "./execute-run.ts";
 import { finishRun } from "./finish-run.ts";
+import { missQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
-import { emptyLog, maskStoredAnswer, missQueued, storedJobOf } from "./records.ts";
+import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
 const BATCH = 100;
@@ -50,6 +51,8 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     const definition = ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
     maskStoredAnswer(core, run);
+    ledger.warnings.remove(job.id, "missed");
+    ledger.warnings.end(job.id, "waiting", now);
     return { ...run, definition, status: "running", startedAt: now };
   }
 

@@ -1,15 +1,19 @@
-import { type Catalog, type Channel, channelsOf } from "../core/catalog.ts";
+import { type Catalog, channelsOf } from "../core/catalog.ts";
 import type { StoredJob } from "../core/job.ts";
-import type { Plan } from "../core/plan.ts";
+import { dueSlots, lateAfterMs, type Plan, recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
+import { MAX_COALESCED, type Run } from "../core/run.ts";
+import { conversationEnd } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
-import { type MissedJob, missedNotice } from "../pages/messages/notices.ts";
-import { claimSlots, deferredUntil, tooLate } from "./claim.ts";
-import { type Core, localNow, type Stage, soonest } from "./core.ts";
-import { postNotice } from "./outbox.ts";
-import { rewindPlans, syncPlans } from "./planner.ts";
-import { missQueued } from "./records.ts";
+import type { Schedule } from "../time/schedule.ts";
+import { nextSlot, slotsThrough } from "../time/slots.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { type Core, type Stage, soonest } from "./core.ts";
+import { isSwitchedOff, type Missed, missQueued, recordMissed, tellMissed, withdrawQueued } from "./missed.ts";
+import { resumed, rewindPlans, syncPlans } from "./planner.ts";
+import { createRun, follows, oneSlot } from "./records.ts";
 
-type Missed = MissedJob & { job: StoredJob };
+/** A slot that is claimed this late was not held up by a busy moment: the bot was off, or the clock jumped. */
+const AWAY_AFTER_MS = MINUTE_MS;
 
 /** Turns due slots into runs. `aliveAt` says when the bot was last seen awake, if it ever was. */
 export function createScheduler(core: Core, aliveAt: () => number | undefined): Stage {
@@ -27,8 +31,8 @@ export function createScheduler(core: Core, aliveAt: () => number | undefined): 
     if (starting || (ledger.plans.nextDueAt() ?? Infinity) <= now) {
       ledger.write(() => {
         const stale = starting ? missStaleRuns(core, now) : [];
-        const missed = ledger.plans.due(now).flatMap((plan) => claim(core, plan, now));
-        tellMissed(core, [...stale, ...missed], Math.max(0, now - (aliveAt() ?? now)));
+        const missed = ledger.plans.due(now).flatMap((plan) => claimPlan(core, plan, now));
+        tellMissed(core, [...stale, ...missed], { awayMs: Math.max(0, now - (aliveAt() ?? now)) }, now);
       });
     }
     lastStepAt = now;
@@ -36,14 +40,94 @@ export function createScheduler(core: Core, aliveAt: () => number | undefined): 
   };
 }
 
-function claim(core: Core, plan: Plan, now: number): Missed[] {
+function claimPlan(core: Core, plan: Plan, now: number): Missed[] {
   const job = core.catalog().jobs.get(plan.jobId);
   if (!job?.schedule) {
     core.ledger.plans.save({ ...plan, nextSlot: null });
     return [];
   }
-  const missed = claimSlots(core, job, job.schedule, plan, now);
-  return missed.map(({ count, last }) => ({ job, name: job.name, count, lastSlot: last }));
+  return claimSlots(core, job, job.schedule, plan, now).map(({ count, last }) => ({ job, count, lastSlot: last }));
+}
+
+/**
+ * Gives every due slot of a job that is not paused a run or a `missed` record, and moves its plan on.
+ * Returns the slots that were missed for good, with no run to catch up.
+ */
+export function claimSlots(
+  core: Core,
+  job: StoredJob,
+  schedule: Schedule,
+  stored: Plan,
+  now: number,
+  catchUpMs = job.catchUpMs,
+): Slots[] {
+  const { plans, runs, questions } = core.ledger;
+  const plan = resumed(stored, schedule, stored.pausedUntil);
+  const until = now - plan.graceMs;
+  const pieces =
+    plan.nextSlot === null || plan.nextSlot > until ? [] : dueSlots(schedule, plan.spent, plan.nextSlot, until);
+  const [oldest] = pieces;
+  const newest = pieces.at(-1);
+  if (!oldest || !newest) {
+    plans.save(plan);
+    return [];
+  }
+  const next = recurs(schedule) ? unspentSlot(schedule, plan.spent, newest.last) : null;
+  const advance = (change: Partial<Plan>) => plans.save({ ...plan, nextSlot: next, plannedAt: now, ...change });
+  const spendNewest = (unbroken: boolean) =>
+    advance({ spent: spend({ spent: plan.spent, unbroken }, newest.last, newest.last), unbroken: true });
+  const earlier = () => [...pieces.slice(0, -1), ...allButLast(schedule, newest)];
+
+  const active = runs.activeOf(job.id);
+  if (active || questions.of(job.id)) {
+    // Slots that passed while the bot was away are not spent, so that they still run if it was the clock that jumped.
+    const away = active?.status !== "deferred" && until - oldest.first > AWAY_AFTER_MS ? earlier() : [];
+    for (const slots of away) recordMissed(core, job, slots, "away", now);
+    for (const slots of away.length > 0 ? [oneSlot(newest.last)] : pieces) absorb(core, job, schedule, slots, now);
+    if (away.length > 0) spendNewest(false);
+    else advance({ spent: spend(plan, oldest.first, newest.last), unbroken: true });
+    return [];
+  }
+
+  const late = until - newest.last > lateAfterMs(catchUpMs);
+  const missed = late ? pieces : earlier();
+  for (const slots of missed) recordMissed(core, job, slots, "away", now);
+  if (late) {
+    advance({ unbroken: false });
+    return missed;
+  }
+  const status = deferredUntil(core, job, now) > now ? "deferred" : "queued";
+  createRun(core, job, { status, trigger: "schedule", slots: oneSlot(newest.last) });
+  spendNewest(plan.unbroken && missed.length === 0);
+  return [];
+}
+
+function allButLast(schedule: Schedule, { first, last, count }: Slots): Slots[] {
+  return count > 1 ? [{ first, ...slotsThrough(schedule, first, last - 1) }] : [];
+}
+
+/** Accounts for slots that start no run, because the job has an open question or a run that is not over. */
+function absorb(core: Core, job: StoredJob, schedule: Schedule, slots: Slots, now: number): void {
+  const active = core.ledger.runs.activeOf(job.id);
+  if (active?.status === "deferred") mergeIntoDeferred(core, job, schedule, active, slots, now);
+  else recordMissed(core, job, slots, active ? "overlap" : "needs-input", now);
+}
+
+function mergeIntoDeferred(
+  core: Core,
+  job: StoredJob,
+  schedule: Schedule,
+  deferred: Run,
+  slots: Slots,
+  now: number,
+): void {
+  let { first, count } = slots;
+  const most = follows(job, deferred, first) ? MAX_COALESCED : 0;
+  for (let merged = deferred.slots; merged < most && count > 0; count--) {
+    core.ledger.runs.resize(deferred.id, ++merged, first);
+    first = nextSlot(schedule, first) ?? first;
+  }
+  if (count > 0) recordMissed(core, job, { first, last: slots.last, count }, "coalesced", now);
 }
 
 /** Runs that were still queued when the bot went away catch up by the same rule as slots. */
@@ -52,27 +136,24 @@ function missStaleRuns(core: Core, now: number): Missed[] {
   return [...runs.queued(true, -1), ...runs.queued(false, -1)].flatMap((run) => {
     const job = core.catalog().jobs.get(run.jobId);
     if (!job || run.input !== null || runsElsewhere(job)) return [];
-    if (!tooLate(job.catchUpMs, now - run.lastSlot)) return [];
+    if (isSwitchedOff(core, job, run, now)) {
+      withdrawQueued(core, job, run, now);
+      return [];
+    }
+    if (now - run.lastSlot <= lateAfterMs(job.catchUpMs)) return [];
     missQueued(core, run, "away", now);
-    return [{ job, name: run.name, count: run.slots, lastSlot: run.lastSlot }];
+    return [{ job, count: run.slots, lastSlot: run.lastSlot }];
   });
 }
 
-/** One notice for each chat, naming the jobs that post there. */
-function tellMissed(core: Core, missed: Missed[], awayMs: number): void {
-  const byAddress = new Map<string, { channel: Channel; jobs: Map<string, MissedJob> }>();
-  for (const { job, name, count, lastSlot } of missed) {
-    for (const channel of channelsOf(core.catalog(), job)) {
-      const { jobs } = byAddress.get(channel.address) ?? { jobs: new Map<string, MissedJob>() };
-      jobs.set(job.id, { name: core.mask(name), count: count + (jobs.get(job.id)?.count ?? 0), lastSlot });
-      byAddress.set(channel.address, { channel, jobs });
-    }
-  }
-  for (const { channel, jobs } of byAddress.values()) {
-    postNotice(core, missedNotice([...jobs.values()], awayMs, localNow(core)), [channel]);
-  }
+/** Until when all of a heartbeat's channels are in conversation. The time is in the past when the job may run. */
+function deferredUntil({ ledger, catalog }: Core, job: StoredJob, now: number): number {
+  if (!job.heartbeat || job.urgent) return 0;
+  const holds = ledger.holds.active(now);
+  return Math.min(...channelsOf(catalog(), job).map(({ address }) => conversationEnd(holds, address)));
 }
 
+/** Queues the heartbeats whose conversation has ended. Returns when the next one's ends. */
 function releaseDeferred(core: Core, now: number): number | undefined {
   const { ledger } = core;
   let nextAt: number | undefined;

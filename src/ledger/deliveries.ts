@@ -13,6 +13,7 @@ export interface Message {
   parts: Part[];
   buttons?: Button[][];
   mentions?: string[];
+  replaceKey?: string;
   /** Its content may already have arrived in a digest or group that was later broken up, so every part is marked. */
   mayRepeat?: boolean;
 }

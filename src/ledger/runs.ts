@@ -23,7 +23,7 @@ export interface RunningRun {
   stopRequested: number;
 }
 
-/** Each transition is guarded by the state that it expects, and says whether it happened. */
+/** Each change applies only to a run in the state that it expects, and returns whether it applied. */
 export function runTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
     sql
@@ -43,7 +43,8 @@ export function runTable(sql: Sql) {
         limit,
       ),
     missedAfter: (jobId: string, time: number) =>
-      select("jobId = ? AND status = 'missed' AND missedBecause = 'away' AND lastSlot > ?", jobId, time),
+      select("jobId = ? AND status = 'missed' AND lastSlot > ?", jobId, time),
+    placeHolders: () => select("finishedAt IS NULL AND status = 'running' AND needsPlace ORDER BY id"),
 
     running: () =>
       sql.all<RunningRun>(
@@ -146,7 +147,7 @@ export function runTable(sql: Sql) {
 
     miss: (id: number, reason: MissedReason, now: number) =>
       update(
-        "status = 'missed', missedBecause = ?, finishedAt = ? WHERE id = ? AND status = 'queued'",
+        "status = 'missed', missedBecause = ?, finishedAt = ? WHERE id = ? AND status IN ('queued', 'deferred')",
         reason,
         now,
         id,

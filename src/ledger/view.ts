@@ -5,7 +5,19 @@ import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 import { LAST_ABSENCE, SHORTEST_ABSENCE_MS, SINCE_SEEN } from "./tallies.ts";
-import { DELIVERY, HOLD, INCIDENT, isTime, LANE, NOTICE, PLAN, type Reader, RUN, readRow } from "./view-records.ts";
+import {
+  DELIVERY,
+  HOLD,
+  INCIDENT,
+  isTime,
+  LANE,
+  NOTICE,
+  PLAN,
+  type Reader,
+  RUN,
+  readRow,
+  WARNING,
+} from "./view-records.ts";
 
 /** SQLite reads the whole of a text to cut it, so a list gives only the size of a huge one. */
 const TEXT_START = `iif(octet_length(text) > 100000,
@@ -126,13 +138,20 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     incident: (jobId) =>
       read(INCIDENT, "SELECT * FROM incidents WHERE closedAt IS NULL AND jobId = @jobId", { jobId })[0],
     questionRunId: (jobId) => column("SELECT runId AS value FROM questions WHERE jobId = @jobId", { jobId })[0],
+    warning: (jobId, kind) =>
+      read(WARNING, "SELECT * FROM warnings WHERE jobId = @jobId AND kind = @kind", { jobId, kind })[0],
     needs: () => [
-      ...all<Need>(`SELECT jobId, runId AS questionRunId FROM questions WHERE ${ourJob} ORDER BY runId DESC`),
+      ...all<Need>(`SELECT jobId, 'question' AS kind FROM questions WHERE ${ourJob} ORDER BY runId DESC`),
       ...all<Need>(
-        `SELECT jobId, NULL AS questionRunId FROM incidents INDEXED BY incidents_open
+        `SELECT jobId, 'incident' AS kind FROM incidents INDEXED BY incidents_open
          WHERE closedAt IS NULL AND ${ourJob} ORDER BY id DESC`,
       ),
+      ...all<Need>(
+        `SELECT jobId, kind FROM warnings WHERE active AND acknowledgedBy IS NULL AND ${ourJob} ORDER BY since DESC`,
+      ),
     ],
+    deferredRuns: () => runs("''", "finishedAt IS NULL AND status = 'deferred' ORDER BY id DESC", {}),
+    placeHolders: () => runs("''", "finishedAt IS NULL AND status = 'running' AND needsPlace ORDER BY id", {}),
     runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
 
     absence(now) {

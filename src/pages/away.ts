@@ -70,13 +70,14 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
   const { withinMs, pageNumber = 1 } = options;
   return framed(snapshot, (view) => {
     const counts = awayCounts(view, withinMs);
+    const since = counts.since ? Date.parse(counts.since) : undefined;
     const paging = pagingOf(counts.jobs.length, JOBS_PER_PAGE, pageNumber, awayCommand(withinMs));
     return {
       title: withinMs === undefined ? "🌙 While you were away" : `🌙 The last ${formatDuration(withinMs)}`,
       blocks: [
-        ...awayStrip(view, counts.since ? Date.parse(counts.since) : undefined, counts),
+        ...awayStrip(view, since, counts),
         { gap: true },
-        ...sliced(counts.jobs, paging).map((tally) => jobLine(view, tally)),
+        ...sliced(counts.jobs, paging).map((tally) => jobLine(view, tally, since ?? 0)),
         ...notes(counts.jobs.length === 0 && "Nothing ran.", paging.position),
       ],
       buttons: paging.buttons([], 1),
@@ -84,8 +85,10 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
   });
 }
 
-function jobLine({ ledger }: Snapshot, { jobId, ran, quiet, failed, missed }: JobTally): Block {
-  const worst = failed ? "error" : missed ? "missed" : "ok";
+function jobLine({ ledger }: Snapshot, { jobId, ran, quiet, failed, missed }: JobTally, from: number): Block {
+  const warning = ledger.warning(jobId, "run");
+  const hasWarned = warning && (warning.active || warning.lastAt >= from);
+  const worst = failed ? "error" : hasWarned ? "warning" : missed ? "missed" : "ok";
   const icon = ICONS[ledger.questionRunId(jobId) === undefined ? worst : "needs-input"];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
   return { line: [`${icon} `, { bold: jobId }, `: ${dotted(...counts)}`] };

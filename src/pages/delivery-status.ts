@@ -6,7 +6,7 @@ import { formatRelative } from "../time/format.ts";
 import { FOREVER } from "../time/units.ts";
 import { cut, dotted } from "./frame.ts";
 import { timeOf } from "./outcome.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { channelName, isVisible, type Snapshot } from "./snapshot.ts";
 
 const ICONS = {
   delivered: "✓",
@@ -21,7 +21,7 @@ const ICONS = {
   sending: "⏳",
 };
 
-/** Where a delivery stands, as pages and receipts tell it. */
+/** The state of a delivery in the words that pages and receipts use. */
 export interface DeliveryStatus {
   channel: string;
   state: keyof typeof ICONS;
@@ -43,8 +43,11 @@ export function deliveryStatusesOf(snapshot: Snapshot, runId: number): DeliveryS
 export function deliveryStatusOf(snapshot: Snapshot, own: Delivery): DeliveryStatus {
   const carried = own.carrierId !== null && own.state !== "delivered";
   const delivery = (carried && snapshot.ledger.delivery(own.carrierId ?? 0)) || own;
-  const channel = channelFor(snapshot.catalog, own)?.name ?? own.channel;
-  return { channel, attempts: delivery.attempts, ...stateOf(snapshot, delivery) };
+  const { address } = own;
+  const channel = channelName(snapshot, channelFor(snapshot.catalog, own) ?? { name: own.channel, address });
+  const { reason, ...state } = stateOf(snapshot, delivery);
+  // A platform's reason can name the chat.
+  return { channel, attempts: delivery.attempts, ...state, ...(reason && isVisible(snapshot, address) && { reason }) };
 }
 
 function stateOf(snapshot: Snapshot, delivery: Delivery): Omit<DeliveryStatus, "channel" | "attempts"> {
@@ -111,11 +114,12 @@ export function summarizeDeliveries(statuses: DeliveryStatus[]): string {
   return open.map(({ channel, state }) => `${channel} ${state}`).join(", ");
 }
 
-/** What stands in a channel's way now. The ledger cannot prove that a channel works, only that no trouble is known. */
+/** What keeps messages from a channel now. "ok" means only that no trouble is known. */
 export function healthOf(snapshot: Snapshot, { address }: Channel): string {
   const lane = snapshot.ledger.lane(address);
   if (lane && lane.state !== "throttled") {
-    return `⚠️ ${lane.state} since ${timeOf(lane.since, snapshot)}: ${cut(snapshot, lane.reason, 120)}`;
+    const reason = isVisible(snapshot, address) ? `: ${cut(snapshot, lane.reason, 120)}` : "";
+    return `⚠️ ${lane.state} since ${timeOf(lane.since, snapshot)}${reason}`;
   }
   const wait = waitAt(snapshot, { address, createdAt: snapshot.now });
   if (wait) return wait.reason === "conversation" ? "in conversation" : describeWait(snapshot, wait);

@@ -9,13 +9,13 @@ import { describeSchedule } from "../time/describe.ts";
 import { FOREVER } from "../time/units.ts";
 import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, timeOf } from "./outcome.ts";
+import { iconOf, timeOf } from "./outcome.ts";
 import { jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { channelName, type Snapshot } from "./snapshot.ts";
 
 const JOBS_PER_PAGE = 9;
-/** Enough to see past a run that is not over and the slots that it made its job miss. */
+/** Enough records to find the last finished run behind an active one and the slots that were missed meanwhile. */
 const NEWEST_RECORDS = 3;
 
 /** Where a job stands now. */
@@ -72,13 +72,20 @@ export function jobRow(snapshot: Snapshot, job: Job) {
     origin: job.origin,
     schedule: describeSchedule(job.schedule),
     timezone: job.timezone,
-    channels: channelsOf(snapshot.catalog, job).map(({ name }) => name),
+    channels: channelsOf(snapshot.catalog, job).map((channel) => channelName(snapshot, channel)),
     enabled: job.enabled,
     paused: pausedUntil !== undefined,
     pausedUntil: isoOrNull(pausedUntil === FOREVER ? null : pausedUntil),
     running: active?.status === "running",
     nextRunAt: isoOrNull(nextAt),
-    lastRun: last ? { runId: last.id, status: last.status, at: isoOrNull(last.finishedAt) } : null,
+    lastRun: last
+      ? {
+          runId: last.id,
+          status: last.status,
+          at: isoOrNull(last.finishedAt),
+          ...(last.evidence.warning && { warning: snapshot.mask(last.evidence.warning) }),
+        }
+      : null,
   };
 }
 
@@ -115,9 +122,11 @@ function jobLines(snapshot: Snapshot, job: Job): Block[] {
   const { last, active } = state;
   const latest = active ?? last;
   const name = job.name === job.id ? "" : ` · ${cut(snapshot, job.name, 28)}`;
-  const outcome = last ? `${last.status} ${timeOf(last.finishedAt ?? last.slot, snapshot)}` : "not run yet";
+  const outcome = last
+    ? `${last.evidence.warning ? "warning" : last.status} ${timeOf(last.finishedAt ?? last.slot, snapshot)}`
+    : "not run yet";
   return [
-    { line: [`${latest ? ICONS[latest.status] : "▫️"} `, { bold: job.id }, name] },
+    { line: [`${latest ? iconOf(latest) : "▫️"} `, { bold: job.id }, name] },
     { note: dotted(active?.status ?? outcome, describeNext(snapshot, job, state)) },
   ];
 }

@@ -4,6 +4,7 @@ import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
 import type { Run, Tally } from "../core/run.ts";
 import type { Hold } from "../core/waiting.ts";
+import type { Warning, WarningKind } from "../core/warning.ts";
 
 /** What one group may see: its jobs, and whatever else was sent to it. */
 export interface Scope {
@@ -20,26 +21,26 @@ export interface JobTally extends Tally {
   jobId: string;
 }
 
-/** An open incident, or else a question with its run. */
+/** One entry under "Needs you": an open question, an open incident, or a warning that is not acknowledged. */
 export interface Need {
   jobId: string;
-  questionRunId: number | null;
+  kind: "question" | "incident" | WarningKind;
 }
 
-/** All that a page can know of the ledger. Lists are newest first, and leave out a record that cannot be read. */
+/** The read-only part of the ledger that pages use. Lists are newest first, and leave out a record that cannot be read. */
 export interface LedgerView {
   within(scope: Scope): LedgerView;
   /** The same view, which names each record that it cannot read: "run 12". */
   reporting(unreadable: (record: string) => void): LedgerView;
 
   run(id: number): Run | undefined;
-  /** With only the start of its text. */
+  /** A run with only the start of its text. */
   runStart(id: number): Run | undefined;
-  /** With no text. A negative limit is none. */
+  /** A job's runs without their texts. A negative limit means all of them. */
   runsOf(jobId: string, limit: number): Run[];
-  /** Those that cannot be read too. */
+  /** Includes the ids of runs that cannot be read. */
   runIdsOf(jobId: string, limit: number): number[];
-  /** With no text. */
+  /** A job's `ok` runs without their texts. */
   successesOf(jobId: string, limit: number): Run[];
 
   delivery(id: number): Delivery | undefined;
@@ -64,8 +65,13 @@ export interface LedgerView {
   plan(jobId: string): Plan | undefined;
   incident(jobId: string): Incident | undefined;
   questionRunId(jobId: string): number | undefined;
+  warning(jobId: string, kind: WarningKind): Warning | undefined;
   needs(): Need[];
   runningCount(): number;
+  /** The heartbeats that wait for a conversation to end, without their texts. */
+  deferredRuns(): Run[];
+  /** The runs that hold one of the `concurrency` places, oldest first and without their texts. */
+  placeHolders(): Run[];
 
   /** The counts from the start of the owner's last absence until now. `since` is unset when they cover all time. */
   absence(now: number): { since?: number; total(): Tally; jobs(): JobTally[] };

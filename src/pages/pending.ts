@@ -1,6 +1,7 @@
 import type { Incident } from "../core/incident.ts";
 import type { Block, Button, Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
+import type { Warning } from "../core/warning.ts";
 import { plural } from "../text/text.ts";
 import { awayStrip } from "./away.ts";
 import {
@@ -12,8 +13,9 @@ import {
 } from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import type { Need, Slice } from "./ledger-view.ts";
+import { runNowButton, whoHoldsPlaces } from "./messages/notices.ts";
 import { notes } from "./messages/result.ts";
-import { headline, ICONS, timeOf } from "./outcome.ts";
+import { headline, ICONS, iconOf, timeOf } from "./outcome.ts";
 import { jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -38,9 +40,15 @@ export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Pag
     const { ledger } = view;
     const needs = ledger.needs();
     const { runs, notices } = ledger.undeliveredCounts();
-    const paging = pagingOf(needs.length + runs + notices, ROWS_PER_PAGE, pageNumber, "pending");
+    const deferred = ledger.deferredRuns();
+    const paging = pagingOf(needs.length + deferred.length + runs + notices, ROWS_PER_PAGE, pageNumber, "pending");
     const shown = onPage(paging, [
       { heading: "Needs you", count: needs.length, rows: (at) => sliced(needs, at).map((need) => needRow(view, need)) },
+      {
+        heading: "Waiting to run",
+        count: deferred.length,
+        rows: (at) => sliced(deferred, at).map((run) => deferredRow(view, run)),
+      },
       { heading: "Undelivered", count: runs, rows: (at) => ledger.undeliveredRunIds(at).map((id) => runRow(view, id)) },
       {
         heading: "Undelivered notices",
@@ -94,13 +102,57 @@ function rowDrawer(snapshot: Snapshot): (row: Row, index: number) => Block[] {
 
 const unreadableRow = (record: string): Row => ({ blocks: [{ line: `⚠️ ${record} could not be read` }] });
 
-function needRow(snapshot: Snapshot, { jobId, questionRunId }: Need): Row {
-  if (questionRunId !== null) {
-    const run = snapshot.ledger.runStart(questionRunId);
+function needRow(snapshot: Snapshot, { jobId, kind }: Need): Row {
+  const { ledger } = snapshot;
+  if (kind === "question") {
+    const run = ledger.runStart(ledger.questionRunId(jobId) ?? 0);
     return run ? questionRow(snapshot, run) : unreadableRow(`The question of ${jobId}`);
   }
-  const incident = snapshot.ledger.incident(jobId);
-  return incident ? incidentRow(snapshot, incident) : unreadableRow(`The incident of ${jobId}`);
+  if (kind === "incident") {
+    const incident = ledger.incident(jobId);
+    return incident ? incidentRow(snapshot, incident) : unreadableRow(`The incident of ${jobId}`);
+  }
+  const warning = ledger.warning(jobId, kind);
+  return warning ? warningRow(snapshot, warning) : unreadableRow(`The warning of ${jobId}`);
+}
+
+function warningRow(snapshot: Snapshot, { jobId, kind, name, text, count, since }: Warning): Row {
+  const row = (icon: string, news: string, detail: string, button: Button): Row => ({
+    blocks: [
+      { line: { bold: `${icon} ${cut(snapshot, name, NAME_LENGTH)} ${news}` } },
+      ...gistLine(detail),
+      { note: [`Since ${timeOf(since, snapshot)} · `, { code: `/ack ${jobId}` }] },
+    ],
+    button,
+  });
+  switch (kind) {
+    case "run":
+      return row(ICONS.warning, "ran with a warning", cut(snapshot, lastLineOf(text), GIST_LENGTH), jobButton(jobId));
+    case "missed":
+      return row(
+        ICONS.missed,
+        `missed ${count} runs in a row`,
+        "A longer catchUp lets it run late.",
+        runNowButton(jobId),
+      );
+    case "waiting": {
+      const names = snapshot.ledger.placeHolders().map((run) => cut(snapshot, run.name, NAME_LENGTH));
+      return row(ICONS.queued, "waits for a place", whoHoldsPlaces(names), jobButton(jobId));
+    }
+  }
+}
+
+const lastLineOf = (text = "") => text.trimEnd().split("\n").at(-1) ?? "";
+
+function deferredRow(snapshot: Snapshot, run: Run): Row {
+  return {
+    blocks: [
+      { line: { bold: headline({ ...run, name: cut(snapshot, run.name, NAME_LENGTH) }) } },
+      { line: "It waits for the conversation to end." },
+      { note: dotted(`Due ${timeOf(run.slot, snapshot)}`, run.slots > 1 && `${run.slots} checks merged so far`) },
+    ],
+    button: jobButton(run.jobId),
+  };
 }
 
 function questionRow(snapshot: Snapshot, run: Run): Row {
@@ -121,7 +173,7 @@ function incidentRow(snapshot: Snapshot, incident: Incident): Row {
   return {
     blocks: [
       { line: { bold: unstable ? `🔁 ${name} is unstable` : headline({ ...failure, name }) } },
-      ...gistLine(cut(snapshot, failure.text.trimEnd().split("\n").at(-1) || (failure.title ?? ""), GIST_LENGTH)),
+      ...gistLine(cut(snapshot, lastLineOf(failure.text) || (failure.title ?? ""), GIST_LENGTH)),
       { note: dotted(streak, acknowledgedBy && "acknowledged") },
     ],
     button: jobButton(jobId),
@@ -135,7 +187,7 @@ function runRow(snapshot: Snapshot, runId: number): Row {
   const when = ` · ${timeOf(run.finishedAt ?? run.slot, snapshot)} · #${runId}`;
   return {
     blocks: [
-      { line: [`${ICONS[run.status]} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, when] },
+      { line: [`${iconOf(run)} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, when] },
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
     ],
     statuses,
@@ -143,7 +195,7 @@ function runRow(snapshot: Snapshot, runId: number): Row {
   };
 }
 
-/** The bot's own word, or the later news of an incident. */
+/** A notice from the bot itself, or an alert or recovery that belongs to no run. */
 function noticeRow(snapshot: Snapshot, id: number): Row {
   const delivery = snapshot.ledger.delivery(id);
   if (!delivery) return unreadableRow(`n${id}`);

@@ -8,7 +8,7 @@ import { endingOf, timeOf } from "./outcome.ts";
 import { describeMissed } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** Keyed to the outcome alone: no cause is ever guessed from a run's text. */
+/** The advice depends only on the outcome, because a cause guessed from a run's text could be wrong. */
 const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
   error: "It ended in an error. Read its output, mend the cause, then run it again.",
   timeout: "It was stopped at its time limit. Find what it waited for, or raise its timeout.",
@@ -17,30 +17,31 @@ const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
   budget: "It used up its budget for the day. Wait for the day to turn, or raise the budget.",
   missed: "A slot passed with no run. Run it now if it still matters; a longer catchUp lets a late slot run.",
 };
+const WARNED = "It ended as a success, but with a warning. Check that it did all of its work.";
 const OVERDUE = "No result was reported in time. Check the machine that runs it, and that it can reach the bot.";
 
 const USUAL_OF_RUNS = 11;
 
 export interface Recovery {
   runId: number;
-  outcome: keyof typeof ADVICE;
+  outcome: keyof typeof ADVICE | "warning";
   advice: string;
   evidence: string[];
   safeToRunAgain: { verdict: "never started" | "declared idempotent" | "may have acted"; words: string };
 }
 
-/** About the open question or incident, else the last run. Nothing when all is well. */
+/** Advice on the open question or incident, or else on the last run. Undefined when all is well. */
 export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined): Recovery | undefined {
   const { ledger } = snapshot;
   const incident = ledger.incident(job.id);
   const failed = incident && !incident.passing ? (ledger.runStart(incident.failure.id) ?? incident.failure) : undefined;
   const run = ledger.runStart(ledger.questionRunId(job.id) ?? 0) ?? failed ?? last;
-  if (!run || !(run.status in ADVICE)) return undefined;
-  const outcome = run.status as Recovery["outcome"];
+  if (!run || !(run.status in ADVICE || run.evidence.warning)) return undefined;
+  const outcome = run.status === "ok" ? "warning" : (run.status as keyof typeof ADVICE);
   return {
     runId: run.id,
     outcome,
-    advice: run.evidence.overdue ? OVERDUE : ADVICE[outcome],
+    advice: run.evidence.overdue ? OVERDUE : outcome === "warning" ? WARNED : ADVICE[outcome],
     evidence: evidenceOf(snapshot, job, run),
     safeToRunAgain: safetyOf(job, run),
   };
@@ -56,6 +57,7 @@ function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
   const changed = success && isDefinedAs(job, success.definition) ? "unchanged" : "changed";
   return [
     ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run).map(beside)),
+    ...(run.evidence.warning ? [`warning: ${cut(snapshot, run.evidence.warning, 200)}`] : []),
     ...(run.evidence.endUnknown ? ["its process died, at an unknown time"] : []),
     ...(run.evidence.refused ?? []).slice(0, 3).map((request) => `refused: ${cut(snapshot, request, 100)}`),
     ...(success

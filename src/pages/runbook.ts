@@ -9,12 +9,12 @@ import { formatRelative } from "../time/format.ts";
 import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed, maskAll } from "./frame.ts";
 import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
-import { ICONS, timeOf } from "./outcome.ts";
+import { iconOf, timeOf } from "./outcome.ts";
 import { inRows, runButton } from "./paging.ts";
 import { receiptsOf } from "./receipts.ts";
 import { type Recovery, recoveryOf } from "./recovery.ts";
 import { runLines } from "./runs.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { channelName, type Snapshot } from "./snapshot.ts";
 
 const STRIP_LENGTH = 30;
 /** As many icons as a narrow phone shows on a line. */
@@ -55,7 +55,10 @@ export function runbookData(snapshot: Snapshot, job: Job) {
   const data = {
     ...jobRow(view, job),
     description: job.description ?? null,
-    channels: channelsOf(view.catalog, job).map((channel) => ({ name: channel.name, health: healthOf(view, channel) })),
+    channels: channelsOf(view.catalog, job).map((channel) => ({
+      name: channelName(view, channel),
+      health: healthOf(view, channel),
+    })),
     permissions: describePermissions(job),
     does: describeTask(job).code,
     outcomes,
@@ -81,7 +84,7 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
     { label: "Next", value: job.timezone === snapshot.timezone || !isComing ? next : `${next}, ${snapshot.timezone}` },
     ...channelsOf(snapshot.catalog, job).map((channel) => ({
       label: "Channel",
-      value: dotted(channel.name, healthOf(snapshot, channel)),
+      value: dotted(channelName(snapshot, channel), healthOf(snapshot, channel)),
     })),
     ...(job.worker ? [{ label: "Worker", value: job.worker }] : []),
     ...(budget.length > 0 ? [{ label: "Budget", value: `${budget.join(", ")} a day` }] : []),
@@ -97,7 +100,7 @@ export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "
 
 /** Oldest first, so that it reads like a timeline. */
 function stripOf(runs: Run[]): Block[] {
-  const icons = runs.map(({ status }) => ICONS[status]).reverse();
+  const icons = runs.map(iconOf).reverse();
   const rows = Array.from({ length: Math.ceil(icons.length / STRIP_WIDTH) }, (_, row) =>
     icons.slice(row * STRIP_WIDTH, (row + 1) * STRIP_WIDTH).join(""),
   );

@@ -5,7 +5,7 @@ import { formatDuration } from "../time/duration.ts";
 import { deliveryStatusesOf, summarizeDeliveries } from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, type LocalNow, timeOf, windowOf } from "./outcome.ts";
+import { iconOf, type LocalNow, timeOf, windowOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -32,7 +32,7 @@ export function runLines(snapshot: Snapshot, runId: number): Block[] {
   const run = snapshot.ledger.runStart(runId);
   if (!run) return [];
   const { id, status, finishedAt } = run;
-  const start = `${ICONS[status]} ${timeOf(run.startedAt ?? run.slot, snapshot)}`;
+  const start = `${iconOf(run)} ${timeOf(run.startedAt ?? run.slot, snapshot)}`;
   if (status === "missed") return [{ line: dotted(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
   const statuses = deliveryStatusesOf(snapshot, id);
   const posted = run.silent && statuses.length === 0 ? "quiet" : summarizeDeliveries(statuses);
@@ -40,7 +40,10 @@ export function runLines(snapshot: Snapshot, runId: number): Block[] {
   const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
   return [
     { line: dotted(start, status !== "ok" && status, took, finishedAt !== null && posted, `#${id}`) },
-    ...notes(dotted(merged, windowOf(run, snapshot), gistOf(snapshot, run, 60))),
+    ...notes(
+      dotted(merged, windowOf(run, snapshot), gistOf(snapshot, run, 60)),
+      run.evidence.warning && `Warning: ${cut(snapshot, run.evidence.warning, 60)}`,
+    ),
   ];
 }
 

@@ -43,6 +43,16 @@ function addressFilter({ scope, ledger }: Snapshot): (address: string) => boolea
   return (address) => chatOf(address) === chatOf(scope);
 }
 
+/** Whether the page's readers may know of an address. In a group they may know only of that group. */
+export function isVisible(snapshot: Snapshot, address: string): boolean {
+  return addressFilter(snapshot)(address);
+}
+
+/** A channel's name, unless the page is for a group that may not know of it. */
+export function channelName(snapshot: Snapshot, { name, address }: Pick<Channel, "name" | "address">): string {
+  return isVisible(snapshot, address) ? name : "another channel";
+}
+
 export function visibleChannels(snapshot: Snapshot): Channel[] {
   const isSeen = addressFilter(snapshot);
   return snapshot.catalog.channels.filter(({ address }) => isSeen(address));

@@ -56,7 +56,7 @@ function botLines(snapshot: Snapshot): Block[] {
   if (!bot) return [];
   return [
     { label: "Up", value: `${formatDuration(now - bot.startedAt)}, since ${timeOf(bot.startedAt, snapshot)}` },
-    { label: "Scheduler", value: bot.problem ? "in trouble" : "working" },
+    bot.problem ? { label: "Health", value: "in trouble" } : { label: "Scheduler", value: "working" },
     ...Object.entries(bot.connections ?? {}).map(([platform, reason]) => ({
       label: platform.charAt(0).toUpperCase() + platform.slice(1),
       value: reason ? `⚠️ ${cut(snapshot, reason, 200)}` : "connected",

@@ -1,13 +1,15 @@
 import type { Block, Page } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
 import { oneLine, plural } from "../../text/text.ts";
-import { type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { ICONS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 10;
 
 const finished = (run: Run, moment: LocalNow) => timeOf(run.finishedAt ?? run.slot, moment);
 const wholeText = ({ title, text }: Run) => [title, text].filter(Boolean).join("\n");
+const nameOf = ({ name, evidence }: Run, length = Infinity) =>
+  `${evidence.warning ? `${ICONS.warning} ` : ""}${oneLine(name, length)}`;
 const titleOf = (runs: Run[]) => `📬 While you were away: ${plural(runs.length, "result")}`;
 
 /** A line for each job, with its newest text. The file has everything. */
@@ -17,7 +19,7 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
   const list = [...byJob.values()]
     .slice(0, LISTED_JOBS)
     .map(({ newest, count }) => [
-      { bold: oneLine(newest.name, 30) },
+      { bold: nameOf(newest, 30) },
       `${count > 1 ? ` ×${count}, last` : ""} ${finished(newest, moment)}: ${oneLine(wholeText(newest), 60)}`,
     ]);
   const more = byJob.size - LISTED_JOBS;
@@ -32,16 +34,16 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
 
 export function digestFile(runs: Run[], moment: LocalNow): string {
   const entry = (run: Run) => {
-    const heading = [run.name, finished(run, moment), `run ${run.id}`, windowOf(run, moment)].filter(Boolean);
+    const heading = [nameOf(run), finished(run, moment), `run ${run.id}`, windowOf(run, moment)].filter(Boolean);
     return `=== ${heading.join(" · ")}\n${wholeText(run)}\n`;
   };
   return runs.map(entry).join("\n");
 }
 
-/** Where no file can be attached. The texts are whole, since a delivered run may be pruned at once. */
+/** The digest for a platform that takes no files. It holds the whole texts, since a delivered run may be pruned at once. */
 export function inlineDigestMessage(runs: Run[], moment: LocalNow): Page {
   const entry = (run: Run): Block => ({
-    text: `${finished(run, moment)} ${oneLine(run.name, 30)}: ${wholeText(run)}`,
+    text: `${finished(run, moment)} ${nameOf(run, 30)}: ${wholeText(run)}`,
     format: "text",
   });
   return { title: titleOf(runs), blocks: runs.map(entry) };

@@ -1,31 +1,88 @@
-import type { Page } from "../../core/page.ts";
+import type { Button, Page } from "../../core/page.ts";
 import { head, oneLine, plural } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { ICONS, type LocalNow, timeOf } from "../outcome.ts";
+import { inRows } from "../paging.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 15;
 
+const RUN_NOW_BUTTONS = 6;
+const NAMED_HOLDERS = 8;
+
 export interface MissedJob {
+  jobId: string;
   name: string;
   count: number;
   lastSlot: number;
+  /** It has now missed at least two slots in a row, and so stands under "Needs you". */
+  keepsMissing: boolean;
 }
 
-export function missedNotice(missed: MissedJob[], awayMs: number | undefined, moment: LocalNow): Page {
-  const line = ({ name, count, lastSlot }: MissedJob) => [
+/** Either the bot was not running for so long, or other jobs held every place. */
+export type MissedCause = { awayMs: number } | "no-place";
+
+export const runNowButton = (jobId: string): Button => ({ label: `Run now: ${jobId}`, command: `run ${jobId}` });
+
+export function missedNotice(missed: MissedJob[], cause: MissedCause, moment: LocalNow): Page {
+  const line = ({ name, count, lastSlot, keepsMissing }: MissedJob) => [
     { bold: oneLine(name, 40) },
     `: ${count > 1 ? `${plural(count, "run")}, the last due` : "due"} ${timeOf(lastSlot, moment)}`,
+    keepsMissing && count === 1 ? ", and the one before" : "",
   ];
   const more = missed.length - LISTED_JOBS;
+  const awayMs = cause === "no-place" ? 0 : cause.awayMs;
+  const when = cause === "no-place" ? "while other jobs held every place" : "while whileaway was not running";
+  const buttons = missed.filter(({ keepsMissing }) => keepsMissing).map(({ jobId }) => runNowButton(jobId));
   return {
-    title: `${ICONS.missed} ${plural(missed.length, "job")} missed while whileaway was not running`,
+    title: `${ICONS.missed} ${plural(missed.length, "job")} missed ${when}`,
     blocks: [
       ...(awayMs ? [{ line: `It was away for ${formatDuration(awayMs)}, until ${timeOf(moment.now, moment)}.` }] : []),
       { list: missed.slice(0, LISTED_JOBS).map(line) },
       ...notes(more > 0 && `and ${more} more`),
       { note: ["It was too late to catch up. ", { command: "/run" }, " runs one now."] },
+      ...(buttons.length > 0
+        ? [
+            {
+              note: [
+                "With ",
+                { code: "catchUp: always" },
+                " a job runs late instead. Until it runs, it stays under “Needs you”, and further misses are not told.",
+              ],
+            },
+          ]
+        : []),
     ],
+    ...(buttons.length > 0 && { buttons: inRows(buttons.slice(0, RUN_NOW_BUTTONS), 2) }),
+  };
+}
+
+export function whoHoldsPlaces(names: string[]): string {
+  const more = names.length - NAMED_HOLDERS;
+  const listed = `${names.slice(0, NAMED_HOLDERS).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+  return names.length > 0 ? `The places are held by ${listed}.` : "";
+}
+
+export function waitingNotice(waiting: string[], holders: string[], waitedMs: number): Page {
+  const short = (names: string[]) => names.map((name) => oneLine(name, 40));
+  const who = waiting.length === 1 ? `${short(waiting)} has` : `${waiting.length} jobs have`;
+  const more = waiting.length - LISTED_JOBS;
+  return {
+    title: `${ICONS.queued} ${who} waited ${formatDuration(waitedMs)} for a place`,
+    blocks: [
+      ...(waiting.length > 1 ? [{ list: short(waiting.slice(0, LISTED_JOBS)) }] : []),
+      ...notes(more > 0 && `and ${more} more`),
+      { line: whoHoldsPlaces(short(holders)) },
+      {
+        note: [
+          { command: "/stop" },
+          " ends a job that hangs, and a higher ",
+          { code: "concurrency" },
+          " makes more places.",
+        ],
+      },
+    ],
+    buttons: [[{ label: "Pending", command: "pending" }]],
   };
 }
 
