@@ -25,6 +25,8 @@ export interface ConfigurationOptions {
   /** Stands for the real environment. */
   env?: Environment;
   now(): number;
+  /** Reads no other job of `jobs.yaml`, so that a mistake in one of them does no harm. */
+  onlyJob?: string;
   /** The platforms that an embedding program adds. */
   platforms?: string[];
   /** Top-level keys that win over those of `jobs.yaml`. Channels are added to the file's. */
@@ -155,6 +157,7 @@ class Configuration {
         pairedNames: chat.channels.map(({ name }) => name),
         fallbackZone: () => chat.timezone ?? hostZone(),
         ownerOf: (id) => this.#ownerOutsideFile(id),
+        onlyJob: this.#options.onlyJob,
       });
     } catch (error) {
       throw error instanceof UserError ? new UserError(this.mask(error.message)) : error;

@@ -54,6 +54,7 @@ interface Surroundings {
   fallbackZone(): string;
   /** Says where an id is in use outside the file. */
   ownerOf(id: string): string | undefined;
+  onlyJob?: string;
 }
 
 export function readJobsSource(path: string): string | undefined {
@@ -105,7 +106,7 @@ function readTopLevel(value: unknown, around: Surroundings): JobsFile {
 
 function readJobs(value: unknown, settings: StatedSettings, around: Surroundings): Job[] {
   if (!isMapping(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
-  const entries = Object.entries(value);
+  const entries = Object.entries(value).filter(([id]) => id.toLowerCase() === (around.onlyJob ?? id).toLowerCase());
   if (entries.length > MAX_JOBS)
     refuse([], `There are ${plural(entries.length, "job")}; the limit is ${plural(MAX_JOBS, "job")}.`);
   const names = new Set([...settings.channels.map(({ name }) => name), ...around.pairedNames]);

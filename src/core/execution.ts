@@ -1,4 +1,4 @@
-import type { JsonValue } from "./json.ts";
+import { type JsonValue, mapStrings } from "./json.ts";
 import type { Output } from "./output.ts";
 import type { Evidence, Logs, Memory } from "./result.ts";
 
@@ -42,4 +42,10 @@ export interface Execution extends Logs {
   overBudget?: boolean;
   /** The work had already ended when it was told to stop, so its own outcome counts. */
   endedBeforeStop?: boolean;
+}
+
+/** Masks every text that can be shown. A job's own `state` and `baseline` are left as they are. */
+export function maskExecution({ output, baseline, ...rest }: Execution, mask: (text: string) => string): Execution {
+  const { state, status, format, ...shown } = output;
+  return { ...mapStrings(rest, mask), baseline, output: { ...mapStrings(shown, mask), state, status, format } };
 }

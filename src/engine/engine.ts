@@ -11,6 +11,7 @@ import { createRunner } from "./runner.ts";
 import { createScheduler } from "./scheduler.ts";
 import { createTroubleWatch } from "./trouble.ts";
 import { createBacklogWatch, createUpkeep } from "./upkeep.ts";
+import { createWaitingReports } from "./waiting-reports.ts";
 
 /** How often `pulse` should be called. */
 export const PULSE_MS = 500;
@@ -47,6 +48,7 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   const scheduler = createScheduler(core, () => aliveAt);
   let stages: Stage[] = [
     runner.supervise,
+    createWaitingReports(core, closing.signal),
     createPlaceWatch(core),
     scheduler,
     runner.start,

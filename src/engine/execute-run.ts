@@ -15,10 +15,10 @@ import type { Core } from "./core.ts";
  * ignored; the next start collects it.
  */
 export interface Workers {
-  run(job: Job, runId: number, input: RunInput, signal: AbortSignal): Promise<Result>;
-  collect(job: StoredJob, runId: number, signal: AbortSignal): Promise<Result>;
-  /** The result is in the ledger, so its copy in the queue may go. */
-  forget(job: StoredJob, runId: number): Promise<void>;
+  run(job: Job, ticket: string, input: RunInput, signal: AbortSignal): Promise<Result>;
+  collect(job: StoredJob, ticket: string, signal: AbortSignal): Promise<Result>;
+  /** The run is recorded, so Redis may forget it. If it was given up, its worker may still hand in a late result. */
+  forget(ticket: string, onLateResult: (result: Result) => void): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -44,7 +44,7 @@ export async function executeRun(
       memory: ledger.memories.of(job.id),
       tokensLeft,
     };
-    if (job.worker) return await workers.run(job, run.id, input, signal);
+    if (job.worker) return await workers.run(job, ledger.runs.ticketOf(run.id), input, signal);
     const onProcess = (pid: number) => noteProcess(core, run, pid);
     return await runJob(job, { ...input, home, env, mask, signal, onProcess }, clock);
   } catch (error) {
@@ -56,7 +56,7 @@ function noteProcess(core: Core, run: Run, pid: number): void {
   try {
     core.ledger.write(() => core.ledger.runs.noteProcessGroup(run.id, identify(pid)));
   } catch (error) {
-    // The run is on record, and is not given up for want of this note.
+    // The run is on record, so it goes on even though its process could not be noted.
     core.trouble(error);
   }
 }

@@ -1,26 +1,56 @@
-import type { Job } from "../core/job.ts";
+import type { Execution } from "../core/execution.ts";
+import type { Job, StoredJob } from "../core/job.ts";
 import { recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
 import type { Result } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
+import { type ExitRules, exitFailed, judgeExit } from "../kinds/command/exit.ts";
+import { toResult } from "../kinds/to-result.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 import { finishRun } from "./finish-run.ts";
 import { planOf } from "./planner.ts";
 import { createRun, oneSlot } from "./records.ts";
 
+/** What the real runner of an `expect` job says about one run. */
+export interface Reported {
+  execution: Execution;
+  /** The `--output` of `whileaway report`. Any other sender has none, and its text is kept as it came. */
+  format?: "text" | "json";
+  durationMs?: number;
+}
+
+/** Applies the job's settings to a report. */
+export function resultOfReport({ mask, ledger }: Core, job: Job, { execution, format }: Reported): Promise<Result> {
+  const rules = { ...(job.task as ExitRules), output: format };
+  const context = { mask, memory: ledger.memories.of(job.id) };
+  if (format) return toResult(job, judgeExit(execution, rules, mask), context);
+  const status = exitFailed(execution.evidence ?? {}, rules) ? "error" : execution.output.status;
+  return toResult(job, { ...execution, output: { ...execution.output, status } }, context);
+}
+
 /** Records a result that an `expect` job's real runner reported, and returns the run's id. */
 export function recordReport(core: Core, job: Job, result: Result, durationMs = 0): number {
-  const { ledger } = core;
-  return ledger.write(() => {
+  return core.ledger.write(() => {
     const now = core.clock.now();
     const slots = claimReportedSlots(core, job, now) ?? oneSlot(now);
-    const id = createRun(core, job, { status: "running", trigger: "report", slots, finishedAt: now });
-    const run = ledger.runs.get(id);
-    if (run) finishRun(core, job, { ...run, startedAt: now - durationMs }, result, now);
-    return id;
+    return recordFinished(core, job, slots, result, now - durationMs, now);
   });
 }
 
-/** A report answers for the slots that await one, or for the next when it comes a little early. */
+/** Records what a worker handed in after its run had been given up as interrupted. Call it inside a transaction. */
+export function recordLateResult(core: Core, job: StoredJob, givenUp: Run, result: Result): void {
+  const now = core.clock.now();
+  recordFinished(core, job, oneSlot(givenUp.slot), result, givenUp.startedAt ?? now, now);
+}
+
+function recordFinished(core: Core, job: StoredJob, slots: Slots, result: Result, startedAt: number, now: number) {
+  const id = createRun(core, job, { status: "running", trigger: "report", slots, finishedAt: now });
+  const run = core.ledger.runs.get(id);
+  if (run) finishRun(core, job, { ...run, startedAt }, result, now);
+  return id;
+}
+
+/** A report counts for the slots that are waiting for one, or for the next slot when it comes a little early. */
 function claimReportedSlots(core: Core, { id, schedule }: Job, now: number): Slots | undefined {
   const plan = planOf(core, id, now);
   const first = plan.nextSlot;

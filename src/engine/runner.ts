@@ -12,6 +12,7 @@ import { finishRun } from "./finish-run.ts";
 import { missQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
+import { recordLateResult } from "./report.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
 const BATCH = 100;
@@ -32,13 +33,15 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
 
   function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
     const controller = new AbortController();
+    const ticket = job.worker ? ledger.runs.ticketOf(run.id) : "";
+    const recordLate = (result: Result) => void persist(core, () => recordLateResult(core, job, run, result), closed);
     const finish = async (result: Result) => {
       const finishedAt = clock.now();
       const leftRunning = job.worker && controller.signal.reason === ("shutdown" satisfies StopReason);
       if (!leftRunning) await persist(core, () => finishRun(core, job, run, result, finishedAt), closed);
       active.delete(run.id);
       placesTaken -= Number(takesPlace);
-      if (job.worker && !leftRunning && !closed.aborted) await workers.forget(job, run.id).catch(() => {});
+      if (job.worker && !leftRunning && !closed.aborted) await workers.forget(ticket, recordLate).catch(() => {});
     };
     const done = work(controller.signal).then(finish);
     active.set(run.id, { job, controller, done });
@@ -88,7 +91,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     if (job.worker) {
       ledger.write(() => ledger.runs.adopt(id, thisProcess()));
       const failed = (error: unknown) => failure("interrupted", core.mask(errorMessage(error)));
-      track(job, run, false, (signal) => workers.collect(job, id, signal).catch(failed));
+      track(job, run, false, (signal) => workers.collect(job, ledger.runs.ticketOf(id), signal).catch(failed));
     } else if (stuck) {
       // If that process wakes up, the request keeps it from starting another try.
       ledger.write(() => ledger.runs.requestStop(id));

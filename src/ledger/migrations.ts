@@ -169,6 +169,12 @@ export const MIGRATIONS: readonly string[] = [
   UPDATE runs SET details = json_object('stderr', evidence ->> 'stderr'), evidence = json_remove(evidence, '$.stderr')
     WHERE iif(json_valid(evidence), json_type(evidence, '$.stderr') = 'text', 0);
 
+  ALTER TABLE runs ADD COLUMN ticket TEXT;
+  UPDATE runs SET ticket = (SELECT value FROM keys WHERE key = 'ledger-id') || '-' || id
+    WHERE finishedAt IS NULL AND status = 'running';
+
+  CREATE TABLE waitingReports (id INTEGER PRIMARY KEY, jobId TEXT NOT NULL, report TEXT NOT NULL);
+
   ALTER TABLE incidents ADD COLUMN alertedAt INTEGER;
   ALTER TABLE incidents ADD COLUMN alertedKinds TEXT NOT NULL DEFAULT '[]';
   -- Every kind of failure that an incident has had so far counts as alerted, so that the upgrade repeats no alert.

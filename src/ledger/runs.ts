@@ -133,12 +133,16 @@ export function runTable(sql: Sql) {
 
     start: (id: number, definition: string, process: string, now: number) =>
       update(
-        "status = 'running', definition = ?, process = ?, startedAt = ? WHERE id = ? AND status = 'queued'",
+        `status = 'running', definition = ?, process = ?, startedAt = ?,
+         ticket = lower(hex(randomblob(8))) || '-' || id WHERE id = ? AND status = 'queued'`,
         definition,
         process,
         now,
         id,
       ),
+
+    /** The run's name in Redis. It is random, because a restored or copied home gives out the same run ids again. */
+    ticketOf: (id: number) => sql.get<{ ticket: string }>("SELECT ticket FROM runs WHERE id = ?", id)?.ticket ?? "",
 
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),

@@ -6,14 +6,14 @@ import { SECOND_MS } from "../time/units.ts";
 /** The start of every key of ours, BullMQ's included. */
 export const PREFIX = "whileaway";
 
-/** A command fails when it cannot be sent at once, so that none lingers to act after its sender has given up. */
+/** A command fails if it cannot be sent at once. If it were queued, it could take effect after we had given up on it. */
 export const FAIL_FAST: RedisOptions = {
   enableOfflineQueue: false,
   maxRetriesPerRequest: 0,
   socketTimeout: 10 * SECOND_MS,
 };
 
-/** A connection that is tried again for ever, and says nothing of its errors. */
+/** Opens a connection that reconnects for ever. Its errors are ignored here, and `watchOutages` logs them. */
 export function connect(url: string, options: RedisOptions): Redis {
   const retryStrategy = (failures: number) => Math.min(failures * 100, 2 * SECOND_MS);
   return new Redis(url, { retryStrategy, connectTimeout: 5 * SECOND_MS, disconnectTimeout: 100, ...options }).on(

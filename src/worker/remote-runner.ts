@@ -5,177 +5,219 @@ import type { Log } from "../core/log.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Workers } from "../engine/execute-run.ts";
 import { stopped } from "../kinds/run-job.ts";
-import { createBoard, DONE_CHANNEL, type Ticket } from "./board.ts";
-import { createResultReader, type Order, PROTOCOL, queueNameOf } from "./messages.ts";
-import { createOrders } from "./orders.ts";
+import { endBehindEarlierRun, endInOutage, nextStep, type RemoteRun, remainingMs } from "./next-step.ts";
+import { createQueues, createResultReader, PROTOCOL, queueNameOf, type RunRequest } from "./protocol.ts";
 import { connect, FAIL_FAST, watchOutages } from "./redis.ts";
-import { type Followed, judge, judgeOutage } from "./verdict.ts";
+import { createTickets, DONE_CHANNEL, LATE_RESULT_MS, type Ticket } from "./tickets.ts";
 
-const LOOK_EVERY_MS = 1000;
-const LAST_LOOK_MS = 500;
+const POLL_EVERY_MS = 1000;
+const LAST_POLL_MS = 500;
 
-interface Remote extends Followed {
+interface Tracked extends RemoteRun {
+  /** The id of its ticket. */
   id: string;
-  /** Until it is known to be in the queue. */
-  order?: Order;
-  /** An earlier process offered it, and may have died before it queued the order. */
+  job: StoredJob;
+  /** Set until the request is known to be in the queue. */
+  request?: RunRequest;
+  /** An earlier process offered it, and may have died before it queued the request. */
   inherited: boolean;
-  end(result: Result): void;
+  /** We ended it without a result from its ticket, so a worker may still hand one in. */
+  givenUp?: boolean;
+  onLateResult?(result: Result): void;
+  resolve(result: Result): void;
 }
 
-interface DispatcherOptions {
+interface RemoteRunnerOptions {
   queueUrl: string;
   ledgerId: string;
   log: Log;
   mask(text: string): string;
 }
 
-/** The bot's side. However many runs are away, it has two connections and takes one look at them all each second. */
-export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: DispatcherOptions): Workers {
+/** The bot's side. However many runs are on workers, it has two connections and polls them all together each second. */
+export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunnerOptions): Workers {
   const redis = connect(queueUrl, FAIL_FAST);
-  const news = connect(queueUrl, { autoResubscribe: false });
+  const subscriber = connect(queueUrl, { autoResubscribe: false });
   const causeOf = watchOutages(redis, (level, message) => log(level, mask(message)));
-  const board = createBoard(redis);
+  const tickets = createTickets(redis);
+  const queues = createQueues(redis);
   const readResult = createResultReader(mask);
-  const orders = createOrders(redis);
-  const away = new Map<string, Remote>();
-  const due = new Set<Remote>();
-  /** The worker of each run whose traces are still to be removed. */
-  const recorded = new Map<string, string>();
+
+  // A run goes from `active` to `ended`, and to `toRemove` once the ledger has its result. If it was given up, it then
+  // stays in `abandoned` until its worker answers.
+  const active = new Map<string, Tracked>();
+  const ended = new Map<string, Tracked>();
+  const toRemove = new Set<Tracked>();
+  const abandoned = new Set<Tracked>();
+  const toPoll = new Set<Tracked>();
   let bot = "";
-  let looking: Promise<void> | undefined;
+  let polling: Promise<void> | undefined;
 
-  const idOf = (runId: number) => `${ledgerId}-${runId}`;
-  const lookAtAll = () => lookAt(away.values());
-  const timer = setInterval(lookAtAll, LOOK_EVERY_MS);
+  const jobKeyOf = ({ job }: Tracked) => `${ledgerId}:${job.id}`;
+  const pollAll = () => poll([...active.values(), ...abandoned]);
+  const timer = setInterval(pollAll, POLL_EVERY_MS);
   redis.on("ready", () => {
-    // Under a new name, only the offers that we renew stand.
+    // A new name for each connection makes our old offers invalid, unless we renew them.
     bot = `bot:${randomUUID()}`;
-    lookAtAll();
+    pollAll();
   });
-  news.on("ready", () => news.subscribe(DONE_CHANNEL).catch(() => {}));
-  news.on("message", (_, id: string) => lookAt([away.get(id) ?? []].flat()));
+  subscriber.on("ready", () => subscriber.subscribe(DONE_CHANNEL).catch(() => {}));
+  subscriber.on("message", (_, id: string) => poll([active.get(id) ?? []].flat()));
 
-  function follow(job: StoredJob, runId: number, signal: AbortSignal, order?: Order): Promise<Result> {
+  function track(job: StoredJob, id: string, signal: AbortSignal, request?: RunRequest): Promise<Result> {
     return new Promise((resolve) => {
       const now = performance.now();
-      const run: Remote = {
-        ...{ id: idOf(runId), worker: queueNameOf(job.worker ?? ""), job, order },
-        ...{ since: now, attendedAt: now, stopRequested: false, sent: !order, inherited: !order },
-        end(result) {
-          away.delete(run.id);
-          due.delete(run);
-          resolve(result);
-        },
+      const run: Tracked = {
+        ...{ id, worker: queueNameOf(job.worker ?? ""), job, request, resolve },
+        ...{ since: now, workerSeenAt: now, stopRequested: false, sent: !request, inherited: !request },
       };
       const stop = () => {
-        // A shutdown is no request to stop: the last look still hands the run over, and the next start collects it.
+        // A shutdown does not stop the run. The last poll still hands it over, and the next start collects it.
         if (signal.reason === ("shutdown" satisfies StopReason)) {
           return resolve(failure("interrupted", stopped("shutdown")));
         }
         run.stopRequested = true;
-        lookAt([run]);
+        if (active.has(id)) poll([run]);
       };
-      away.set(run.id, run);
-      lookAt([run]);
+      active.set(id, run);
+      poll([run]);
       signal.addEventListener("abort", stop);
       if (signal.aborted) stop();
     });
   }
 
-  /** One look is under way at a time. What falls due meanwhile shares the next. */
-  function lookAt(runs: Iterable<Remote>): void {
-    for (const run of runs) if (away.has(run.id)) due.add(run);
-    if (due.size + recorded.size > 0) looking ??= keepLooking();
+  function end(run: Tracked, result: Result, givenUp: boolean): void {
+    run.givenUp = givenUp;
+    active.delete(run.id);
+    toPoll.delete(run);
+    ended.set(run.id, run);
+    run.resolve(result);
   }
 
-  async function keepLooking(): Promise<void> {
+  /** Only one poll is under way at a time. Runs that are asked for meanwhile share the next. */
+  function poll(runs: Tracked[]): void {
+    for (const run of runs) toPoll.add(run);
+    if (toPoll.size + toRemove.size > 0) polling ??= keepPolling();
+  }
+
+  async function keepPolling(): Promise<void> {
     await new Promise(setImmediate);
     try {
-      while (due.size + recorded.size > 0) await look();
+      while (toPoll.size + toRemove.size > 0) await pollOnce();
     } catch (error) {
-      due.clear();
+      toPoll.clear();
       noteOutage(mask(causeOf(error)));
     }
-    looking = undefined;
+    polling = undefined;
   }
 
-  async function look(): Promise<void> {
-    const runs = [...due];
-    due.clear();
-    await Promise.all([...recorded].map(removeTraces));
+  async function pollOnce(): Promise<void> {
+    const runs = [...toPoll].filter(({ id }) => active.has(id));
+    const lateRuns = [...toPoll].filter((run) => abandoned.has(run));
+    toPoll.clear();
+    await Promise.all([...[...toRemove].map(removeFromRedis), ...lateRuns.map(collectLateResult)]);
     if (runs.length === 0) return;
-    await board.showPresence(bot);
-    await Promise.all(runs.map(send));
-    const tickets = await board.read(runs.map(({ id }) => id));
-    const attendants = runs.map((run, index) => attendantOf(run, tickets[index]));
-    const present = await board.present(attendants);
-    await Promise.all(runs.map((run, index) => advance(run, tickets[index], present.has(attendants[index] ?? ""))));
+    await tickets.showPresence(bot);
+    const isOffered = await Promise.all(runs.map(send));
+    const offered = runs.filter((_, index) => isOffered[index]);
+    const found = await tickets.read(offered.map(({ id }) => id));
+    const workers = offered.map((run, index) => workerNeededFor(run, found[index]));
+    const present = await tickets.present(workers);
+    await Promise.all(offered.map((run, index) => advance(run, found[index], present.has(workers[index] ?? ""))));
   }
 
-  async function removeTraces([id, worker]: [string, string]): Promise<void> {
-    await board.forget(id);
-    await orders.remove(worker, id);
-    recorded.delete(id);
+  async function removeFromRedis(run: Tracked): Promise<void> {
+    if (run.givenUp) await tickets.abandon(run.id, jobKeyOf(run), remainingMs(run, performance.now()));
+    else await tickets.remove(run.id);
+    await queues.remove(run.worker, run.id);
+    toRemove.delete(run);
+    if (run.givenUp && run.sent) abandoned.add(run);
   }
 
-  /** It may be repeated: the queue knows the id, and a ticket is never written again once a worker could have it. */
-  async function send(run: Remote): Promise<void> {
-    const { id, order } = run;
-    if (!order) return;
-    if (!run.sent) await board.write(id, { state: "offered", detail: bot });
-    if (run.stopRequested) return;
+  /** A worker that was only cut off may have finished the run that we gave up. */
+  async function collectLateResult(run: Tracked): Promise<void> {
+    const [ticket] = await tickets.read([run.id]);
+    if (ticket?.state === "abandoned" && remainingMs(run, performance.now()) > -LATE_RESULT_MS) return;
+    abandoned.delete(run);
+    if (ticket?.state !== "done") return;
+    const result = readResult(ticket.detail);
+    if (result.status !== "interrupted" && !result.evidence.neverStarted) run.onLateResult?.(result);
+    await tickets.remove(run.id);
+  }
+
+  /**
+   * Offers the run and queues its request, unless the job's last run may still be going. Returns whether it is offered.
+   * It is safe to repeat: the queue knows the id, and the ticket is not written again once a worker could have it.
+   */
+  async function send(run: Tracked): Promise<boolean> {
+    const { id, request } = run;
+    if (!request) return true;
+    if (!run.sent) {
+      const earlierRunMs = await tickets.mayStillRunMs(jobKeyOf(run));
+      if (earlierRunMs > 0) {
+        const result = endBehindEarlierRun(run, earlierRunMs, performance.now());
+        if (result) end(run, result, false);
+        return false;
+      }
+      await tickets.write(id, { state: "offered", detail: bot });
+    }
+    if (run.stopRequested) return true;
     run.sent = true;
-    await orders.add(run.worker, id, order);
-    run.order = undefined;
+    await queues.add(run.worker, id, request);
+    run.request = undefined;
+    return true;
   }
 
-  async function advance(run: Remote, ticket: Ticket | undefined, attended: boolean): Promise<void> {
-    if (ticket?.state === "done") return run.end(readResult(ticket.detail));
-    if (run.inherited && ticket?.state === "offered") run.neverQueued = !(await orders.holds(run.worker, run.id));
+  async function advance(run: Tracked, ticket: Ticket | undefined, isWorkerPresent: boolean): Promise<void> {
+    if (ticket?.state === "done") return end(run, readResult(ticket.detail), false);
+    if (run.inherited && ticket?.state === "offered") run.neverQueued = !(await queues.holds(run.worker, run.id));
     run.inherited = false;
     const now = performance.now();
-    run.unseenSince = undefined;
+    run.outageSince = undefined;
     if (ticket && ticket.state !== "offered") run.takenAt ??= now;
-    if (attended) run.attendedAt = now;
-    const verdict = judge(run, ticket, bot, now);
-    if (verdict && "end" in verdict) return run.end(verdict.end);
-    if (!verdict || !ticket) return;
-    await board.swap(run.id, ticket, verdict.swapTo);
-    lookAt([run]);
+    if (isWorkerPresent) run.workerSeenAt = now;
+    const step = nextStep(run, ticket, bot, now);
+    if (step && "end" in step) return end(run, step.end, true);
+    if (!step || !ticket) return;
+    await tickets.swap(run.id, ticket, step.swapTo);
+    poll([run]);
   }
 
   function noteOutage(cause: string): void {
     const now = performance.now();
-    for (const run of away.values()) {
-      run.attendedAt = now;
-      run.unseenSince ??= now;
-      const result = judgeOutage(run, cause, now);
-      if (result) run.end(result);
+    for (const run of active.values()) {
+      run.workerSeenAt = now;
+      run.outageSince ??= now;
+      const result = endInOutage(run, cause, now);
+      if (result) end(run, result, true);
     }
   }
 
   return {
-    run: (job, runId, input, signal) =>
-      follow(job, runId, signal, { protocol: PROTOCOL, card: { ...toStoredJob(job), to: [] }, input }),
-    collect: (job, runId, signal) => follow(job, runId, signal),
-    async forget(job, runId) {
-      recorded.set(idOf(runId), queueNameOf(job.worker ?? ""));
-      lookAt([]);
+    run: (job, ticket, input, signal) =>
+      track(job, ticket, signal, { protocol: PROTOCOL, job: { ...toStoredJob(job), to: [] }, input }),
+    collect: (job, ticket, signal) => track(job, ticket, signal),
+    async forget(ticket, onLateResult) {
+      const run = ended.get(ticket);
+      if (!run) return;
+      ended.delete(ticket);
+      run.onLateResult = onLateResult;
+      toRemove.add(run);
+      poll([]);
     },
     async close() {
       clearInterval(timer);
-      news.disconnect();
-      const impatience = setTimeout(() => redis.disconnect(), LAST_LOOK_MS);
-      await looking;
-      clearTimeout(impatience);
+      subscriber.disconnect();
+      const limit = setTimeout(() => redis.disconnect(), LAST_POLL_MS);
+      await polling;
+      clearTimeout(limit);
       redis.disconnect();
     },
   };
 }
 
-/** Who has to be present for a run to get on: the process that took it, or else any worker of its name. */
-function attendantOf({ worker, takenAt }: Remote, ticket: Ticket | undefined): string {
+/** Who must be present for a run to make progress: the process that took it, or else any worker of its name. */
+function workerNeededFor({ worker, takenAt }: Tracked, ticket: Ticket | undefined): string {
   if (ticket?.state === "offered" && takenAt === undefined) return worker;
   return ticket?.state === "taken" || ticket?.state === "stopping" ? ticket.detail : "";
 }

@@ -8,22 +8,23 @@ import { failure, type Result } from "../core/result.ts";
 import { stopped } from "../kinds/run-job.ts";
 import { systemClock, within } from "../time/clock.ts";
 import { SECOND_MS } from "../time/units.ts";
-import { createBoard, type Ticket } from "./board.ts";
-import { openProcessNotes } from "./leftovers.ts";
-import { type Order, queueNameOf } from "./messages.ts";
-import { createOrders } from "./orders.ts";
-import { createPerformer } from "./perform.ts";
+import { createExecutor } from "./execute.ts";
+import { killLeftovers, openRunFiles, reportLeftovers, startWatchdog } from "./leftovers.ts";
+import { createQueues, queueNameOf, type RunRequest } from "./protocol.ts";
 import { connect, FAIL_FAST, PREFIX, watchOutages } from "./redis.ts";
-import { createTaker } from "./take.ts";
+import { createTickets, done, type Ticket, type Tickets } from "./tickets.ts";
 
 const BEAT_MS = SECOND_MS;
 const RETRY_MS = 250;
-/** A lock must have lapsed when the bot gives a run up, or its order could not be removed. */
+/** BullMQ's lock must have expired by the time the bot gives a run up, or the bot could not remove the request. */
 const LOCK_MS = 15 * SECOND_MS;
 /** The steps of a shutdown. Together they stay under the ten seconds that a service manager allows. */
 const FINISH_RUNS_MS = 3000;
 const STOP_RUNS_MS = 5500;
 const LEAVE_QUEUE_MS = 500;
+/** Long enough for a bot to restart and renew its offers. */
+const WAIT_FOR_BOT_MS = 30 * SECOND_MS;
+const LAPSED = "The bot was away when a worker got to this run, so it was not started.";
 
 interface WorkerOptions {
   name: string;
@@ -38,11 +39,12 @@ interface WorkerOptions {
 export function startWorker({ name, concurrency, queueUrl, home, environment, log }: WorkerOptions) {
   const mine: Ticket = { state: "taken", detail: `worker:${randomUUID()}` };
   const redis = connect(queueUrl, FAIL_FAST);
-  const board = createBoard(redis);
-  const orders = createOrders(redis);
-  const take = createTaker(board, mine);
-  const perform = createPerformer(home, environment);
-  const notes = openProcessNotes(home, log);
+  const tickets = createTickets(redis);
+  const queues = createQueues(redis);
+  const take = createTaker(tickets, mine);
+  const execute = createExecutor(home, environment);
+  const runFiles = openRunFiles(home, log);
+  const dismissWatchdog = startWatchdog(home, name);
   const handling = new Map<string, Promise<boolean>>();
   const running = new Map<string, AbortController>();
   let phase: "working" | "finishing" | "stopping" | "stopped" = "working";
@@ -51,16 +53,18 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
   const connection = connect(queueUrl, { maxRetriesPerRequest: null });
   const options = { connection, prefix: PREFIX, concurrency, lockDuration: LOCK_MS, stalledInterval: LOCK_MS };
   const queue = new Worker(queueNameOf(name), receive, { ...options, maxStalledCount: 0, runRetryDelay: SECOND_MS });
-  // The tickets, not the queue, say what became of a run, and outages are told once.
+  // The queue's errors can be ignored: tickets record what became of each run, and `watchOutages` logs outages.
   queue.on("error", () => {});
   watchOutages(redis, log);
-  queue.on("failed", (job) => job && insist(() => putBack(job), isWorking));
+  queue.on("failed", (job) => job && keepTrying(() => putBack(job), isWorking));
   queue.once("ready", () => log("info", `The worker ${name} is ready, and runs up to ${concurrency} at once.`));
-  const beat = () => checkIn().catch(() => {});
+  // The watchdog of a dead worker may have died with it, so each worker also cleans up after the others of its home.
+  const cleanUp = async () => reportLeftovers(home, name, killLeftovers(home), tickets);
+  const beat = () => Promise.allSettled([checkIn(), cleanUp()]);
   redis.on("ready", beat);
   const timer = setInterval(beat, BEAT_MS);
 
-  async function receive(job: Job<Order>, token?: string): Promise<void> {
+  async function receive(job: Job<RunRequest>, token?: string): Promise<void> {
     const { id = "", data } = job;
     const handled = handling.get(id) ?? handle(id, data).finally(() => handling.delete(id));
     handling.set(id, handled);
@@ -69,48 +73,48 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
     throw new WaitingError();
   }
 
-  /** Runs an order that is still on offer, and leaves its result. False when it is left to another worker. */
-  async function handle(id: string, order: Order): Promise<boolean> {
-    const taken = await insist(() => take(id), isWorking);
+  /** Runs a request that is still on offer, and stores its result. Returns false to leave it to another worker. */
+  async function handle(id: string, request: RunRequest): Promise<boolean> {
+    const taken = await keepTrying(() => take(id), isWorking);
     if (!taken) return taken !== undefined;
-    const result = await run(id, order);
-    const finish = () => board.finish(id, result).then(() => true);
-    await insist(finish, () => phase !== "stopped");
+    runFiles.write(id);
+    const result = await run(id, request);
+    const finish = () => tickets.finish(id, result).then(() => true);
+    if (await keepTrying(finish, () => phase !== "stopped")) runFiles.remove(id);
     return true;
   }
 
-  /** An order that a broken connection lost looks stalled to BullMQ, but its ticket proves that nobody started it. */
-  async function putBack({ id = "", data }: Job<Order>): Promise<boolean> {
-    const [ticket] = await board.read([id]);
-    if (ticket?.state === "offered") await orders.add(queue.name, id, data);
+  /** A request that a broken connection lost looks stalled to BullMQ, but its ticket proves that nobody started it. */
+  async function putBack({ id = "", data }: Job<RunRequest>): Promise<boolean> {
+    const [ticket] = await tickets.read([id]);
+    if (ticket?.state === "offered") await queues.add(queue.name, id, data);
     return true;
   }
 
-  async function run(id: string, order: Order): Promise<Result> {
+  async function run(id: string, request: RunRequest): Promise<Result> {
     if (phase === "stopping") return failure("interrupted", stopped("shutdown"), { neverStarted: true });
     const controller = new AbortController();
     running.set(id, controller);
-    const result = await perform(order, { signal: controller.signal, onProcess: (pid) => notes.note(id, pid) });
+    const result = await execute(request, { signal: controller.signal, onProcess: (pid) => runFiles.write(id, pid) });
     running.delete(id);
-    notes.clear(id);
-    log("info", `${order.card?.id}: ${result.status}`);
+    log("info", `${request.job?.id}: ${result.status}`);
     return result;
   }
 
-  /** Shows that this worker lives, and learns which of its runs are to stop. */
+  /** Renews this worker's presence, and finds out which of its runs must stop. */
   async function checkIn(): Promise<void> {
     const ids = [...running.keys()];
-    const [tickets] = await Promise.all([
-      board.read(ids),
-      board.showPresence(mine.detail),
-      isWorking() && board.showPresence(queueNameOf(name)),
+    const [found] = await Promise.all([
+      tickets.read(ids),
+      tickets.showPresence(mine.detail),
+      isWorking() && tickets.showPresence(queueNameOf(name)),
     ]);
     for (const [index, id] of ids.entries()) {
-      const ticket = tickets[index];
+      const ticket = found[index];
       const controller = running.get(id);
       if (!controller) continue;
       // Redis has restarted with none of its data, or with old data.
-      if (!ticket || ticket.state === "offered") await board.swap(id, ticket, mine);
+      if (!ticket || ticket.state === "offered") await tickets.swap(id, ticket, mine);
       else if (ticket.state !== "taken") controller.abort("stopped" satisfies StopReason);
     }
   }
@@ -131,15 +135,39 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
       await within(systemClock, LEAVE_QUEUE_MS, queue.close(true));
       connection.disconnect();
       redis.disconnect();
+      dismissWatchdog();
       return lost;
     },
   };
 }
 
-/** Tries until there is an answer, for as long as one is `wanted`. */
-async function insist<T>(attempt: () => Promise<T | undefined>, wanted: () => boolean): Promise<T | undefined> {
+/** Repeats `attempt` until it returns a value, for as long as `wanted` is true. */
+async function keepTrying<T>(attempt: () => Promise<T | undefined>, wanted: () => boolean): Promise<T | undefined> {
   for (; wanted(); await sleep(RETRY_MS)) {
     const answer = await attempt().catch(() => undefined);
     if (answer !== undefined) return answer;
   }
+}
+
+/**
+ * Makes the function that decides whether this worker may start a run. It returns undefined when it must be asked
+ * again. An offer is valid only while its bot is present. That keeps us from starting a run that the bot gave up during
+ * an outage, or one that Redis restored from an old snapshot.
+ */
+function createTaker(tickets: Tickets, mine: Ticket): (id: string) => Promise<boolean | undefined> {
+  const absentSince = new Map<string, number>();
+  return async (id) => {
+    const [ticket] = await tickets.read([id]);
+    // The ticket is ours already if we took it before and Redis's answer was lost.
+    if (ticket?.state !== "offered") return ticket?.detail === mine.detail;
+    const bot = ticket.detail;
+    if ((await tickets.present([bot])).has(bot)) {
+      absentSince.delete(bot);
+      return (await tickets.swap(id, ticket, mine)) || undefined;
+    }
+    const since = absentSince.get(bot) ?? performance.now();
+    absentSince.set(bot, since);
+    if (performance.now() - since < WAIT_FOR_BOT_MS) return undefined;
+    return (await tickets.swap(id, ticket, done(failure("error", LAPSED, { neverStarted: true })))) ? false : undefined;
+  };
 }

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { describe, type TestContext, test } from "vitest";
@@ -100,20 +100,22 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       context.expect(traffic.join()).not.toMatch(/the-bots-place|orange-badger/);
     });
 
-    test("whose worker is killed is interrupted, and the next worker ends what is left of it", async (context) => {
+    test("whose worker is killed ends at once and is interrupted, and its job can run again", async (context) => {
       const world = await setUp(context, { long: remote(GATED) });
       const worker = await world.startWorker();
       world.home.start();
       const shell = await world.started();
       await worker.kill("SIGKILL");
-      await world.startWorker();
 
       const run = await world.runOf("long");
       context.expect(run).toMatchObject({ status: "interrupted", evidence: { endUnknown: true } });
       context.expect(run.text).toContain("The worker nas died");
       context.expect(isAlive(shell)).toBe(false);
+      await world.startWorker();
       await world.eventually(async () => (await world.keys("whileaway:nas:*-1")).length === 0);
       context.expect(world.starts()).toHaveLength(1);
+      world.nas.write("go", "");
+      context.expect((await world.home.cli("run", "long")).code).toBe(0);
     });
 
     test.for(["SIGTERM", "SIGKILL"] as const)("is collected after a %s of the bot", async (signal, context) => {
@@ -209,13 +211,14 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       context.expect(world.starts().sort()).toEqual(jobs.map(([id]) => id).sort());
     });
 
-    test("that waited through a long outage does not start when Redis is back", async (context) => {
+    test("that is stopped during a long outage ends when Redis is back, and one that waited does not start", async (context) => {
       const world = await setUp(context, { first: remote(GATED), second: remote(GATED) });
       await world.startWorker("--concurrency", "1");
-      world.home.start();
+      const bot = world.home.start();
       const shell = await world.started();
       await world.queued();
       await world.redis.down({ keepData: true });
+      bot.type("/stop first\n/stop second");
 
       for (const id of ["first", "second"]) {
         const run = await world.runOf(id);
@@ -225,6 +228,55 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       await world.eventually(() => !isAlive(shell));
       await world.eventually(async () => (await world.keys("whileaway:nas:*-[12]")).length === 0);
       context.expect(world.starts()).toHaveLength(1);
+    });
+
+    test("that finishes while Redis is away for 35 s is recorded", async (context) => {
+      const world = await setUp(context, { long: remote(GATED) });
+      const worker = await world.startWorker();
+      world.home.start();
+      await world.started();
+      await world.redis.down({ keepData: true });
+      world.nas.write("go", "");
+      await worker.waitFor("long: ok");
+      await sleep(35_000);
+      await world.redis.up();
+
+      await world.runOf("long");
+      context.expect(world.finished()).toMatchObject([{ status: "ok", text: "finished" }]);
+    });
+
+    test("on a worker that froze is not run beside it, and its late result is recorded", async (context) => {
+      const world = await setUp(context, { long: remote(GATED) });
+      const frozen = await world.startWorker();
+      world.home.start();
+      const shell = await world.started();
+      frozen.child.kill("SIGSTOP");
+      await world.startWorker();
+      context.expect(await world.runOf("long")).toMatchObject({ status: "interrupted" });
+
+      context.expect((await world.home.cli("run", "long")).stdout).toContain("its last run may still be going");
+      context.expect(world.starts()).toHaveLength(1);
+      world.nas.write("go", "");
+      await world.eventually(() => !isAlive(shell));
+      frozen.child.kill("SIGCONT");
+      await world.eventually(() => world.finished().some(({ text }) => text === "finished"));
+      context.expect((await world.home.cli("run", "long")).code).toBe(0);
+    });
+
+    test("of a copied home never gets the result of another run with its number", async (context) => {
+      const world = await setUp(context, { mine: { worker: "nas", command: GATED } });
+      const jobs = JSON.stringify({ jobs: { other: { worker: "nas", command: "echo other" } } });
+      const copy = createHome(jobs, { WHILEAWAY_QUEUE_URL: world.redis.url });
+      context.onTestFinished(copy.close);
+      await world.home.cli("pause", "mine");
+      cpSync(dirname(world.home.ledger), dirname(copy.ledger), { recursive: true });
+      await world.startWorker();
+      const mine = world.home.json("run", "mine");
+      await world.started();
+
+      context.expect(await copy.json("run", "other")).toMatchObject({ runId: 1, text: "other" });
+      world.nas.write("go", "");
+      context.expect(await mine).toMatchObject({ runId: 1, text: "finished" });
     });
 
     test("is not run again when Redis restores an old snapshot", async (context) => {

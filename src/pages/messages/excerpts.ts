@@ -14,10 +14,10 @@ export function ownText({ status, text, stdout, evidence: { reason } }: Said): s
   return reason && text.startsWith(reason) ? text.slice(reason.length + 1) : text;
 }
 
-/** The texts of a failed run, each cut to its last lines, where the cause usually is. */
-export function alertExcerpts(run: Said): Pick<Run, "text" | "stdout" | "stderr" | "fullText"> {
-  const shares = [ownText(run), run.stdout, run.stderr].filter(Boolean).length > 1 ? 1.5 : 1;
-  const cut = (text: string) => lastLines(text, SHOWN_LENGTH / shares, SHOWN_LINES / shares);
+/** The texts of a failed run, each cut to its last lines, where the cause usually is. `scale` allows more. */
+export function alertExcerpts(run: Said, scale = 1): Pick<Run, "text" | "stdout" | "stderr" | "fullText"> {
+  const share = scale / ([ownText(run), run.stdout, run.stderr].filter(Boolean).length > 1 ? 1.5 : 1);
+  const cut = (text: string) => lastLines(text, SHOWN_LENGTH * share, SHOWN_LINES * share);
   return {
     text: [run.evidence.reason, cut(ownText({ ...run, stdout: undefined }))].filter(Boolean).join("\n"),
     stdout: run.stdout && cut(run.stdout),

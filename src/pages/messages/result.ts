@@ -1,12 +1,14 @@
 import type { Incident } from "../../core/incident.ts";
 import type { StoredJob } from "../../core/job.ts";
 import type { Block, Line, Page } from "../../core/page.ts";
+import { FAILURES } from "../../core/result.ts";
 import type { Run } from "../../core/run.ts";
 import { lastLines } from "../../text/capture.ts";
 import { head, plural } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { formatRelative } from "../../time/format.ts";
 import { endingOf, headline, ICONS, iconOf, LATE_AFTER_MS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { alertExcerpts, excerptBlocks, isShortened } from "./excerpts.ts";
 
 /** The moment at which a message is sent. `overtaken` says that the alert of a later run has already arrived. */
 export interface Sending extends LocalNow {
@@ -89,8 +91,24 @@ export function questionMessage(run: Run, sending: Sending): Page {
   };
 }
 
+/** Like an alert, it starts with why the run ended. It is never edited, so it has room for more of the output. */
+function failureMessage(run: Run, sending: Sending): Page {
+  const shown = { ...run, ...alertExcerpts(run, 4) };
+  return {
+    title: titled(headline(run), run),
+    blocks: [
+      ...(run.evidence.reason ? [{ line: run.evidence.reason }] : []),
+      ...notes(endingOf(run).join(" · ")),
+      ...body({ ...run, text: "" }, sending),
+      ...excerptBlocks(shown),
+      ...notes(isShortened(shown) && `More in /result ${run.id}`),
+    ],
+  };
+}
+
 /** Tells whoever asked for a run how it ended, when the run posts nothing in their chat. */
 export function answerMessage(run: Run, sending: Sending): Page {
+  if (FAILURES.some((status) => status === run.status)) return failureMessage(run, sending);
   const quiet =
     run.silent && !run.evidence.warning && (run.text ? "A quiet run: nothing was posted." : "It had nothing to say.");
   return {

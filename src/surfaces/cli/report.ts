@@ -3,12 +3,11 @@ import { readEnvFile } from "../../config/env-file.ts";
 import { homePaths } from "../../config/home.ts";
 import { parseUrl } from "../../config/values.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
-import type { Execution } from "../../core/execution.ts";
-import { mapStrings } from "../../core/json.ts";
-import type { Reported } from "../../engine/reported.ts";
+import { type Execution, maskExecution } from "../../core/execution.ts";
+import type { Reported } from "../../engine/report.ts";
 import type { Exit } from "../../kinds/command/child.ts";
-import { judgeExit, readExit } from "../../kinds/command/exit.ts";
-import { createMask, isSecretName, type Mask } from "../../secrets/mask.ts";
+import { readExit } from "../../kinds/command/exit.ts";
+import { createMask, isSecretName } from "../../secrets/mask.ts";
 import { passThrough } from "./pass-through.ts";
 
 interface ReportRequest {
@@ -24,7 +23,7 @@ interface Ending {
   execution: Execution;
 }
 
-/** Returns the command's exit code. Nothing of ours is opened before it has run, so nothing can keep it from running. */
+/** Returns the command's exit code. We open none of our files before it has run, so no fault of ours can stop it. */
 export async function report({ home, id, command, url, output = "text" }: ReportRequest): Promise<number> {
   const startedAt = performance.now();
   const ending = await passThrough(command).then(
@@ -35,8 +34,10 @@ export async function report({ home, id, command, url, output = "text" }: Report
   const secrets = Object.entries(process.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
   const mask = createMask(secrets);
   try {
-    const reported = { execution: masked(ending.execution, mask), format: output, durationMs };
-    await (url === undefined ? reportHere(home, id, reported) : reportTo(url, home, id, reported));
+    // The bot does not know the secrets of the environment that the command ran in.
+    const reported = { execution: maskExecution(ending.execution, mask), format: output, durationMs };
+    if (url === undefined) await (await import("./report-here.ts")).reportHere(home, id, reported);
+    else await reportTo(url, home, id, reported);
   } catch (error) {
     console.error(mask(`whileaway: Could not report to ${id}. ${errorMessage(error)}`));
   }
@@ -61,34 +62,14 @@ function notStarted([program]: string[], error: NodeJS.ErrnoException): Ending {
   };
 }
 
-/** The bot does not know the secrets of the environment that the command ran in. */
-function masked({ output: { state, status, format, ...shown }, ...rest }: Execution, mask: Mask): Execution {
-  return { ...mapStrings(rest, mask), output: { ...mapStrings(shown, mask), state, status, format } };
-}
-
-async function reportHere(home: string, id: string, reported: Reported): Promise<void> {
-  const { openHome, takeSnapshot } = await import("./open.ts");
-  const { createIntake } = await import("../http/intake.ts");
-  const { findJob } = await import("../../pages/snapshot.ts");
-  const { openCore } = await import("../../wiring/core.ts");
-  const config = openHome(home);
-  const core = openCore(config);
-  try {
-    const job = findJob(takeSnapshot(config, core.ledger.sql), id);
-    await createIntake(core)(job, reported);
-  } finally {
-    core.ledger.close();
-  }
-}
-
 async function reportTo(url: string, home: string, id: string, reported: Reported) {
   const name = "WHILEAWAY_HTTP_TOKEN";
-  const token = (process.env[name] || readEnvFile(homePaths(home).env).entries.get(name)?.value)?.trim();
+  const values = Object.fromEntries(
+    [...readEnvFile(homePaths(home).env).entries].map(([key, { value }]) => [key, value]),
+  );
+  const token = (process.env[name] || values[name])?.trim();
   if (!token) throw new UserError(`--url needs the bot's ${name} in the environment.`);
   const { sendReport } = await import("../http/client.ts");
-  await sendReport(
-    { url: parseUrl(url), token, id },
-    judgeExit(reported.execution, { output: reported.format }, String),
-    reported.durationMs ?? 0,
-  );
+  const { networkOf } = await import("../../net/settings.ts");
+  await sendReport({ url: parseUrl(url), token, id, network: networkOf({ ...values, ...process.env }) }, reported);
 }

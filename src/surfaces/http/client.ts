@@ -2,13 +2,20 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
-import type { Output } from "../../core/output.ts";
+import type { Reported } from "../../engine/report.ts";
 import { request } from "../../net/agent.ts";
 import { networkFailure } from "../../net/network.ts";
 import type { Network } from "../../net/settings.ts";
 import { head, oneLine, plural, tail } from "../../text/text.ts";
 import { SECOND_MS } from "../../time/units.ts";
-import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, MAX_BODY_BYTES, SIGNAL_HEADER } from "./protocol.ts";
+import {
+  DURATION_HEADER,
+  EXIT_CODE_HEADER,
+  KEY_HEADER,
+  MAX_BODY_BYTES,
+  OUTPUT_HEADER,
+  SIGNAL_HEADER,
+} from "./protocol.ts";
 
 /** Together long enough for a bot to restart. */
 const RETRY_WAITS_MS = [500, 1500, 4000];
@@ -22,17 +29,22 @@ interface Destination {
   network?: Network;
 }
 
-/** Every try carries one key, so they make one run at most. Throws a UserError that says why none worked. */
-export async function sendReport(to: Destination, { output, evidence }: Execution, durationMs: number): Promise<void> {
+/** Every try carries the same idempotency key, so together they make one run at most. Throws a UserError that says why none worked. */
+export async function sendReport(
+  to: Destination,
+  { execution, format = "text", durationMs = 0 }: Reported,
+): Promise<void> {
+  const { evidence } = execution;
   const route = `/jobs/${encodeURIComponent(to.id)}/results`;
   const url = new URL(to.url);
   if (!url.pathname.endsWith(route)) url.pathname = url.pathname.replace(/\/$/, "") + route;
   const headers = new Headers({ Authorization: `Bearer ${to.token}`, "Content-Type": "application/json" });
   headers.set(KEY_HEADER, randomUUID());
   headers.set(DURATION_HEADER, `${durationMs}`);
+  headers.set(OUTPUT_HEADER, format);
   if (evidence?.exitCode !== undefined) headers.set(EXIT_CODE_HEADER, `${evidence.exitCode}`);
   if (evidence?.signal) headers.set(SIGNAL_HEADER, evidence.signal);
-  const report = { method: "POST", headers: Object.fromEntries(headers), body: bodyOf(output) };
+  const report = { method: "POST", headers: Object.fromEntries(headers), body: bodyOf(execution) };
   const { network = {} } = to;
 
   let failure = await post(network, url, report);
@@ -60,14 +72,14 @@ async function post(
   }
 }
 
-/** Escaping makes a text grow, so its middle is cut until the whole fits. */
-function bodyOf(output: Output): string {
-  const { text = "" } = output;
-  let body = JSON.stringify(output);
-  for (let kept = text.length >> 1; kept > 0 && Buffer.byteLength(body) > MAX_BODY_BYTES; ) {
-    kept = Math.floor(kept * 0.8);
-    const leftOut = plural(text.length - 2 * kept, "character");
-    body = JSON.stringify({ ...output, text: `${head(text, kept)}\n[… ${leftOut} left out …]\n${tail(text, kept)}` });
+/** Two streams and their escaping can exceed the limit, so long texts lose their middle until the whole fits. */
+function bodyOf({ output, stdout, stderr }: Execution): string {
+  for (let kept = MAX_BODY_BYTES; ; kept = Math.floor(kept * 0.8)) {
+    const cut = (text?: string) =>
+      text === undefined || text.length <= 2 * kept
+        ? text
+        : `${head(text, kept)}\n[… ${plural(text.length - 2 * kept, "character")} left out …]\n${tail(text, kept)}`;
+    const body = JSON.stringify({ ...output, text: cut(output.text), stdout: cut(stdout), stderr: cut(stderr) });
+    if (kept === 0 || Buffer.byteLength(body) <= MAX_BODY_BYTES) return body;
   }
-  return body;
 }

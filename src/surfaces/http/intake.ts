@@ -1,8 +1,7 @@
 import type { Job } from "../../core/job.ts";
 import type { Result } from "../../core/result.ts";
 import type { Core } from "../../engine/core.ts";
-import { recordReport } from "../../engine/report.ts";
-import { type Reported, resultOfReport } from "../../engine/reported.ts";
+import { type Reported, recordReport, resultOfReport } from "../../engine/report.ts";
 import { DAY_MS } from "../../time/units.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { failure } from "../../src/core/result.ts";
 import { createMask } from "../../src/secrets/mask.ts";
-import { createResultReader } from "../../src/worker/messages.ts";
+import { createResultReader } from "../../src/worker/protocol.ts";
 
 const read = createResultReader(createMask(["purple-walrus"]));
 

@@ -1,0 +1,52 @@
+import { runsElsewhere } from "../kinds/kinds.ts";
+import type { WaitingReport } from "../ledger/reports.ts";
+import { readJson } from "../ledger/rows.ts";
+import { tail } from "../text/text.ts";
+import { type Core, persist, type Stage } from "./core.ts";
+import { postNotice } from "./outbox.ts";
+import { type Reported, recordReport, resultOfReport } from "./report.ts";
+
+/**
+ * When `whileaway report` cannot read its job from `jobs.yaml`, it leaves its report in the ledger. The bot still has
+ * the last good jobs, so this stage records such reports, one at a time and in order.
+ */
+export function createWaitingReports(core: Core, closed: AbortSignal): Stage {
+  const { ledger } = core;
+  let busy = false;
+
+  async function record({ id, jobId, report }: WaitingReport): Promise<void> {
+    const reported: Reported | undefined = readJson(report);
+    const job = [...core.catalog().jobs.values()].find((one) => one.id.toLowerCase() === jobId.toLowerCase());
+    const isTaken = job && reported && runsElsewhere(job);
+    const result = isTaken && (await resultOfReport(core, job, reported).catch(core.trouble));
+    const save = () => {
+      ledger.waitingReports.remove(id);
+      if (isTaken && result) recordReport(core, job, result, reported.durationMs);
+      else postNotice(core, unrecordedNotice(core, jobId, reported));
+    };
+    await persist(core, save, closed);
+  }
+
+  return () => {
+    const waiting = busy ? undefined : ledger.waitingReports.oldest();
+    if (!waiting) return undefined;
+    busy = true;
+    void record(waiting).finally(() => {
+      busy = false;
+    });
+    return undefined;
+  };
+}
+
+function unrecordedNotice({ mask }: Core, jobId: string, reported: Reported | undefined) {
+  const { output, evidence, stderr } = reported?.execution ?? {};
+  const ending = evidence?.signal ?? `exit code ${evidence?.exitCode ?? "unknown"}`;
+  const said = tail(mask(stderr || output?.text || ""), 600);
+  return {
+    title: `⚠️ A report for ${jobId} could not be recorded`,
+    blocks: [
+      { line: `The command ended with ${ending}. Check that jobs.yaml has a job ${jobId} with "expect".` },
+      ...(said ? [{ code: said }] : []),
+    ],
+  };
+}

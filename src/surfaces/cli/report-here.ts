@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { type Configuration, openConfiguration } from "../../config/configuration.ts";
+import { loadEnvironment } from "../../config/environment.ts";
+import { ensureStore, homePaths } from "../../config/home.ts";
+import { errorMessage } from "../../core/errors.ts";
+import { maskExecution } from "../../core/execution.ts";
+import type { Reported } from "../../engine/report.ts";
+import { openLedger } from "../../ledger/ledger.ts";
+import { findJob } from "../../pages/snapshot.ts";
+import { createMask } from "../../secrets/mask.ts";
+import { createIntake } from "../http/intake.ts";
+import { openHome, takeSnapshot, withCore } from "./open.ts";
+
+/** Records a report in a home on this machine. A mistake in `jobs.yaml` must not lose it. */
+export async function reportHere(home: string, id: string, reported: Reported): Promise<void> {
+  let config: Configuration | undefined;
+  try {
+    config = openHome(home);
+  } catch (error) {
+    if (!existsSync(homePaths(home).jobs)) throw error;
+    config = openOnly(home, id);
+    if (!config) {
+      leaveForBot(home, id, reported);
+      console.error(`whileaway: The report to ${id} is saved for the bot to record. ${errorMessage(error)}`);
+      return;
+    }
+  }
+  const opened = config;
+  await withCore(opened, (core) => createIntake(core)(findJob(takeSnapshot(opened, core.ledger.sql), id), reported));
+}
+
+/** Opens the home with this one job, if it can be read on its own. */
+function openOnly(home: string, id: string): Configuration | undefined {
+  try {
+    const config = openConfiguration({ home, now: Date.now, onlyJob: id });
+    return config.catalog.jobs.has(id) ? config : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function leaveForBot(home: string, id: string, reported: Reported): void {
+  const execution = maskExecution(reported.execution, createMask(loadEnvironment(home).secrets));
+  ensureStore(home);
+  const ledger = openLedger(homePaths(home).ledger);
+  try {
+    ledger.write(() => ledger.waitingReports.add(id, { ...reported, execution }));
+  } finally {
+    ledger.close();
+  }
+}
