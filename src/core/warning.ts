@@ -37,12 +37,19 @@ const ACTIVE_FROM_COUNT: Record<WarningKind, number> = { run: 1, missed: 2, wait
 const FORGET_AFTER_MS = 7 * DAY_MS;
 const REMEMBERED_FINGERPRINTS = 20;
 
-/** One more case of a warning. `count` is the number of runs or slots that it stands for. */
-export type Occurrence = Pick<Warning, "jobId" | "kind" | "name"> & Partial<Pick<Warning, "text" | "runId" | "count">>;
+/** One more case of a warning. */
+export interface Occurrence extends Pick<Warning, "jobId" | "kind" | "name"> {
+  text?: string;
+  /** When `text` is only the end of something longer. A new line anywhere in the whole makes the warning new. */
+  wholeText?: string;
+  runId?: number;
+  /** How many runs or slots it stands for. */
+  count?: number;
+}
 
 export function afterOccurrence(before: Warning | undefined, occurrence: Occurrence, now: number): Warning {
   const { jobId, kind, name, text = "", runId = null, count: added = 1 } = occurrence;
-  const fingerprint = fingerprintOfText(text);
+  const fingerprint = fingerprintOfText(occurrence.wholeText ?? text);
   const remembered = before && (before.count > 0 || now - before.lastAt < FORGET_AFTER_MS) ? before : undefined;
   const told = remembered?.told ?? [];
   const isKnown = fingerprint === remembered?.fingerprint || told.includes(fingerprint);

@@ -31,7 +31,14 @@ export function trackWarning(core: Core, job: StoredJob, run: Run, now: number):
     core.ledger.warnings.end(job.id, "run", now);
     return false;
   }
-  const occurrence = { jobId: job.id, kind: "run", name: run.name, text, runId: run.id } as const;
+  const occurrence = {
+    jobId: job.id,
+    kind: "run",
+    name: run.name,
+    text,
+    wholeText: run.stderr,
+    runId: run.id,
+  } as const;
   return raiseWarning(core, occurrence, channelsOf(core.catalog(), job), now);
 }
 

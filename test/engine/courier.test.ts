@@ -276,7 +276,7 @@ describe("a backlog", () => {
   test("keeps alerts apart from the digest", async () => {
     const world = await overnight([...numbered(11), { status: "error" }]);
     await world.pass("30s");
-    expect(world.titles()).toEqual(["📬 While you were away: 11 results", "Full text", "❌ a failed"]);
+    expect(world.titles()).toEqual(["❌ a failed", "📬 While you were away: 11 results", "Full text"]);
   });
 
   test("is split by size", async () => {
@@ -377,14 +377,16 @@ describe("a backlog", () => {
     expect(world.sent.at(-1).text).toMatch(lastWord);
   });
 
-  test("past 100 MB is warned of on the channels that work, once a day", async () => {
+  test("past 100 MB is warned of on the channels that work, at once and once a day", { timeout: 60_000 }, async () => {
     const world = talkingWorld();
     world.platform.fault = ({ target }) => (target === "me" ? { kind: "misconfigured", reason: "Gone." } : undefined);
-    await world.say(...Array(12).fill("x"));
-    world.ledger.sql.run("UPDATE runs SET text = hex(zeroblob(4500000))");
-    await world.pass("14m");
+    const large = "word ".repeat(200_000);
+    await world.say(...Array(99).fill(large));
+    expect(world.titles()).toEqual(["⚠️ Cannot post to me"]);
+    await world.say(large, large, large, large);
+    expect(world.titles()).toEqual(["⚠️ Cannot post to me", "⚠️ 101 MB of results are undelivered"]);
     world.ledger.sql.run("UPDATE lanes SET nextTryAt = nextTryAt + 1e9");
     await world.pass("5h");
-    expect(world.titles()).toEqual(["⚠️ Cannot post to me", "⚠️ 108 MB of results are undelivered"]);
+    expect(world.sent).toHaveLength(2);
   });
 });

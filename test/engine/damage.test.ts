@@ -56,5 +56,5 @@ test("a damaged state is not taken for none, and the alert says what to do", asy
   await world.pass("1h");
   damage(world, "memories", "value");
   await world.pass("1h");
-  expect(world.sent[0].text).toMatch(/^❌ a failed\nThe state that a saved is damaged\. Restore/);
+  expect(world.sent[0].text).toMatch(/^❌ a failed\n10:00\nThe state that a saved is damaged\. Restore/);
 });

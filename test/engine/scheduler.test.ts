@@ -109,7 +109,8 @@ describe("absence", () => {
       It was away for 3h 45m, until 11:45.
       • a: 3 runs, the last due 11:00
       • b: due 09:00
-      It was too late to catch up. /run runs one now."
+      It was too late to catch up. /run runs one now.
+      With catchUp: always a job runs late instead. Until it runs, it stays under “Needs you”, and further misses are not told."
     `);
   });
 

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { jobRows, jobsPage } from "../../src/pages/jobs.ts";
+import { pendingPage } from "../../src/pages/pending.ts";
+import { resultPage } from "../../src/pages/result.ts";
+import { runbookData, runbookPage } from "../../src/pages/runbook.ts";
+import { runsPage } from "../../src/pages/runs.ts";
+import { statusPage } from "../../src/pages/status.ts";
+import { createWorld } from "../support/world.ts";
+import { shown, snapshotIn } from "./scene.ts";
+
+test("a page in a group names neither a private channel nor what is wrong with it", async () => {
+  const world = createWorld({
+    channels: { diary: "chat:4711", family: "chat:family" },
+    jobs: [{ id: "news", schedule: "every 1h", to: ["diary", "family"], run: () => "fresh" }],
+  });
+  world.platform.fault = ({ target }) =>
+    target === "4711" ? { kind: "misconfigured", reason: "Chat 4711 is gone." } : undefined;
+  await world.pass("61m");
+  const job = world.job("news");
+  const everything = (view) => {
+    const pages = [pendingPage(view), runbookPage(view, job), resultPage(view, 1), runsPage(view, "news")];
+    const data = JSON.stringify([jobRows(view), runbookData(view, job)]);
+    return [...pages, jobsPage(view), statusPage(view)].map(shown).join("\n") + data;
+  };
+  expect(everything(snapshotIn(world))).toMatch(/diary: parked.*Chat 4711 is gone/s);
+  const inGroup = everything(snapshotIn(world, { scope: "chat:family" }));
+  expect(inGroup).toContain("another channel: parked");
+  expect(inGroup).not.toMatch(/diary|4711/);
+});
