@@ -6,7 +6,7 @@ export const FOOTER_ROOM_BYTES = 320;
 export const MAX_NOTE_BYTES = 100;
 export const MAX_MENTIONS = 5;
 
-/** One platform message. Plain data: parts are stored before their first send. */
+/** One message on a platform. It must be plain data, because parts are stored before they are first sent. */
 export interface Part {
   text: string;
   /** Where a platform shows the title apart from the text. */
@@ -35,17 +35,17 @@ export interface Outgoing {
   replaceKey?: string;
 }
 
-/** What one attempt came to. A reason is a short sentence for people, and holds no secret. */
+/** How one attempt to send ended. A reason is a short sentence for people, and holds no secret. */
 export type Attempt =
   | { kind: "accepted"; messageId: string }
   | { kind: "throttled"; waitMs?: number }
-  /** Certainly not sent. */
+  /** The platform could not be reached, so the message was certainly not sent. */
   | { kind: "unavailable"; reason: string }
-  /** Possibly sent. */
+  /** No clear answer came, so the message may have been sent. */
   | { kind: "uncertain"; reason: string }
   /** This message is refused. With `markup`, it may pass as plain text. */
   | { kind: "rejected"; reason: string; markup?: boolean }
-  /** This channel is broken. */
+  /** Nothing can be sent to this channel until someone mends it. */
   | { kind: "misconfigured"; reason: string }
   | { kind: "moved"; target: string };
 
@@ -85,7 +85,7 @@ export interface Origin {
 
 /** A command, a press or a plain message. */
 export interface Incoming extends Origin {
-  /** The same when the platform hands it over twice. */
+  /** Stays the same when the platform delivers the update a second time. */
   id: string;
   sentAt: number;
   /** A command or press starts with a slash, and never holds `@ourbot`. */
@@ -123,18 +123,18 @@ export interface Finding {
 
 /** One platform. It makes one attempt and reports it; retries, pacing and order belong to the courier. */
 export interface Adapter {
-  /** Pure. Each part fits the platform, with `FOOTER_ROOM_BYTES` to spare. */
+  /** Lays a page out, with no side effects. Each part fits the platform, with `FOOTER_ROOM_BYTES` to spare. */
   render(page: Page): Part[];
-  /** Never rejects. */
+  /** Tries once to send. It reports a failure as an `Attempt`, and never rejects. */
   send(target: string, message: Outgoing): Promise<Attempt>;
   /** Whether a part may carry a file. */
   attaches?: boolean;
   /** One part holds any text, so nothing needs a preview or a digest. */
   anyLength?: boolean;
-  /** Narrowest first. */
+  /** The rate limits that apply to a target: the chat's own first, then those that it shares. */
   limits?(target: string): RateLimit[];
   edit?(target: string, messageId: string, message: Outgoing): Promise<Attempt>;
-  /** A harmless call. Resolves to why the platform is down, or to nothing when it answers at all. */
+  /** Makes a call that posts nothing. Resolves to why the platform is down, or to undefined when it answers at all. */
   probe?(target: string): Promise<string | undefined>;
   /** Returns at once, and keeps reconnecting until `close`. */
   listen?(listener: Listener): void;

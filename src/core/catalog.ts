@@ -46,7 +46,7 @@ export function findChannel(catalog: Catalog, nameOrAddress: string): Channel | 
   return channelAt(nameOrAddress.slice(0, colon), nameOrAddress.slice(colon + 1));
 }
 
-/** The channel that someone typed the name of. Throws a UserError with the likely one. */
+/** Finds a channel by the name that someone typed. Throws a UserError that suggests the nearest name. */
 export function channelNamed(channels: readonly Channel[], typed: string): Channel {
   const channel = channels.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
   if (channel) return channel;

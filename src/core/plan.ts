@@ -34,7 +34,7 @@ export function lateAfterMs(catchUpMs: number): number {
   return Math.max(catchUpMs, 2 * SECOND_MS);
 }
 
-/** The same for schedules that give the same slots. */
+/** A key that is equal for two schedules when they give the same slots. */
 export function keyOf(schedule: Schedule): string {
   return schedule.kind === "once" ? `once ${schedule.at}` : JSON.stringify(schedule);
 }
@@ -84,7 +84,7 @@ export function dueSlots(schedule: Schedule, spent: Stretch[], first: number, un
   return next !== null && next <= until ? [piece, ...dueSlots(schedule, spent, next, until)] : [piece];
 }
 
-/** Notes that `from` to `to` are accounted for. */
+/** Returns the spent stretches with the slots from `from` to `to` added. */
 export function spend({ spent, unbroken }: Pick<Plan, "spent" | "unbroken">, from: number, to: number): Stretch[] {
   const growing = unbroken ? spent.at(-1) : undefined;
   const earlier = growing ? spent.slice(0, -1) : spent.slice(1 - KEPT_STRETCHES);

@@ -27,7 +27,7 @@ export interface Run extends Details {
   missedBecause: MissedReason | null;
   /** The owner's answer that started this run or, for an `expect` job, the answer to this run's question. */
   input: string | null;
-  /** The address of the chat that asked for it, and is owed an answer. */
+  /** The address of the chat that asked for it, and is told how it ended. */
   askedFrom: string | null;
   startedAt: number | null;
   finishedAt: number | null;
@@ -48,7 +48,7 @@ export interface Tally {
 
 export const MAX_COALESCED = 8;
 
-/** Zero when it is not known. */
+/** How long a run took, or zero when that is not known. */
 export function durationOf({
   startedAt,
   finishedAt,

@@ -5,7 +5,7 @@ import type { Settings } from "./catalog.ts";
 export const EVERY_ADDRESS = "*";
 export const LONGEST_WAIT_FOR_CONVERSATION_MS = 10 * MINUTE_MS;
 
-/** `busy` is a conversation with an outside assistant. */
+/** A time during which results wait: a `/hold`, a conversation with the bot, or (`busy`) one with an outside assistant. */
 export interface Hold {
   address: string;
   kind: "hold" | "conversation" | "busy";
@@ -23,12 +23,12 @@ function endOf(holds: Hold[], address: string, kinds: Hold["kind"][]): number {
   return Math.max(0, ...applying.map(({ until }) => until));
 }
 
-/** When the conversation at an address ends: in the past when there is none. */
+/** When the conversation at an address ends. The time is in the past when there is no conversation. */
 export function conversationEnd(holds: Hold[], address: string): number {
   return endOf(holds, address, ["conversation", "busy"]);
 }
 
-/** Why a holdable delivery may not go yet, if it may not. */
+/** What keeps a holdable delivery waiting, and until when. Undefined when it may go now. */
 export function waitOf(
   { address, createdAt }: { address: string; createdAt: number },
   { holds, settings, now }: { holds: Hold[]; settings: Settings; now: number },

@@ -9,7 +9,7 @@ import { postNotice, workingChannels } from "../engine/outbox.ts";
 import type { Message } from "../ledger/deliveries.ts";
 import { movedKey } from "../ledger/keys.ts";
 import { LedgerError } from "../ledger/sql.ts";
-import { parkedNotice } from "../pages/messages/notices.ts";
+import { parkedNotice, refusedNotice } from "../pages/messages/notices.ts";
 import { LATE_AFTER_MS, timeOf } from "../pages/outcome.ts";
 import { quietUntil } from "../time/quiet-hours.ts";
 import { MINUTE_MS } from "../time/units.ts";
@@ -17,6 +17,7 @@ import { alertPage, compose } from "./compose.ts";
 import { batchFor, type Work } from "./next-work.ts";
 
 const REPEAT_NOTE = "may be a repeat";
+const TOLD_WHEN_REFUSED: Delivery["kind"][] = ["alert", "warning", "question", "reminder"];
 
 /** Where a channel's messages go, which differs from its setting once the platform has given the chat a new id. */
 export function targetOf({ ledger, clock }: Core, channel: Channel): string {
@@ -104,6 +105,9 @@ function recordAttempt(core: Core, { delivery, channel }: Work, message: Message
       break;
     case "rejected":
       recordRefusal(core, delivery, message, attempt);
+      // The owner must still learn of it. The notice holds none of the text that the platform refused.
+      if (TOLD_WHEN_REFUSED.includes(delivery.kind) && deliveries.get(id)?.state === "rejected")
+        postNotice(core, refusedNotice(delivery), [channel]);
       clearLane(core, channel);
       break;
     case "moved":

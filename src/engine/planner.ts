@@ -108,7 +108,7 @@ function slotAfterRewind({ nextSlot, spent }: Plan, schedule: Schedule, now: num
   if (schedule.kind === "reboot") return nextSlot && now;
   if (schedule.kind === "once" && isSpent(spent, schedule.at)) return null;
   if (schedule.kind === "interval" && nextSlot !== null && nextSlot > now && spent.every(([, to]) => to <= now)) {
-    // Nothing ran by the wrong clock, so the old rhythm holds.
+    // Nothing ran while the clock was wrong, so the interval keeps the times that it had before.
     return nextSlot - Math.floor((nextSlot - now - 1) / schedule.everyMs) * schedule.everyMs;
   }
   const slot = unspentSlot(schedule, spent, now);

@@ -8,12 +8,12 @@ import { type Core, RETRY_TROUBLE_MS } from "./core.ts";
 /** Everything that fails is tried again each second, so a few quiet seconds mean that the trouble is over. */
 const OVER_AFTER_MS = 5 * RETRY_TROUBLE_MS;
 
-/** Says once what keeps the engine from working, in the log and, when it lasts, in the chat. */
+/** Logs each error that keeps the engine from working once, and tells the owner in chat when it lasts. */
 export function createTroubleWatch(core: Omit<Core, "trouble">, adapterOf: AdapterSource) {
   let current: { reason: string; since: number; lastAt: number } | undefined;
   let toldAt = -Infinity;
 
-  /** The one message that bypasses the ledger, which is what cannot be used. */
+  /** This is the only message that is not queued in the ledger, because the ledger is what has failed. */
   async function tellDirectly(reason: string): Promise<void> {
     for (const { platform, target } of core.catalog().channels) {
       const adapter = await adapterOf(platform);

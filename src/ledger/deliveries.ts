@@ -92,7 +92,7 @@ export function deliveryTable(sql: Sql) {
       update("state = 'sending', attempts = attempts + 1 WHERE id = ? AND state = 'waiting'", id) > 0,
     countTry: (id: number) => void update("attempts = attempts + 1 WHERE id = ?", id),
 
-    /** Once a message has begun to arrive, no hold keeps the rest back. */
+    /** Moves on to the next part. Once a part has arrived, a hold no longer keeps the others waiting. */
     partAccepted(id: number, messageId: string): void {
       update(
         `state = 'waiting', nextPart = nextPart + 1, uncertainTries = 0, reason = NULL, nextTryAt = 0, holdable = 0,
@@ -177,7 +177,7 @@ export function deliveryTable(sql: Sql) {
       );
     },
 
-    /** The edit is due again at `retryAt`, unless `editDone` follows before another change. */
+    /** Schedules a retry of the edit at `retryAt`. `editDone` cancels it, unless the alert has changed again meanwhile. */
     beginEdit: (id: number, now: number, retryAt: number) =>
       void update("editedAt = ?, editDueAt = ? WHERE id = ?", now, retryAt, id),
     editDone: (id: number, retryAt: number) =>

@@ -25,7 +25,7 @@ const TEXT_START = `iif(octet_length(text) > 100000,
 
 const SUMS = "total(ran) AS ran, total(quiet) AS quiet, total(failed) AS failed, total(missed) AS missed";
 
-/** Whole hours come from the tallies. The hour in which the time falls is counted from its runs. */
+/** The counts since a time. Whole hours come from the tallies, and the part of an hour at the start from its runs. */
 const TALLIES_SINCE = `
   SELECT jobId, ran, quiet, failed, missed FROM tallies WHERE hour >= @nextHour
   UNION ALL SELECT jobId, total(status != 'missed'), total(silent),
@@ -33,6 +33,7 @@ const TALLIES_SINCE = `
   FROM runs INDEXED BY runs_by_end CROSS JOIN tallies USING (jobId)
   WHERE hour = @nextHour - 1 AND finishedAt >= @since AND finishedAt < @nextHour * ${HOUR_MS} GROUP BY jobId`;
 
+/** Whether an hour counted more than the runs that are still on record for it. */
 const IS_HOUR_PRUNED = `
   (SELECT total(ran + missed) FROM tallies WHERE hour = @hour) >
   (SELECT total(iif(status = 'missed', slots, 1)) FROM runs INDEXED BY runs_by_end

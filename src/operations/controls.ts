@@ -44,10 +44,15 @@ export function resume({ core, snapshot }: Request, input: { job: string }) {
 }
 
 export function ack({ core, snapshot, by }: Request, input: { job: string }) {
-  const isWaiting = (job: Job) => snapshot.ledger.incident(job.id)?.acknowledgedBy === null;
-  const { ids, name } = choose(snapshot, input.job, isWaiting, "No alert is waiting to be acknowledged.");
+  const warned = snapshot.ledger.needs().filter(({ kind }) => kind !== "question" && kind !== "incident");
+  const isWaiting = ({ id }: Job) =>
+    snapshot.ledger.incident(id)?.acknowledgedBy === null || warned.some(({ jobId }) => jobId === id);
+  const { ids, name } = choose(snapshot, input.job, isWaiting, "No alert or warning is waiting to be acknowledged.");
   for (const id of ids) engine.acknowledge(core, id, by);
-  return did({ jobs: ids }, `✓ Acknowledged ${name}`, "No more reminders. You will hear when it recovers.");
+  const next = ids.some((id) => snapshot.ledger.incident(id))
+    ? "No more reminders. You will hear when it recovers, or fails in another way."
+    : "You will hear of a warning that is new.";
+  return did({ jobs: ids }, `✓ Acknowledged ${name}`, next);
 }
 
 export function remove({ config, snapshot }: Request, input: { job: string }) {

@@ -45,7 +45,7 @@ export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
 
 const counted = (count: number, words: string) => `${count.toLocaleString("en-US")} ${words}`;
 
-/** Two short lines, which do not wrap on a phone. */
+/** The counts at the top of `/away` and `/pending`, in two lines that are short enough for a phone. */
 export function awayStrip(
   snapshot: Snapshot,
   since: number | undefined,
@@ -62,7 +62,7 @@ export function awayStrip(
   ];
 }
 
-/** Its number follows. A bare one would be taken for hours by whoever types it. */
+/** The command of the paging buttons. It says "page" before the number, since "/away 2" would read as two hours. */
 export const awayCommand = (withinMs?: number) =>
   `away ${withinMs === undefined ? "" : `${withinMs / SECOND_MS}s `}page`;
 

@@ -34,7 +34,7 @@ export function isFailing({ state }: DeliveryStatus): boolean {
   return state === "rejected" || state === "unconfirmed" || state === "parked" || state === "failed";
 }
 
-/** One for each address. A question is posted again each day, and its latest try counts. */
+/** A run's delivery state at each address. Where there are several, as for a question that is asked daily, the latest counts. */
 export function deliveryStatusesOf(snapshot: Snapshot, runId: number): DeliveryStatus[] {
   const latest = new Map(snapshot.ledger.deliveriesOf(runId).map((delivery) => [delivery.address, delivery]));
   return [...latest.values()].map((delivery) => deliveryStatusOf(snapshot, delivery));

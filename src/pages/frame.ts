@@ -6,7 +6,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 const NAMED_RECORDS = 5;
 
-/** Builds a page, masks it, and puts first what the reader must know in order to trust the rest. */
+/** Builds a page and masks it. Warnings that the bot is down or that records are unreadable go at its top. */
 export function framed(snapshot: Snapshot, build: (snapshot: Snapshot) => Page): Page {
   const unreadable = new Set<string>();
   const page = build({ ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) });
@@ -23,7 +23,7 @@ function named(records: string[]): string {
   return `${records.slice(0, NAMED_RECORDS).join(", ")}${records.length > NAMED_RECORDS ? " and more" : ""}`;
 }
 
-/** A button's command is left alone: it holds only ids, and must still work. */
+/** Masks a page's text. Its buttons are left alone, because their commands hold only ids and must still work. */
 export function maskPage({ buttons, ...words }: Page, mask: Mask): Page {
   return { ...maskAll(words, mask), ...(buttons && { buttons }) };
 }
@@ -33,7 +33,7 @@ export function maskAll<Data>(data: Data, mask: Mask): Data {
   return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? mask(value) : value));
 }
 
-/** Masks first, since half of a secret is no longer recognised. */
+/** Shortens a text to one line. It masks first, since half of a secret would no longer be recognised. */
 export function cut({ mask }: Pick<Snapshot, "mask">, text: string, length: number): string {
   return oneLine(mask(text), length);
 }

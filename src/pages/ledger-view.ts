@@ -30,7 +30,7 @@ export interface Need {
 /** The read-only part of the ledger that pages use. Lists are newest first, and leave out a record that cannot be read. */
 export interface LedgerView {
   within(scope: Scope): LedgerView;
-  /** The same view, which names each record that it cannot read: "run 12". */
+  /** The same view, which calls `unreadable` with the name of each damaged record, such as "run 12". */
   reporting(unreadable: (record: string) => void): LedgerView;
 
   run(id: number): Run | undefined;
@@ -75,7 +75,7 @@ export interface LedgerView {
 
   /** The counts from the start of the owner's last absence until now. `since` is unset when they cover all time. */
   absence(now: number): { since?: number; total(): Tally; jobs(): JobTally[] };
-  /** The time itself, or the start of its hour when only that hour's totals are left. */
+  /** From when exact counts can be given: this time, or the start of its hour when that hour's runs have been pruned. */
   countableFrom(time: number): number;
   /** The counts since a time. The jobs that need a look come first. */
   tallies(since: number): JobTally[];

@@ -10,7 +10,7 @@ export type PageNumber = number | "all";
 export interface Paging extends Slice {
   /** "Page 2 of 7", when there is more than one. */
   position?: string;
-  /** The buttons that open a row, then Previous and Next. */
+  /** Lays out the buttons that open the page's entries, followed by Previous and Next. */
   buttons(opening: Button[], perRow: number): Button[][];
 }
 
@@ -35,7 +35,7 @@ export function sliced<Item>(items: Item[], { offset, limit }: Slice): Item[] {
   return items.slice(offset, offset + limit);
 }
 
-/** A command may stand on only one button of a message. */
+/** Puts buttons into rows. It drops repeats, because Discord refuses two buttons with the same command. */
 export function inRows(buttons: Button[], perRow: number): Button[][] {
   const distinct = [...new Map(buttons.map((button) => [button.command, button])).values()];
   return Array.from({ length: Math.ceil(distinct.length / perRow) }, (_, row) =>

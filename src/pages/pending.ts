@@ -74,7 +74,7 @@ export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Pag
   });
 }
 
-/** The sections follow each other as one list, and only the rows of this page are read. */
+/** Pages through the sections as if they were one list, and reads only the rows that are on this page. */
 function onPage({ offset, limit }: Slice, sections: Section[]): { heading: string; rows: Row[] }[] {
   let before = 0;
   return sections.flatMap(({ heading, count, rows }) => {
@@ -85,13 +85,13 @@ function onPage({ offset, limit }: Slice, sections: Section[]): { heading: strin
   });
 }
 
-/** A channel that is down gives every row the same reason, so each is told once on a page. */
+/** A channel that is down gives every row the same reason, so each reason is shown only once on a page. */
 function rowDrawer(snapshot: Snapshot): (row: Row, index: number) => Block[] {
   const told = new Set<string>();
-  const lines = (standing: DeliveryStatus): Block[] => {
-    const isNew = told.size < told.add(`${standing.channel} ${standing.reason}`).size;
-    const reason = isNew && standing.reason && cut(snapshot, standing.reason, 120);
-    return [{ line: deliveryStatusLine(snapshot, standing) }, ...notes(reason)];
+  const lines = (status: DeliveryStatus): Block[] => {
+    const isNew = told.size < told.add(`${status.channel} ${status.reason}`).size;
+    const reason = isNew && status.reason && cut(snapshot, status.reason, 120);
+    return [{ line: deliveryStatusLine(snapshot, status) }, ...notes(reason)];
   };
   return ({ blocks, statuses = [] }, index) => [
     ...(index > 0 ? [{ gap: true as const }] : []),

@@ -29,12 +29,12 @@ export interface Receipt {
   exitCode?: number;
   /** What a prompt job used. */
   tokens?: number;
-  /** Every channel has it. */
+  /** It has arrived at every channel. */
   delivered: boolean;
   /** Some channel is failing now. */
   deliveryFailed: boolean;
   deliveries: (Omit<DeliveryStatus, "nextTryAt"> & { nextTryAt?: string })[];
-  /** The records behind it that could not be read. */
+  /** The names of its records that are damaged. */
   unreadable?: string[];
 }
 
@@ -101,8 +101,8 @@ function receiptFor(snapshot: Snapshot, runId: number): Receipt {
     ...(run ? factsOf(snapshot, run) : NO_FACTS),
     delivered: isDelivered && statuses.length > 0,
     deliveryFailed: statuses.some(isFailing),
-    deliveries: statuses.map(({ reason, nextTryAt, ...standing }) => ({
-      ...standing,
+    deliveries: statuses.map(({ reason, nextTryAt, ...status }) => ({
+      ...status,
       ...(reason && { reason: mask(reason) }),
       ...(nextTryAt !== undefined && { nextTryAt: isoOf(nextTryAt) }),
     })),

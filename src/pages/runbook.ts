@@ -92,13 +92,13 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
   ];
 }
 
-/** Always with its zone, which also decides when a budget's day turns. */
+/** The schedule in words. It always names the time zone, which also decides when a budget's day begins. */
 export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "timezone">): string {
   const words = describeSchedule(schedule);
   return schedule && !words.includes(timezone) ? `${words} (${timezone})` : words;
 }
 
-/** Oldest first, so that it reads like a timeline. */
+/** An icon for each run, oldest first, so that they read like a timeline. */
 function stripOf(runs: Run[]): Block[] {
   const icons = runs.map(iconOf).reverse();
   const rows = Array.from({ length: Math.ceil(icons.length / STRIP_WIDTH) }, (_, row) =>

@@ -63,7 +63,7 @@ function jobNamed({ catalog: { jobs } }: Snapshot, typed: string): Job | undefin
   return jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);
 }
 
-/** Ignores case. Throws a UserError with the nearest ids. */
+/** Finds a job by its id, ignoring case. Throws a UserError that suggests the nearest ids. */
 export function findJob(snapshot: Snapshot, typed: string): Job {
   const { catalog, mask } = snapshot;
   const job = jobNamed(snapshot, typed);
@@ -73,7 +73,7 @@ export function findJob(snapshot: Snapshot, typed: string): Job {
   throw new UserError(`There is no job "${oneLine(mask(typed), 50)}".`, { code: "not-found", fix: hint });
 }
 
-/** Also finds a removed job, whose runs and messages outlive it. A group knows only the jobs that post there now. */
+/** Like `findJob`, but outside a group it also finds a removed job whose runs are still on record. */
 export function findJobId(snapshot: Snapshot, typed: string): string {
   const isOnRecord = snapshot.scope === undefined && snapshot.ledger.runIdsOf(typed, 1).length > 0;
   return isOnRecord && !jobNamed(snapshot, typed) ? typed : findJob(snapshot, typed).id;

@@ -161,3 +161,10 @@ test("an alert and its recovery share a key by which one replaces the other", as
   expect([recovery, result]).toEqual([alert, undefined]);
   expect(new Set([alert, nextAlert, undefined]).size).toBe(3);
 });
+
+test("an alert whose text the platform refuses is still told, without that text", async () => {
+  const world = createWorld({ jobs: [failing({ run: () => ({ status: "error", text: "a banned word" }) })] });
+  world.platform.fault = ({ text }) => (text.includes("banned") ? { kind: "rejected", reason: "AutoMod" } : undefined);
+  await world.pass("5h");
+  expect(world.titles()).toEqual(["⚠️ The alert of backup was refused by this chat"]);
+});

@@ -196,9 +196,13 @@ test.each(SEEDS)(
 
     const snapshot = snapshotOf({ catalog: config.catalog, ledger: createView(ledger.sql), mask: config.mask, now });
     for (const withinMs of [undefined, 8 * HOUR_MS, 4 * DAY_MS]) {
-      const since = withinMs ? now - withinMs : seenAt;
+      const counts = awayCounts(snapshot, withinMs);
+      const since = Date.parse(counts.since);
+      // A window starts at the full hour before when that hour's records no longer add up to its totals.
+      const wanted = withinMs ? now - withinMs : seenAt;
+      expect(withinMs ? [wanted, wanted - (wanted % HOUR_MS)] : [wanted]).toContain(since);
       const ran = all.filter(({ status, finishedAt }) => status !== "missed" && finishedAt >= since);
-      expect(awayCounts(snapshot, withinMs)).toMatchObject({
+      expect(counts).toMatchObject({
         ran: ran.length,
         quiet: ran.filter(({ silent }) => silent).length,
       });

@@ -67,7 +67,7 @@ function listOf<One extends Incident>(incidents: One[], line: (incident: One) =>
   ];
 }
 
-/** After an outage, one job can have several incidents waiting. */
+/** Counts jobs and not incidents, because one job can have several alerts waiting after a channel's outage. */
 const countJobs = (incidents: Incident[]) => plural(new Set(incidents.map(({ jobId }) => jobId)).size, "job");
 
 export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, withCauses = true): Page {

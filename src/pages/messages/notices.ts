@@ -1,3 +1,4 @@
+import type { Delivery } from "../../core/delivery.ts";
 import type { Button, Page } from "../../core/page.ts";
 import { head, oneLine, plural } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
@@ -101,6 +102,14 @@ export function parkedNotice(channel: string, reason: string): Page {
         ],
       },
     ],
+  };
+}
+
+export function refusedNotice({ kind, jobId }: Delivery): Page {
+  return {
+    title: `⚠️ The ${kind} of ${jobId} was refused by this chat`,
+    blocks: [{ line: [{ command: "/pending" }, " has it, with the reason."] }],
+    buttons: [[{ label: "Pending", command: "pending" }]],
   };
 }
 

@@ -121,7 +121,7 @@ export function answerMessage(run: Run, sending: Sending): Page {
   };
 }
 
-/** Carries the result of the run that recovered, unless that was silent. */
+/** Says that a job has recovered, and includes the result of that run unless it was silent. */
 export function recoveryMessage(incident: Incident, run: Run | undefined, sending: Sending): Page {
   const closedAt = incident.closedAt ?? sending.now;
   const lasted = formatDuration(Math.max(0, closedAt - incident.openedAt));
