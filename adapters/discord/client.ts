@@ -38,7 +38,7 @@ export function createClient(token: string | undefined, network: Network, apiRoo
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), timeoutMs ?? (data.files ? UPLOAD_TIMEOUT_MS : SEND_TIMEOUT_MS));
     inFlight.add(controller);
-    // Given the token to keep, the library would forget it after one 401.
+    // We set the header ourselves, because the library forgets its token after one 401.
     const auth = { auth: false, headers: anonymous ? undefined : { Authorization: `Bot ${token}` } };
     try {
       const request = {
@@ -70,7 +70,9 @@ export function createClient(token: string | undefined, network: Network, apiRoo
 export type Client = ReturnType<typeof createClient>;
 
 export function inviteLink(applicationId: string): string {
-  const { ViewChannel, SendMessages, SendMessagesInThreads, AttachFiles } = discord.PermissionFlagsBits;
-  const permissions = ViewChannel | SendMessages | SendMessagesInThreads | AttachFiles;
+  const { ViewChannel, SendMessages, SendMessagesInThreads, AttachFiles, MentionEveryone } =
+    discord.PermissionFlagsBits;
+  // Without the last one, a job's `mention` of a role or of @here would ping nobody.
+  const permissions = ViewChannel | SendMessages | SendMessagesInThreads | AttachFiles | MentionEveryone;
   return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
 }

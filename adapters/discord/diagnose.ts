@@ -1,9 +1,9 @@
 import type { APIApplication } from "discord.js";
 import type { Finding } from "../../src/core/adapter.ts";
 import { failedCheck, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
-import { type Client, inviteLink } from "./client.ts";
+import { type Client, discord, inviteLink } from "./client.ts";
 import { destinationOf } from "./destination.ts";
-import { failureOf } from "./failure.ts";
+import { failureOf, hasCode } from "./failure.ts";
 
 const QUICK = { timeoutMs: PROBE_TIMEOUT_MS };
 
@@ -46,13 +46,16 @@ async function checkChannel(client: Client, name: string, target: string): Promi
   const { route, webhook, call } = destination;
   try {
     await client.call("GET", route, { ...call, ...QUICK });
-    // The nearest thing to posting that leaves no message.
+    // Typing needs the same permission as posting, and leaves no message.
     if (!webhook) await client.call("POST", `${route}/typing`, QUICK);
     return { ok: true, subject, detail: `Discord knows this ${webhook ? "webhook" : "channel"}` };
   } catch (error) {
+    if (hasCode(error, discord.RESTJSONErrorCodes.ThreadLocked)) {
+      return failedCheck(subject, failureOf(error), "Unlock the thread, or post somewhere else.");
+    }
     const fix = webhook
       ? "Copy the URL again from the channel's settings, under Integrations."
-      : "Check the id, invite the bot, and give it View Channel, Send Messages and Attach Files there.";
+      : "Check the id, invite the bot, and give it View Channel, Send Messages (in Threads) and Attach Files there.";
     return failedCheck(subject, failureOf(error), fix);
   }
 }

@@ -3,7 +3,7 @@ import { networkFailure } from "../../src/net/network.ts";
 import { oneLine } from "../../src/text/text.ts";
 import { discord } from "./client.ts";
 
-/** By Discord's error code, which is surer than the HTTP status that comes with it. */
+/** The errors that park a channel, by Discord's error code, which is more reliable than the HTTP status. */
 const BROKEN_CHANNEL: Record<string, string> = {
   10003: "Discord knows no such channel",
   10015: "the webhook no longer exists",
@@ -12,6 +12,8 @@ const BROKEN_CHANNEL: Record<string, string> = {
   50008: "this channel takes no text messages",
   50013: "the bot lacks a permission in this channel",
   50027: "Discord refused the webhook's token",
+  50083: "the thread is archived, and the bot may not reopen it",
+  160005: "the thread is locked",
   50278: "the bot shares no server with this user",
   220001: "a webhook of a forum needs ?thread_id= in its URL",
 };

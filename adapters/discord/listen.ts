@@ -3,13 +3,18 @@ import type { Listener } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { outageOf, reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
 import { sleep, systemClock } from "../../src/time/clock.ts";
-import { type Client, inviteLink } from "./client.ts";
+import { type Client, discord, inviteLink } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { handleInteraction, slashCommandOf } from "./interactions.ts";
 import { type Ending, runSession } from "./session.ts";
 
 /** Discord resets the token of a bot that logs in 1,000 times in a day. This many are always left unused. */
 const SPARE_LOGINS = 20;
+/** An app that a user installed for themselves would otherwise offer its commands in places where the bot cannot post. */
+const WHERE_OFFERED = {
+  integration_types: [discord.ApplicationIntegrationType.GuildInstall],
+  contexts: [discord.InteractionContextType.Guild, discord.InteractionContextType.BotDM],
+};
 const HOUR_MS = 3_600_000;
 /** A reconnect that can start within this time is routine, and is reported only if it fails. */
 const ROUTINE_GAP_MS = 10_000;
@@ -45,7 +50,7 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
   let registering = false;
 
   async function register(applicationId: string): Promise<void> {
-    const body = listener.commands.map(slashCommandOf);
+    const body = listener.commands.map((command) => ({ ...slashCommandOf(command), ...WHERE_OFFERED }));
     for (let tries = 1; !signal.aborted; tries++) {
       const failure = await client
         .call("PUT", `/applications/${applicationId}/commands`, { body })

@@ -26,6 +26,7 @@ const MAX_LENGTH = 2000;
 const NOTE_ESCAPE_ROOM = 20;
 const FENCE = "```";
 const EVERYONE = /@(?=everyone|here)/g;
+const EMOJI = /\p{Extended_Pictographic}|\p{Regional_Indicator}|\u20e3/u;
 /** Emphasis, spoilers, code, links, `<@id>` and its kin, `:emoji:` (but not 12:30:45), and `@everyone`. */
 const INLINE_MARKUP = /[\\*_~|`[<]|:(?!\d\d:)(?=[\p{L}\p{N}_+-]+:)|@(?=everyone|here)/gu;
 /** Headings, quotes, small print and lists. */
@@ -101,8 +102,9 @@ function isolateUrls(run: TextRun): TextRun[] {
   const { href, ...unlinked } = run;
   if (!href) return run.code ? [run] : restyleMatches(run, BARE_URL, (url) => [{ text: url, href: url }]);
   if (showsAddress(run.text, href)) return [{ text: href, href }];
-  // Discord shows escapes in a link's words, and refuses words that look like an address.
-  const canMask = run.text.trim() && !/[\\*_~|`[\]<@]|:\S/.test(run.text) && !/[()]/.test(href);
+  // Discord shows escapes in a link's words, and shows the raw Markdown if they hold an emoji or an address.
+  const canMask =
+    run.text.trim() && !EMOJI.test(run.text) && !/[\\*_~|`[\]<@]|:\S/.test(run.text) && !/[()]/.test(href);
   return canMask ? [run] : [...isolateUrls(unlinked), { text: " (" }, { text: href, href }, { text: ")" }];
 }
 

@@ -1,9 +1,8 @@
 import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter.ts";
 import type { JsonValue } from "../../src/core/json.ts";
 import { request } from "../../src/net/agent.ts";
-import { networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
+import { failedCheck, networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
 import { basicLogin, type Network } from "../../src/net/settings.ts";
-import { type Answer, attemptOf } from "./answer.ts";
 import { render } from "./render.ts";
 
 const PRIORITIES = { high: 4, normal: 3, quiet: 2 };
@@ -32,7 +31,7 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
         body: JSON.stringify(body),
       }),
     });
-    return { id: json.id, code: json.code, status, retryAfter: headers["retry-after"] ?? null };
+    return { id: json.id, code: json.code, status, retryAfter: headers["retry-after"] };
   }
 
   /** ntfy checks the right to publish before it reads the priority, so a wrong one tests that and posts nothing. */
@@ -47,6 +46,7 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
       return { ok: false, subject, detail: "the server's rate limit is reached", fix: "Try again in a few minutes." };
     }
     const detail = "reason" in attempt ? attempt.reason : "the server does not answer as ntfy does";
+    if (attempt.kind === "unavailable") return failedCheck(subject, attempt, "");
     return { ok: false, subject, detail, fix: "Check NTFY_URL, NTFY_TOKEN and the channel's topic." };
   }
 
@@ -65,13 +65,54 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
   };
 }
 
-function publication(topic: string, { part, note, priority = "normal", nonce }: Outgoing): JsonValue {
+function publication(
+  topic: string,
+  { part, note, priority = "normal", nonce, replaceKey = nonce }: Outgoing,
+): JsonValue {
   return {
     topic,
     message: note ? `${part.text}\n${note}` : part.text,
     priority: PRIORITIES[priority],
     ...(part.title && { title: part.title }),
-    // The apps replace a notification with a later one of the same sequence, which hides a repeat.
-    ...(nonce && { sequence_id: nonce.replace(/[^\w-]/g, "-") }),
+    // The apps replace a notification with a later one of the same sequence. That hides a repeat, and lets a
+    // recovery take the place of its alert.
+    ...(replaceKey && { sequence_id: replaceKey.replace(/[^\w-]/g, "-") }),
   };
+}
+
+interface Answer {
+  status: number;
+  retryAfter?: string;
+  /** The message's id, when it was published. */
+  id?: unknown;
+  /** ntfy's own error code. */
+  code?: unknown;
+}
+
+const BAD_TOPIC = "ntfy does not allow this topic's name (up to 64 letters, digits, - and _)";
+const BROKEN_BY_CODE = new Map<unknown, string>([
+  [40009, BAD_TOPIC],
+  [40010, "ntfy keeps this topic's name for itself"],
+  [42908, "ntfy's daily message quota is used up; on ntfy.sh it resets at 00:00 UTC"],
+  [42909, "ntfy has blocked us after too many failed logins: check NTFY_TOKEN, or the password in NTFY_URL"],
+]);
+const BROKEN_BY_STATUS = new Map([
+  [401, "ntfy refused the login: check NTFY_TOKEN, or the user and password in NTFY_URL"],
+  [403, "ntfy does not let us publish to this topic: set NTFY_TOKEN to a token that may"],
+  [404, "there is no ntfy server at NTFY_URL"],
+  [405, "there is no ntfy server at NTFY_URL"],
+]);
+
+/** The reasons are our own words, because a server's could repeat the topic, which is a secret. */
+function attemptOf({ status, retryAfter, id, code }: Answer): Attempt {
+  if (status === 200 && typeof id === "string") return { kind: "accepted", messageId: id };
+  const broken = BROKEN_BY_CODE.get(code) ?? BROKEN_BY_STATUS.get(status);
+  if (broken) return { kind: "misconfigured", reason: broken };
+  if (status === 429)
+    return { kind: "throttled", ...(Number(retryAfter) > 0 && { waitMs: Number(retryAfter) * 1000 }) };
+  if (status >= 500 || status === 408) return { kind: "uncertain", reason: `ntfy answered ${status}` };
+  if (status < 300) return { kind: "uncertain", reason: "the answer was not ntfy's: check NTFY_URL" };
+  if (status < 400) return { kind: "misconfigured", reason: "NTFY_URL redirects: set it to the final address" };
+  if (status === 413 || code === 40014) return { kind: "rejected", reason: "the message is too large for this server" };
+  return { kind: "rejected", reason: `ntfy refused the message (${typeof code === "number" ? code : status})` };
 }

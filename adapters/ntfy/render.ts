@@ -1,35 +1,48 @@
-import { FOOTER_ROOM_BYTES, type Part } from "../../src/core/adapter.ts";
+import { MAX_NOTE_BYTES, type Part } from "../../src/core/adapter.ts";
 import type { Page } from "../../src/core/page.ts";
 import { pageRows } from "../../src/text/page-rows.ts";
 import { rowToText } from "../../src/text/plain-page.ts";
-import { INVISIBLE, keepIndent, textOf } from "../../src/text/rows.ts";
+import { INVISIBLE, keepIndent, type Row, textOf } from "../../src/text/rows.ts";
 import { type Frame, splitRows } from "../../src/text/split.ts";
 import { oneLine } from "../../src/text/text.ts";
 
-const MAX_MESSAGE_BYTES = 4095;
-const MAX_TITLE_LENGTH = 200;
-/** What is left of the 8192 bytes of a request, escapes included, after the title, the note and the other fields. */
-const JSON_ROOM_BYTES = 6800;
-const ROOM_BYTES = MAX_MESSAGE_BYTES - FOOTER_ROOM_BYTES - Buffer.byteLength(INVISIBLE);
+/**
+ * A server takes 4,095 bytes, but ntfy.sh reaches Android through Firebase, which is given the message twice and the
+ * title three times in 4,000 bytes of JSON. The app shows a longer message cut off, with no way to get the rest.
+ */
+const ROOM_BYTES = 1400;
+const TITLE_COPIES = 3;
+const MAX_TITLE_BYTES = 150;
 
-const frame: Frame = {
-  room: { length: ROOM_BYTES },
-  measure(row) {
-    const line = `${rowToText(row)}\n`;
-    const jsonShare = (Buffer.byteLength(JSON.stringify(line)) - 2) / JSON_ROOM_BYTES;
-    return { length: Math.max(Buffer.byteLength(line), jsonShare * ROOM_BYTES) };
-  },
-};
+/** The size in the server's JSON, where `<`, `>`, `&` and Unicode's line separators take six bytes each. */
+function escapedBytes(text: string): number {
+  return Buffer.byteLength(JSON.stringify(text).replace(/[<>&\u2028\u2029]/g, "\\u0000")) - 2;
+}
 
-/** Plain text, as not every ntfy app shows Markdown. Each part carries the title. */
+function shortTitle(title: string): string {
+  let length = MAX_TITLE_BYTES;
+  while (escapedBytes(oneLine(title, length)) > MAX_TITLE_BYTES) length--;
+  return oneLine(title, length);
+}
+
+/** A link's address can be longer than a part, so it must be text that the splitter may cut. */
+function withLinksAsText(row: Row): Row {
+  return row.runs.some(({ href }) => href) ? { ...row, runs: [{ text: rowToText({ ...row, kind: "text" }) }] } : row;
+}
+
+/** Renders plain text, because not every ntfy app shows Markdown. Each part carries the title. */
 export function render(page: Page): Part[] {
   const rows = pageRows(page);
   const fullTitle = rows[0]?.kind === "title" ? textOf(rows[0].runs) : "";
-  const hasBody = rows.length > 1;
-  // A title that stands alone is the message, as ntfy would fill an empty one with "triggered".
-  const title = hasBody ? oneLine(fullTitle, MAX_TITLE_LENGTH) : "";
-  const body = title && fullTitle.length <= MAX_TITLE_LENGTH ? rows.slice(1) : rows;
-  return splitRows(body, frame).map((part) => {
+  // A title that stands alone becomes the message, because ntfy would fill an empty one with "triggered".
+  const title = rows.length > 1 ? shortTitle(fullTitle) : "";
+  // A title that had to be cut is repeated in full as the first line.
+  const body = title && escapedBytes(fullTitle) <= MAX_TITLE_BYTES ? rows.slice(1) : rows;
+  const frame: Frame = {
+    room: { length: ROOM_BYTES - TITLE_COPIES * escapedBytes(title) - MAX_NOTE_BYTES - escapedBytes(`${INVISIBLE}\n`) },
+    measure: (row) => ({ length: escapedBytes(`${rowToText(row)}\n`) }),
+  };
+  return splitRows(body.map(withLinksAsText), frame).map((part) => {
     const text = part.map((row) => rowToText(row)).join("\n");
     return { text: keepIndent(text), ...(title && { title }) };
   });

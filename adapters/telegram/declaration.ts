@@ -2,8 +2,7 @@ import { UserError } from "../../src/core/errors.ts";
 import type { Platform } from "../../src/core/platform.ts";
 import { parseFlag, parseRoot, parseUserIds, type SettingList } from "../../src/core/settings.ts";
 
-/** Telegram gives these as the sender for every anonymous admin, every channel, and its own service messages. */
-const SHARED_USER_IDS = ["1087968824", "136817688", "777000"];
+import { SHARED_USER_IDS } from "./shared-ids.ts";
 
 const settings = {
   TELEGRAM_BOT_TOKEN: {

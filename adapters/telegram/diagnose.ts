@@ -1,11 +1,11 @@
-import type { ChatFullInfo, ChatMember } from "grammy/types";
+import type { ChatFullInfo, ChatMember, UserFromGetMe } from "grammy/types";
 import type { Finding } from "../../src/core/adapter.ts";
 import { failedCheck } from "../../src/net/network.ts";
 import type { Client } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { parseTarget } from "./send.ts";
 
-/** Long enough for a rival to poll again after ours has cut its poll short. */
+/** Long enough for another program to poll again after our poll has cut its own short. */
 const RIVAL_WAIT_SECONDS = 4;
 
 function mayPost(chat: ChatFullInfo, member: ChatMember): boolean {
@@ -14,21 +14,32 @@ function mayPost(chat: ChatFullInfo, member: ChatMember): boolean {
   return member.status === "member" ? chat.permissions?.can_send_messages !== false : member.status === "administrator";
 }
 
-async function checkChat({ probes }: Client, botId: number, name: string, target: string): Promise<Finding> {
+async function checkChat({ probes }: Client, bot: UserFromGetMe, name: string, target: string): Promise<Finding> {
   const subject = `Channel ${name}`;
+  const { chat: id, topic } = parseTarget(target);
   try {
-    const chat = await probes.getChat(parseTarget(target).chat);
-    if (chat.type === "private" || mayPost(chat, await probes.getChatMember(chat.id, botId))) {
-      return { ok: true, subject, detail: `Telegram knows this ${chat.type === "private" ? "chat" : chat.type}` };
+    const chat = await probes.getChat(id);
+    if (chat.type !== "private" && !mayPost(chat, await probes.getChatMember(chat.id, bot.id))) {
+      const fix = "Add the bot and let it send messages. In a channel, make it an administrator that may post.";
+      return { ok: false, subject, detail: "the bot has no right to post there", fix };
     }
-    const fix = "Add the bot and let it send messages. In a channel, make it an administrator that may post.";
-    return { ok: false, subject, detail: "the bot has no right to post there", fix };
-  } catch (error) {
-    return failedCheck(
+    if (topic && chat.type !== "private" && !chat.is_forum) {
+      return {
+        ok: false,
+        subject,
+        detail: `this ${chat.type} has no topics`,
+        fix: `Remove /${topic} from its address.`,
+      };
+    }
+    const unchecked = topic ? `; topic ${topic} is unchecked, because only sending a message would test it` : "";
+    return {
+      ok: true,
       subject,
-      failureOf(error),
-      "Start or unblock the bot, or add it to the group; then send /here NAME there.",
-    );
+      detail: `Telegram knows this ${chat.type === "private" ? "chat" : chat.type}${unchecked}`,
+    };
+  } catch (error) {
+    const fix = `Press Start in the chat, unblock the bot, or add it to the group or channel. Then check the id in jobs.yaml, or, for a chat that you named from Telegram, send /here@${bot.username} ${name} there.`;
+    return failedCheck(subject, failureOf(error), fix);
   }
 }
 
@@ -57,7 +68,7 @@ export async function diagnose(
   try {
     const bot = await client.probes.getMe();
     const findings: Finding[] = [{ ok: true, subject, detail: `belongs to @${bot.username}` }];
-    for (const { name, target } of channels) findings.push(await checkChat(client, bot.id, name, target));
+    for (const { name, target } of channels) findings.push(await checkChat(client, bot, name, target));
     return sendOnly ? findings : [...findings, await checkUpdates(client, polling)];
   } catch (error) {
     return [failedCheck(subject, failureOf(error), "Copy the token from @BotFather into TELEGRAM_BOT_TOKEN.")];

@@ -13,8 +13,9 @@ export function createInbox(signal: AbortSignal) {
     /** Resolves to whether any update was new. `handle` never rejects. */
     async take(updates: Update[], handle: (update: Update) => Promise<void>): Promise<boolean> {
       batch = updates;
-      const ids = new Set(updates.map(({ update_id }) => update_id));
-      for (const id of taken.keys()) if (!ids.has(id)) taken.delete(id);
+      // A batch starts at the oldest unconfirmed update, but may stop short, so later ones must stay remembered.
+      const oldest = updates[0]?.update_id ?? Infinity;
+      for (const id of taken.keys()) if (id < oldest) taken.delete(id);
       const known = taken.size;
       for (const update of updates) {
         if (signal.aborted || taken.has(update.update_id)) continue;
@@ -25,7 +26,7 @@ export function createInbox(signal: AbortSignal) {
       }
       return taken.size > known;
     },
-    /** None after an empty poll: after an idle week ids restart at random, perhaps below the last offset. */
+    /** There is no offset after an empty poll, because after an idle week ids restart at random, perhaps lower. */
     offset(): number | undefined {
       const unfinished = batch.find(({ update_id }) => !taken.get(update_id)?.finished);
       const last = batch.at(-1);

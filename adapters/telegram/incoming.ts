@@ -1,27 +1,36 @@
 import type { CallbackQuery, MaybeInaccessibleMessage, Message, Update, User, UserFromGetMe } from "grammy/types";
-import type { Incoming, Origin } from "../../src/core/adapter.ts";
+import type { CommandShape, Incoming, Origin } from "../../src/core/adapter.ts";
+import { createAnonymityNotices, isAnonymous } from "./anonymous.ts";
 import type { Client } from "./client.ts";
 import { edit, parseTarget, send } from "./send.ts";
 
 /** Neither a spinner nor a typing hint is worth a retry or a log line. */
 const ignore = () => undefined;
 
-function originOf(message: MaybeInaccessibleMessage, user: User): Origin {
-  const { chat } = message;
+/** What Telegram's clients can send in place of text. Service messages, such as a pin, are none of these. */
+const MEDIA = ["voice", "audio", "video", "video_note", "photo", "document", "sticker", "location", "contact", "poll"];
+const REMEMBERED_COMMANDS = 200;
+const CORRECTION_SECONDS = 15 * 60;
+
+function targetOf(message: MaybeInaccessibleMessage): string {
   // Replies in an ordinary supergroup have a thread id too, which is not a place to send to.
   const topic = "is_topic_message" in message && message.is_topic_message ? `/${message.message_thread_id}` : "";
+  return `${message.chat.id}${topic}`;
+}
+
+function originOf(message: MaybeInaccessibleMessage, user: User): Origin {
   return {
     platform: "telegram",
-    target: `${chat.id}${topic}`,
+    target: targetOf(message),
     userId: `${user.id}`,
     userName: user.first_name,
-    shared: chat.type !== "private",
+    shared: message.chat.type !== "private",
   };
 }
 
 /** The text without our name, or nothing when it is not meant for us. */
 function textForUs(message: Message, botName: string, repliesToUs: boolean): string | undefined {
-  const { text = "" } = message;
+  const text = message.text ?? message.caption ?? "";
   const [command, name, addressee = botName] = /^(\/\w+)(?:@(\w+))?/.exec(text) ?? [];
   if (command) {
     // A forwarded command is somebody else's words.
@@ -32,23 +41,16 @@ function textForUs(message: Message, botName: string, repliesToUs: boolean): str
   return message.chat.type === "private" || repliesToUs || rest !== text ? rest.trim() : undefined;
 }
 
-function fromMessage(client: Client, id: string, message: Message, bot: UserFromGetMe): Incoming | undefined {
+/** What a message says to us, if anything. */
+function contentOf(message: Message, bot: UserFromGetMe): Pick<Incoming, "text" | "replyTo" | "notText"> | undefined {
   const replied = message.reply_to_message;
   // Each message in a topic counts as a reply to the one that opened it.
   const replyTo = replied?.from?.id === bot.id && !replied.forum_topic_created ? `${replied.message_id}` : undefined;
   const text = textForUs(message, bot.username, replyTo !== undefined);
-  if (!text || !message.from) return undefined;
-  const origin = originOf(message, message.from);
-  const { chat, topic } = parseTarget(origin.target);
-  return {
-    ...origin,
-    id,
-    sentAt: message.date * 1000,
-    text,
-    replyTo,
-    respond: (answer) => send(client, origin.target, answer),
-    typing: () => void client.api.sendChatAction(chat, "typing", { message_thread_id: topic }).catch(ignore),
-  };
+  if (text) return { text, replyTo };
+  // An album arrives as one message for each picture, and only one of them has the caption.
+  const isMedia = MEDIA.some((kind) => kind in message) && !message.media_group_id;
+  return text === "" && isMedia ? { text, notText: true } : undefined;
 }
 
 function fromPress(client: Client, id: string, { message, data, from }: CallbackQuery): Incoming | undefined {
@@ -70,10 +72,57 @@ function fromPress(client: Client, id: string, { message, data, from }: Callback
   };
 }
 
-/** What an update asks of us, if anything. A press has its spinner stopped, whoever made it. */
-export function acceptUpdate(client: Client, update: Update, bot: UserFromGetMe): Incoming | undefined {
-  const { update_id: id, message, callback_query: press } = update;
-  if (!press) return message && fromMessage(client, `${id}`, message, bot);
-  client.api.answerCallbackQuery(press.id).catch(ignore);
-  return fromPress(client, `${id}`, press);
+/** Returns a function that says what an update asks of us, if anything. */
+export function createReader(client: Client, commands: CommandShape[]) {
+  const isNewCommand = createEditFilter();
+  const explainAnonymity = createAnonymityNotices(client, commands);
+
+  async function fromMessage(id: string, message: Message, bot: UserFromGetMe): Promise<Incoming | undefined> {
+    // A channel's post is copied into its discussion group, where nobody has addressed us.
+    const content = message.is_automatic_forward ? undefined : contentOf(message, bot);
+    if (!content) return undefined;
+    const target = targetOf(message);
+    if (!message.from || isAnonymous(message)) return void (await explainAnonymity(message, target, content.text));
+    const { chat, topic } = parseTarget(target);
+    return {
+      ...originOf(message, message.from),
+      ...content,
+      id,
+      sentAt: (message.edit_date ?? message.date) * 1000,
+      respond: (answer) => send(client, target, answer),
+      typing: () => void client.api.sendChatAction(chat, "typing", { message_thread_id: topic }).catch(ignore),
+    };
+  }
+
+  return async (update: Update, bot: UserFromGetMe): Promise<Incoming | undefined> => {
+    const { callback_query: press, edited_message: edited } = update;
+    const id = `${update.update_id}`;
+    if (press) {
+      // This stops the button's spinner, whoever pressed it.
+      client.api.answerCallbackQuery(press.id).catch(ignore);
+      return fromPress(client, id, press);
+    }
+    const message = update.message ?? update.channel_post ?? edited;
+    if (!message) return undefined;
+    const isNew = isNewCommand(message);
+    return edited && !isNew ? undefined : fromMessage(id, message, bot);
+  };
+}
+
+/**
+ * An edit counts only when it changes a command. Telegram also reports an edit when something else about a message
+ * changes, and that must not run the command again.
+ */
+function createEditFilter() {
+  const recent = new Map<string, string>();
+  return ({ chat, message_id, date, edit_date = date, caption = "", text = caption }: Message): boolean => {
+    if (!text.startsWith("/")) return false;
+    const key = `${chat.id}/${message_id}`;
+    const before = recent.get(key);
+    recent.set(key, text);
+    const [oldest = key] = recent.keys();
+    if (recent.size > REMEMBERED_COMMANDS) recent.delete(oldest);
+    // After a restart the earlier text is unknown, and only a prompt edit is taken for a correction.
+    return before === undefined ? edit_date - date <= CORRECTION_SECONDS : before !== text;
+  };
 }

@@ -7,14 +7,16 @@ import { sleep, systemClock } from "../../src/time/clock.ts";
 import { type Client, inviteLink, POLL_SECONDS } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
 import { createInbox } from "./inbox.ts";
-import { acceptUpdate } from "./incoming.ts";
+import { createReader } from "./incoming.ts";
 
 /** The least time between polls that bring nothing new. */
 const IDLE_POLL_MS = 1000;
+const UPDATE_KINDS = ["message", "edited_message", "channel_post", "callback_query"] as const;
 
 /** Long-polls until `signal` aborts. grammY's own loop would delete a webhook, and give up on a 401 or 409. */
 export async function poll(client: Client, listener: Listener, log: Log, signal: AbortSignal): Promise<void> {
   const inbox = createInbox(signal);
+  const read = createReader(client, listener.commands);
   let bot: UserFromGetMe | undefined;
   /** "up", or the reason that was last reported. */
   let reported: string | undefined;
@@ -33,7 +35,7 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
 
   async function handle(update: Update, me: UserFromGetMe): Promise<void> {
     try {
-      const incoming = acceptUpdate(client, update, me);
+      const incoming = await read(update, me);
       if (incoming) await listener.receive(incoming);
     } catch (error) {
       log("error", `Skipped Telegram update ${update.update_id}: ${error}`);
@@ -43,7 +45,7 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
   async function pollOnce(): Promise<void> {
     const startedAt = performance.now();
     const [updates, me] = await Promise.all([
-      client.polls.getUpdates({ offset: inbox.offset(), timeout, allowed_updates: ["message", "callback_query"] }),
+      client.polls.getUpdates({ offset: inbox.offset(), timeout, allowed_updates: UPDATE_KINDS }),
       bot ?? client.api.getMe(),
     ]);
     bot = me;

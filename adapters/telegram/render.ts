@@ -13,14 +13,23 @@ interface Formatted {
 }
 
 const MAX_LENGTH = 4096;
-/** Past this many, Telegram drops formatting without a word, and with it the guard on `@name`. */
+/** Past this many, Telegram silently drops formatting, including the code style that keeps `@name` from pinging. */
 const MAX_ENTITIES = 100;
 /** Telegram refuses a message whose links add up to about 9,500 characters. */
 const ADDRESS_WEIGHT = 0.5;
 const NAME = /(?<![\p{L}\p{N}_])@(?=\w|$)/gu;
 /** What Telegram makes a mention or a command. A last `@` or `/` may become one with the next run. */
 const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;
-const URL_OR_TAPPABLE = new RegExp(`${BARE_URL.source}|${TAPPABLE.source}`, "gu");
+/** File extensions that are also top-level domains, so that Telegram would link `deploy.sh` to a stranger's site. */
+const EXTENSIONS =
+  "sh py md zip tf rs pl pm so cc ml mov ps am ac in mk ms sc sv bz cab java run map new save data pid pub properties";
+const FILE_NAME = new RegExp(
+  String.raw`(?<![\p{L}\p{N}_/#@-]|[\p{L}\p{N}_-]\.)(?:[\p{L}\p{N}_-]{1,63}\.){0,8}[\p{L}\p{N}-]{1,63}\.(?:${EXTENSIONS.replaceAll(" ", "|")})(?![\p{L}\p{N}_@-]|\.[\p{L}\p{N}])`,
+  "iu",
+);
+/** Web addresses are matched too, so that nothing inside one is taken for a name, a command or a file. */
+const URL_OR_TAPPABLE = new RegExp(`${BARE_URL.source}|${TAPPABLE.source}|${FILE_NAME.source}`, "giu");
+const isUrl = (found: string) => found.includes("://");
 
 const frame: Frame = {
   room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES, ranges: MAX_ENTITIES - MAX_MENTIONS - 1 },
@@ -95,23 +104,27 @@ function drawRow(row: Row, message: Formatted): Formatted {
   return message;
 }
 
-/** Telegram looks for no mention or command inside code. An address that holds one stays whole, as a link. */
+/** Draws mentions, commands and file names as code, where Telegram links nothing. A web address stays whole. */
 function defuse(run: TextRun, wordFollows: boolean): TextRun[] {
   const asCode = (text: string) => [text.length > 1 || wordFollows ? { text, code: true } : { ...run, text }];
   return restyleMatches(run, URL_OR_TAPPABLE, (text) => {
     const guarded = restyleMatches({ ...run, text }, TAPPABLE, asCode);
-    if (!text.startsWith("http")) return asCode(text);
+    if (!isUrl(text)) return asCode(text);
     const href = guarded.some((piece) => piece.code) && safeHref(text);
     return href ? [{ ...run, text, href }] : guarded;
   });
 }
 
-/** The guard in plain text, where there can be no code. Telegram finds no command inside an address. */
+/** Plain text cannot hold code, so there an invisible character keeps Telegram from linking them. */
 function breakTappables(text: string): string {
-  return breakNames(text.replace(URL_OR_TAPPABLE, (found) => found.replace(/^\//, `/${INVISIBLE}`)));
+  return breakNames(
+    text.replace(URL_OR_TAPPABLE, (found) =>
+      isUrl(found) ? found : found.replace(/^\/|\.(?=\w+$)/, `$&${INVISIBLE}`),
+    ),
+  );
 }
 
-/** The guard in a link, where there can be no code either. */
+/** A link's words cannot hold code either, so `@name` is broken up in the same way. */
 function breakNames(text: string): string {
   return text.replace(NAME, `@${INVISIBLE}`);
 }
@@ -123,7 +136,7 @@ function append(message: Formatted, run: TextRun): void {
   const { entities } = message;
   message.text += text;
   if (!text.trim()) return;
-  // Code takes no other style, and a link is worth more than its font.
+  // Code cannot be combined with another style, so linked code is drawn as a link only.
   if (run.code && !run.href) {
     entities.push({ type: "code", ...range });
     return;

@@ -9,6 +9,8 @@ export function startGateway(server: Server, url: string, token: string) {
   let session: WebSocket | undefined;
   let sequence = 0;
   const gateway = {
+    /** Where clients are told to connect. */
+    url,
     identifies: 0,
     /** What is left of the day's IDENTIFY budget. */
     remaining: 1000,
@@ -17,9 +19,11 @@ export function startGateway(server: Server, url: string, token: string) {
     connected: () => session !== undefined && session.readyState === session.OPEN,
     dispatch: (t: string, d: Payload) => session?.send(JSON.stringify({ op: 0, s: ++sequence, t, d })),
     disconnect: (code: number) => session?.close(code),
+    /** Asks the client to reconnect, as Discord does routinely. */
+    askToReconnect: () => session?.send(JSON.stringify({ op: 7, d: null })),
     info() {
       const limit = { total: 1000, remaining: gateway.remaining, reset_after: 3_600_000, max_concurrency: 1 };
-      return { url, shards: 1, session_start_limit: limit };
+      return { url: gateway.url, shards: 1, session_start_limit: limit };
     },
   };
 

@@ -76,6 +76,8 @@ const MARKUP = new RegExp(
 export function discordText(content: string): string {
   const shown = content.replace(MARKUP, (...match) => {
     const { escaped, block, code, label, quiet, url, inner = label } = match.at(-1);
+    // A link whose words hold an emoji is shown as raw Markdown.
+    if (/\p{Extended_Pictographic}|\p{Regional_Indicator}|\u20e3/u.test(label ?? "")) return match[0];
     return escaped ?? block ?? code ?? quiet ?? url ?? (inner ? discordText(inner) : "");
   });
   return shown.replace(/[\u200b\u2060]/g, "");

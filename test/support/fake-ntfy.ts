@@ -42,6 +42,12 @@ export function ntfyProblem(body: Payload): string | undefined {
   return refusalOf(body)?.description;
 }
 
+/** ntfy.sh gives Firebase the message twice and the title three times, in 4,000 bytes of Go's JSON. Android shows no more. */
+export function isCutOnAndroid({ message = "", title = "" }: Payload): boolean {
+  const size = (text: string) => Buffer.byteLength(JSON.stringify(text).replace(/[<>&\u2028\u2029]/g, "\\u0000"));
+  return 2 * size(message) + 3 * size(title) > 3000;
+}
+
 function identify({ method, path, body }: FakeRequest) {
   const sends = method === "POST" && path === "/";
   return { action: sends ? "publish" : path.slice(path.lastIndexOf("/") + 1), target: body.topic, sends };
@@ -75,7 +81,8 @@ export async function startFakeNtfy({ rateLimits = false, token = "" } = {}) {
     if (refusal) return refuse(refusal);
     const { topic, title, priority = 3, sequence_id: sequenceId } = body;
     const id = `${messages.length + 1}`.padStart(12, "m");
-    const message = body.message?.trim() || "triggered";
+    const whole: string = body.message?.trim() || "triggered";
+    const message = isCutOnAndroid(body) ? whole.slice(0, 491) : whole;
     // A notification shows its title as the first line.
     const shown = { text: title ? `${title}\n${message}` : message, title, priority, quiet: priority < 3 };
     messages.push({ target: topic, id, ...shown, sequenceId, buttons: [], pings: [], edits: [], at, body });

@@ -15,6 +15,8 @@ const DETECTED = ["mention", "hashtag", "cashtag", "bot_command", "url", "email"
 const TYPES = [...VERBATIM, ...QUOTES, ...STYLES, ...DETECTED];
 
 const endOf = (entity: Entity) => entity.offset + entity.length;
+const isInert = (entities: Entity[], index: number) =>
+  entities.some((entity) => INERT.includes(entity.type) && entity.offset <= index && index < endOf(entity));
 const halvesPair = (text: string, index: number) => /[\udc00-\udfff]/.test(text[index] ?? "");
 
 function entityProblem(text: string, entity: Entity): string | undefined {
@@ -74,9 +76,7 @@ export function telegramText(text: string): string {
 
 /** The `@name`s outside code and links, and the ids of linked users. */
 export function telegramPings(text: string, entities: (Entity & Payload)[] = []): string[] {
-  const isInert = (index: number) =>
-    entities.some((entity) => INERT.includes(entity.type) && entity.offset <= index && index < endOf(entity));
-  const names = [...text.matchAll(/(?<![\p{L}\p{N}_])@\w{3,32}\b/gu)].filter(({ index }) => !isInert(index));
+  const names = [...text.matchAll(/(?<![\p{L}\p{N}_])@\w{3,32}\b/gu)].filter(({ index }) => !isInert(entities, index));
   const ids = entities.flatMap(({ url = "", user }) => user?.id ?? /^tg:\/\/user\?id=(\d+)/.exec(url)?.[1] ?? []);
   return [...names.map(([name]) => name), ...ids.map(String)];
 }
@@ -87,4 +87,10 @@ export function telegramCommandsProblem(commands: Payload[]): string | undefined
   return commands.some(({ description }) => !/^.{1,256}$/su.test(description))
     ? "BOT_COMMAND_DESCRIPTION_INVALID"
     : undefined;
+}
+
+/** The words outside code and links that Telegram turns into links, of a few domains that files also end in. */
+export function telegramAutoLinks(text: string, entities: Entity[] = []): string[] {
+  const names = text.matchAll(/(?<![\w/#@.-])(?:[\w-]+\.)*[a-z\d-]+\.(?:com|sh|py|md|zip|tf|rs)(?![\w-]|\.\w)/gi);
+  return [...names].filter(({ index }) => !isInert(entities, index)).map(([name]) => name);
 }

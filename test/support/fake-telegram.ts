@@ -22,12 +22,17 @@ export const TELEGRAM_TOKEN = "7000000001:AAFakeTokenForLoopbackTests0123456789"
 export const TELEGRAM_USER = "4242";
 const BOT = { id: 7000000001, is_bot: true, first_name: "whileaway", username: "ourbot" };
 
+/** Telegram gives these user ids to everyone who hides behind a group or a channel. */
+export const STAND_INS = { admin: 1087968824, channel: 136817688 };
+
 interface Speaker {
   user?: string | number;
   /** `chat` or `chat/topic`; a negative id is a group. By default, the user's private chat. */
   chat?: string | number;
   replyTo?: FakeMessage;
   sentAt?: number;
+  /** Posts as an anonymous admin of the group, or in the name of a channel. */
+  as?: keyof typeof STAND_INS;
 }
 
 const ok = (result: unknown): Reply => ({ status: 200, body: { ok: true, result } });
@@ -95,6 +100,8 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
     moved: new Map<string, string>(),
     /** The bot's `ChatMember` record, where it is not a plain member. */
     membership: new Map<string, Payload>(),
+    /** Groups that are not forums. */
+    withoutTopics: new Set<string>(),
     /** The menu that the bot last set. */
     commands: [] as Payload[],
     /** The ids of presses whose spinner still turns. */
@@ -140,7 +147,8 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
     editMessageText: checked(edit),
     sendChatAction: () => ok(true),
     getMe: () => ok(BOT),
-    getChat: ({ body }) => ok(placeOf(`${body.chat_id}`).chat),
+    getChat: ({ body }) =>
+      ok({ ...placeOf(`${body.chat_id}`).chat, is_forum: !state.withoutTopics.has(`${body.chat_id}`) }),
     getChatMember: ({ body }) => ok({ user: BOT, status: "member", ...state.membership.get(`${body.chat_id}`) }),
     getWebhookInfo: () => ok({ url: state.webhookUrl, pending_update_count: updates.unconfirmed.length }),
     deleteWebhook() {
@@ -193,13 +201,20 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
     push: updates.push,
     /** Hands over again an update that `say` or `press` returned. */
     repeat: (update: Payload) => updates.push({ ...update, again: true }),
-    say(text: string, { user = TELEGRAM_USER, chat = user, replyTo, sentAt = Date.now() }: Speaker = {}) {
+    say(text: string, { user = TELEGRAM_USER, chat = user, replyTo, sentAt = Date.now(), as }: Speaker = {}) {
       const entities = [...text.matchAll(/^\/[\w@]+|(?<!\w)@\w+/g)].map(({ 0: word, index: offset }) => {
         return { type: word.startsWith("/") ? "bot_command" : "mention", offset, length: word.length };
       });
-      const said = { message_id: ++lastId, from: userOf(user), date: Math.floor(sentAt / 1000), text, entities };
+      const said = {
+        message_id: ++lastId,
+        from: userOf(as ? STAND_INS[as] : user),
+        date: Math.floor(sentAt / 1000),
+        text,
+        entities,
+      };
+      const sender = as && { sender_chat: as === "admin" ? placeOf(`${chat}`).chat : { id: -1, type: "channel" } };
       return updates.push({
-        message: { ...said, ...placeOf(`${chat}`), reply_to_message: replyTo && wireOf(replyTo) },
+        message: { ...said, ...sender, ...placeOf(`${chat}`), reply_to_message: replyTo && wireOf(replyTo) },
       });
     },
     press(message: FakeMessage, label: string | RegExp, { user = TELEGRAM_USER }: Pick<Speaker, "user"> = {}) {

@@ -52,3 +52,9 @@ test("with no token: a channel id, and a webhook that was reset", async () => {
     expect.stringContaining("Copy the URL"),
   ]);
 });
+
+test("a locked thread", async () => {
+  const { fake, fixes } = await start();
+  fake.fail({ status: 403, code: 160005 }, 1, "typing");
+  expect(await fixes(DISCORD_CHANNEL)).toEqual([expect.stringContaining("Unlock")]);
+});

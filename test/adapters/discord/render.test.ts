@@ -99,3 +99,8 @@ test.each([
   });
   fc.assert(property, SEEDED);
 });
+
+test.each(["🚀 release", "🇩🇪 news", "1️⃣ first"])("a link called %j shows its words and its address", (words) => {
+  const [{ text }] = render(markdownPage(`[${words}](https://a.example/b)`));
+  expect(discordText(text)).toBe(`Title\n${words} (https://a.example/b)`);
+});

@@ -5,7 +5,7 @@ import { render } from "../../../adapters/ntfy/render.ts";
 import { pageRows } from "../../../src/text/page-rows.ts";
 import { textOf } from "../../../src/text/rows.ts";
 import { anyPage, holdsInOrder, SEEDED, textPage } from "../../support/any-text.ts";
-import { ntfyProblem, startFakeNtfy } from "../../support/fake-ntfy.ts";
+import { isCutOnAndroid, ntfyProblem, startFakeNtfy } from "../../support/fake-ntfy.ts";
 
 async function start(options = {}) {
   const fake = await startFakeNtfy(options);
@@ -56,6 +56,7 @@ test("the parts of any page are accepted with the longest note, and hold all of 
   const property = fc.property(anyPage, (page) => {
     const parts = render(page);
     for (const { title, text } of parts) {
+      expect(isCutOnAndroid({ title, message: `${text}\n${"n".repeat(100)}` })).toBe(false);
       const names = { topic: "t".repeat(64), sequence_id: "s".repeat(25) };
       expect(ntfyProblem({ ...names, title, priority: 3, message: `${text}\n${'"'.repeat(100)}` })).toBeUndefined();
     }
@@ -63,4 +64,34 @@ test("the parts of any page are accepted with the longest note, and hold all of 
     expect(holdsInOrder(whole, textOf(pageRows(page).flatMap(({ runs }) => runs)))).toBe(true);
   });
   fc.assert(property, SEEDED);
+});
+
+test.each(["word ", "<a>&", "备份"])("a long result of %j arrives whole on Android", async (unit) => {
+  const { fake, send } = await start();
+  const text = unit.repeat(700);
+  for (const part of render({ ...textPage(text), title: "<备>".repeat(60) })) await send({ part, note: "1/9" });
+  expect(holdsInOrder(fake.messages.map((message) => message.text).join(""), text)).toBe(true);
+});
+
+test("a larger part, stored before an upgrade, is still accepted", async () => {
+  const { send } = await start();
+  expect(await send({ part: { title: "Title", text: "a".repeat(3700) } })).toMatchObject({ kind: "accepted" });
+});
+
+test("a used-up daily quota parks the channel with that reason", async () => {
+  const { fake, send } = await start();
+  fake.fail({ status: 429, code: 42908 });
+  expect(await send()).toEqual({ kind: "misconfigured", reason: expect.stringContaining("daily") });
+});
+
+test("a user and password in the URL are sent as Basic authentication", async () => {
+  const { fake } = await start();
+  await createNtfyAdapter({ url: fake.url.replace("//", "//sam:p%40ss@") }).send("topic", { part: { text: "a" } });
+  expect(fake.requests[0].headers.authorization).toBe(`Basic ${btoa("sam:p@ss")}`);
+});
+
+test("messages with one replace key share a sequence", async () => {
+  const { fake, send } = await start();
+  for (const nonce of ["a-0", "b-0"]) await send({ nonce, replaceKey: "incident-1" });
+  expect(fake.messages.map(({ sequenceId }) => sequenceId)).toEqual(["incident-1", "incident-1"]);
 });

@@ -24,7 +24,7 @@ describe.skipIf(isAbsent)("a real ntfy server", () => {
     writeFileSync(config, `listen-http: ${host}\nauth-file: ${folder}/users.db\nauth-default-access: read-only\n`);
     const server = spawn("ntfy", ["serve", "--config", config], { stdio: "ignore" });
     await vi.waitFor(() => fetch(`${url}/v1/health`), 30_000);
-    const options = { env: { ...process.env, NTFY_PASSWORD: "password" }, stdio: "pipe" };
+    const options = { env: { ...process.env, NTFY_PASSWORD: "p@ss" }, stdio: "pipe" };
     const ntfy = (command, ...rest) => `${execFileSync("ntfy", [command, "--config", config, ...rest], options)}`;
     ntfy("user", "add", "--role=admin", "bot");
     [token] = /tk_\w+/.exec(ntfy("token", "add", "bot"));
@@ -61,13 +61,20 @@ describe.skipIf(isAbsent)("a real ntfy server", () => {
 
   test.each([
     ["no token", () => undefined, "topic", /set NTFY_TOKEN/],
-    ["a wrong token", () => `tk_${"x".repeat(29)}`, "topic", /refused the token/],
+    ["a wrong token", () => `tk_${"x".repeat(29)}`, "topic", /refused the login/],
     ["a bad topic", () => token, "a.b", /topic's name/],
   ])("%s breaks the channel, and diagnosing says why", async (_, tokenOf, target, cause) => {
     const broken = createNtfyAdapter({ url, token: tokenOf() });
     const reason = expect.stringMatching(cause);
     expect(await broken.send(target, { part: { text: "a" } })).toEqual({ kind: "misconfigured", reason });
     expect(await broken.diagnose([{ name: "phone", target }])).toMatchObject([{ ok: false, detail: reason }]);
+  });
+
+  test("takes a user and password from the URL", async () => {
+    const as = (login) =>
+      createNtfyAdapter({ url: url.replace("//", `//${login}@`) }).send("basic", { part: { text: "a" } });
+    expect(await as("bot:p%40ss")).toMatchObject({ kind: "accepted" });
+    expect(await as("bot:wrong")).toMatchObject({ kind: "misconfigured" });
   });
 
   test("probing and diagnosing publish nothing", async () => {

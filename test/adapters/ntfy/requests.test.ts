@@ -17,7 +17,7 @@ test("publishes JSON to the root, with the token", async () => {
 
 test.each([
   [429, 42901, "throttled"],
-  [429, 42908, "throttled"],
+  [429, 42908, "misconfigured"],
   [429, 42909, "misconfigured"],
   [401, 40101, "misconfigured"],
   [403, 40301, "misconfigured"],

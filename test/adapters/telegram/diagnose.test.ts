@@ -81,3 +81,11 @@ test.each([
   await problems("42", polling);
   expect(fake.requests.map(({ action }) => action)).not.toContain("getUpdates");
 });
+
+test("a topic is found wrong in a group without topics, and is said to be unchecked in a forum", async () => {
+  const { fake, adapter, problems } = await start();
+  const [, forum] = await adapter.diagnose([{ name: "ops", target: "-100/7" }], { polling: true });
+  expect(forum.detail).toContain("topic 7 is unchecked");
+  fake.state.withoutTopics.add("-100");
+  expect(await problems()).toEqual(fixedBy("Remove /7"));
+});

@@ -52,11 +52,12 @@ test("in a group only what is meant for the bot counts", async () => {
   ]);
 });
 
-test("forwarded commands, stickers and broken updates are confirmed and skipped", async () => {
+test("forwarded commands, service messages and broken updates are confirmed and skipped", async () => {
   const { fake, listen } = await start();
   const message = { message_id: 1, date: 1, from: { id: 1 }, chat: { id: 1, type: "private" } };
   fake.push({ message: { ...message, text: "/jobs", forward_origin: { type: "user" } } });
-  fake.push({ message: { ...message, sticker: {} } });
+  fake.push({ message: { ...message, pinned_message: {} } });
+  fake.push({ message: { ...message, text: "/jobs", is_automatic_forward: true, sender_chat: { id: -1 } } });
   fake.push({ message: { text: "no chat" } });
   const { received } = listen();
   await until(() => fake.unconfirmed.length === 0);
@@ -148,4 +149,51 @@ test("a server that answers empty polls at once causes no hot loop", async () =>
   listen();
   await until(() => polls().length >= 3);
   expect(polls().length).toBeLessThan(4 + (Date.now() - startedAt) / 1000);
+});
+
+test("a corrected command runs, and an edit that leaves it the same or is no command does not", async () => {
+  const { fake, listen } = await start();
+  const { received } = listen();
+  const { message } = fake.say("/run bakup", { sentAt: 1000 });
+  for (const text of ["/run backup", "/run backup", "hello"]) {
+    fake.push({ edited_message: { ...message, text, edit_date: 9 } });
+  }
+  fake.push({ edited_message: { ...message, message_id: 99, text: "/run old", edit_date: 9000 } });
+  fake.say("/jobs");
+  await until(() => received.at(-1)?.text === "/jobs");
+  expect(received).toMatchObject([{ text: "/run bakup" }, { text: "/run backup", sentAt: 9000 }, { text: "/jobs" }]);
+});
+
+test("a caption is read, and a voice note is passed on as having no text", async () => {
+  const { fake, listen } = await start();
+  const { received } = listen();
+  const message = { message_id: 1, date: 1, from: { id: 1 }, chat: { id: 1, type: "private" } };
+  fake.push({ message: { ...message, photo: [], caption: "/remind in 5m this" } });
+  fake.push({ message: { ...message, voice: {}, chat: { id: -100, type: "supergroup" } } });
+  fake.push({ message: { ...message, voice: {} } });
+  await until(() => received.length === 2);
+  expect(received).toMatchObject([{ text: "/remind in 5m this" }, { text: "", notText: true, target: "1" }]);
+});
+
+test.each(["admin", "channel"])("whoever posts as %s is not passed on, and is told why a few times", async (as) => {
+  const { fake, listen } = await start();
+  const { received } = listen();
+  for (const text of ["lunch?", "/weather", "/start ABCD"]) fake.say(text, { chat: "-100/7", as });
+  for (let count = 0; count < 10; count++) fake.say("/jobs@ourbot", { chat: "-100/7", as });
+  await until(() => fake.unconfirmed.length === 0);
+  expect(received).toEqual([]);
+  expect(fake.messages).toHaveLength(5);
+  expect(fake.messages[0]).toMatchObject({
+    target: "-100/7",
+    text: expect.stringMatching(/anonymous.*whileaway pair/s),
+  });
+});
+
+test("a command posted in a channel is answered with the channel's address", async () => {
+  const { fake, listen } = await start();
+  const { received } = listen();
+  const chat = { id: -1005, type: "channel" };
+  fake.push({ channel_post: { message_id: 1, date: 1, chat, sender_chat: chat, text: "/jobs@ourbot" } });
+  expect(await fake.waitFor("telegram:-1005")).toMatchObject({ target: "-1005" });
+  expect(received).toEqual([]);
 });

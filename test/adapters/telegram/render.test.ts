@@ -4,7 +4,7 @@ import { compose, render } from "../../../adapters/telegram/render.ts";
 import { pageRows } from "../../../src/text/page-rows.ts";
 import { textOf } from "../../../src/text/rows.ts";
 import { anyPage, ink, markdownPage, SEEDED, textPage, trickyText } from "../../support/any-text.ts";
-import { telegramPings, telegramProblem, telegramText } from "../../support/fake-telegram-rules.ts";
+import { telegramAutoLinks, telegramPings, telegramProblem, telegramText } from "../../support/fake-telegram-rules.ts";
 
 const messages = (page, footer = {}) => render(page).map((part) => compose({ part, ...footer }));
 const styled = ({ text, entities }) => entities.map(({ type, offset, length }) => [type, text.substr(offset, length)]);
@@ -127,4 +127,18 @@ test("a part full of commands still fits without its markup", () => {
   for (const { text } of render({ title: "Title", blocks: [{ code: "/a ".repeat(3000) }] })) {
     expect(telegramProblem(compose({ part: { text }, ...fullFooter }))).toBeUndefined();
   }
+});
+
+test("file names do not become links, with or without markup, and a site's name still does", () => {
+  const line = "ran deploy.sh, httpd.sh and (train.py): README.md logs.tar.zip main.tf. See example.com";
+  const [part] = render({ ...textPage(line), title: "backup.sh" });
+  for (const { text, entities } of [compose({ part }), compose({ part: { text: part.text } })]) {
+    expect(telegramAutoLinks(text, entities)).toEqual(["example.com"]);
+  }
+  expect(part.text).toBe(`backup.sh\n${line}`);
+});
+
+test("a file name inside an address or a path is left alone", () => {
+  const [message] = messages(textPage("https://a.example/?f=run.sh https://ntfy.sh/docs /srv/run.sh bo@mail.sh"));
+  expect(styled(message)).toEqual([["bold", "Title"]]);
 });

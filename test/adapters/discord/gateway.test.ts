@@ -1,0 +1,36 @@
+import { expect, onTestFinished, test } from "vitest";
+import { createDiscordAdapter } from "../../../adapters/discord/adapter.ts";
+import { startFakeDiscord } from "../../support/fake-discord.ts";
+import { until } from "../../support/fake-server.ts";
+import { plain, recordingListener } from "../recording-listener.ts";
+
+async function connect() {
+  const fake = await startFakeDiscord();
+  const adapter = createDiscordAdapter({ token: fake.token, apiRoot: fake.env.DISCORD_API_ROOT, log() {} });
+  onTestFinished(() => adapter.close().then(fake.close));
+  const { listener, states } = recordingListener(({ respond }) => respond(plain("here")));
+  adapter.listen(listener);
+  await fake.ready();
+  return { fake, states };
+}
+
+test("the invite asks for the right to mention roles and @here", async () => {
+  const { states } = await connect();
+  const permissions = BigInt(new URL(states[0].invite("code")).searchParams.get("permissions"));
+  expect(permissions & (1n << 17n)).not.toBe(0n);
+});
+
+test("commands are offered only in the bot's servers and its own direct messages", async () => {
+  const { fake } = await connect();
+  for (const command of fake.state.commands)
+    expect(command).toMatchObject({ integration_types: [0], contexts: [0, 1] });
+});
+
+test("a reconnect that Discord asks for is not reported, and commands work after it", async () => {
+  const { fake, states } = await connect();
+  fake.gateway.askToReconnect();
+  await until(() => fake.gateway.identifies === 2);
+  await fake.say("/jobs");
+  await fake.waitFor("here");
+  expect(states).toMatchObject([{ up: true }]);
+});
