@@ -12,6 +12,8 @@ import { defined, parseId, parseMentions, parseSite } from "./values.ts";
 
 const HEARTBEAT: Schedule = { kind: "interval", everyMs: 30 * MINUTE_MS };
 const DEFAULT_CATCH_UP_MS = 30 * MINUTE_MS;
+/** The longest duration that can be written stands for no limit. */
+const NO_TIMEOUT = "3650d";
 const DEFAULT_TIMEOUT_MS = 5 * MINUTE_MS;
 
 /** What a job's own keys do not say. */
@@ -79,11 +81,12 @@ function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: stri
     parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ?? (heartbeat ? HEARTBEAT : defaults.schedule);
   const alwaysCatchesUp = heartbeat || schedule?.kind === "once" || schedule?.kind === "reboot";
   const catchUpMs = parsed(keys, "catchUp", (text) => (text === "always" ? FOREVER : parseDuration(text)));
+  const timeoutMs = parsed(keys, "timeout", (text) => parseDuration(text === "none" ? NO_TIMEOUT : text));
   return {
     heartbeat,
     schedule,
     timezone,
-    timeoutMs: parsed(keys, "timeout", parseDuration) ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    timeoutMs: timeoutMs ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     catchUpMs: catchUpMs ?? (alwaysCatchesUp ? FOREVER : DEFAULT_CATCH_UP_MS),
   };
 }

@@ -48,9 +48,9 @@ export const jobSchema = section({
   timezone: key(text, "The zone of this job's schedule, such as Europe/Berlin."),
   enabled: key(flag, "With false, the schedule is off. Default: true."),
   heartbeat: key(flag, "A check that waits while you talk to the bot. Every 30m unless it has a schedule."),
-  to: key(texts, "Channel names. Default: the first channel."),
+  to: key(texts, "Channel names. Default: me, or else the first channel."),
   ...keysOf(KINDS.filter(({ programOnly }) => !programOnly)),
-  timeout: key(text, "How long a run may take. Default: 1h for commands, 5m for others."),
+  timeout: key(text, 'How long a run may take, or "none". Default: 1h for commands, 5m for others.'),
   catchUp: key(
     text,
     'How late a slot may still run, or "always". Default: 30m; always for one-time jobs and heartbeats.',

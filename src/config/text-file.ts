@@ -9,10 +9,14 @@ export function readTextFile(path: string, maxMiB: number): string | undefined {
     if (!stats) return undefined;
     if (!stats.isFile()) throw new Error("it is not a file");
     if (stats.size > maxMiB * 2 ** 20) throw new Error(`it is larger than the limit of ${maxMiB} MiB`);
-    const bytes = readFileSync(path);
-    if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it again as UTF-8");
-    return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+    return decodeTextFile(readFileSync(path));
   } catch (error) {
     throw new UserError(`${path} cannot be read: ${errorMessage(error)}.`);
   }
+}
+
+/** Refuses other encodings, because a garbled path or password would fail much later and say less. */
+export function decodeTextFile(bytes: Buffer): string {
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it again as UTF-8");
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }

@@ -58,10 +58,14 @@ export const commandKind: JobKind<CommandTask, typeof keys> = {
   secrets: ({ env }) => secretsAmong(env),
   describe: ({ command }) => ({ heading: "It runs", code: [command] }),
   permissions: () => `A command is ${UNSANDBOXED}.`,
-  warnings: (_, { allow }) =>
-    !allow.read || allow.sites.length > 0 || allow.login.length > 0
+  warnings: ({ command }, { allow }) => [
+    ...(!allow.read || allow.sites.length > 0 || allow.login.length > 0
       ? ['is a command, which is not sandboxed: "allow" does nothing for it.']
-      : [],
+      : []),
+    ...(command.includes("\\%")
+      ? ["has \\% in its command. Only a crontab needs that backslash: write a plain %."]
+      : []),
+  ],
   async run(job, task, context) {
     const { runCommand } = await import("./command.ts");
     // The run may have been stopped while that code was loading.

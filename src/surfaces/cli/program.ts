@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { type Argument, Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { fieldsOf, type Input, type Named } from "../../operations/operation.ts";
 import { TABLE } from "../../operations/table.ts";
 import { chooseHome, existingHome } from "./home.ts";
@@ -97,6 +97,13 @@ command("init", "write a commented jobs.yaml and .env, never over existing ones"
   .action(async ({ systemd }) => {
     if (systemd) (await import("./systemd.ts")).printUnit(home());
     else (await import("./init.ts")).init(chooseHome(program.opts().home));
+  });
+command("import", "print a jobs.yaml that does what a crontab does", "crontab /etc/crontab --system > jobs.yaml")
+  .addArgument(new Argument("<format>", "what the file is").choices(["crontab"]))
+  .argument("[file]", "the file (default: standard input, as from crontab -l)")
+  .option("--system", "each line has a user column, as in /etc/crontab and /etc/cron.d")
+  .action(async (_, file, options) => {
+    process.exitCode = await (await import("./import.ts")).importCommand(file, options);
   });
 command("pair", "print a one-time code that makes its sender an owner").action(async () =>
   (await import("./pair.ts")).pair(home()),

@@ -1,0 +1,46 @@
+import { createReadStream } from "node:fs";
+import { userInfo } from "node:os";
+import { isatty } from "node:tty";
+import { decodeTextFile } from "../../config/text-file.ts";
+import { errorMessage, UserError } from "../../core/errors.ts";
+import { importCrontab } from "../../crontab/import.ts";
+import { printable } from "../../text/rows.ts";
+import { plural } from "../../text/text.ts";
+import { hostZone } from "../../time/zone.ts";
+
+const MAX_MIB = 1;
+
+/** Prints a `jobs.yaml`, and its remarks on standard error. Returns the exit code: 1 when a line was left out. */
+export async function importCommand(file = "-", { system = false }: { system?: boolean }): Promise<number> {
+  if (file === "-" && isatty(0)) {
+    throw new UserError("Name a file, or pipe your crontab in: crontab -l | whileaway import crontab > jobs.yaml");
+  }
+  // In a container, the user may have no name.
+  const user = system ? userInfo().username : "";
+  const { yaml, jobCount, leftOut, notes } = importCrontab(await read(file), { system, user, timezone: hostZone() });
+  if (jobCount + leftOut.length === 0) throw new UserError("That crontab has no jobs.");
+  process.stdout.write(yaml);
+  const remarks = [
+    ...notes.map(({ line, note }) => `line ${line}: ${note}`),
+    ...leftOut.map(({ line, text, reason }) => `line ${line} is NOT carried over: ${reason}\n  ${text}`),
+    `Imported ${plural(jobCount, "job")}${leftOut.length > 0 ? `, and left out ${plural(leftOut.length, "line")}` : ""}.`,
+  ];
+  console.error(printable(remarks.join("\n")));
+  return leftOut.length > 0 ? 1 : 0;
+}
+
+/** A stream, because the file may be a pipe, as in `<(crontab -l)`. */
+async function read(file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it is larger than the limit of ${MAX_MIB} MiB`);
+    }
+    return decodeTextFile(Buffer.concat(chunks));
+  } catch (error) {
+    throw new UserError(`${file === "-" ? "The crontab" : file} cannot be read: ${errorMessage(error)}.`);
+  }
+}

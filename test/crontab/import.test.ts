@@ -1,0 +1,130 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { importCrontab } from "../../src/crontab/import.ts";
+import { readCrontab } from "../../src/crontab/lines.ts";
+import { createHome } from "../support/bot-process.ts";
+
+const SAMPLE = readFileSync(new URL("sample.crontab", import.meta.url), "utf8");
+const convert = (source, options = {}) =>
+  importCrontab(source, { system: false, user: "sam", timezone: "UTC", ...options });
+const jobsOf = (source, options?) => parse(convert(source, options).yaml).jobs;
+
+/** Imports through the command line, and saves what it prints as the home's jobs.yaml. */
+async function importInto(source, ...flags) {
+  const home = createHome();
+  onTestFinished(home.close);
+  const importing = home.launch(["import", "crontab", ...flags]);
+  importing.child.stdin.end(source);
+  const imported = await importing.exited;
+  home.write("jobs.yaml", imported.stdout);
+  return { home, ...imported };
+}
+
+test("carries over schedules, zones, names, variables and the folder", () => {
+  const { yaml, notes, leftOut } = convert(SAMPLE);
+  const common = { cwd: "~", timeout: "none", env: { PATH: "/usr/local/bin:/usr/bin:/bin" } };
+  expect(parse(yaml)).toMatchObject({
+    timezone: "UTC",
+    jobs: {
+      "nightly-backup": {
+        ...common,
+        name: "Nightly backup",
+        schedule: "0 3 * * *",
+        command: './backup.sh "$(date +%F)"',
+      },
+      curl: { ...common, schedule: "*/15 9-17 * * mon-fri" },
+      serve: { schedule: "@reboot" },
+      greeting: { timezone: "Asia/Tokyo" },
+    },
+  });
+  expect(parse(yaml).jobs.curl.timezone).toBeUndefined();
+  expect(leftOut).toEqual([]);
+  expect(notes).toContainEqual({ line: 7, note: expect.stringContaining("throws output away") });
+});
+
+test("the imported jobs load, and do what cron would have done", async () => {
+  const { home, code } = await importInto(
+    [
+      SAMPLE,
+      "SHELL=/bin/bash",
+      "# Where\n@daily echo \"$PWD $GREETING ${BASH_VERSION:+bash} $(date +'\\%Y' -d 2020-06-01)\" # it's a comment",
+    ].join("\n"),
+  );
+  expect(code).toBe(0);
+  expect((await home.json("check")).warnings).toEqual([]);
+  expect((await home.json("run", "greeting")).text).toBe("Hello,\nit's 100% true");
+  const folder = join(home.path, "sam");
+  mkdirSync(folder);
+  const { stdout } = await home.launch(["run", "where", "--json"], { HOME: folder }).exited;
+  expect(JSON.parse(stdout).text).toBe(`${folder} good morning, \${USER} bash 2020`);
+});
+
+test("names each line that it cannot carry over, keeps the rest, and exits with 1", async () => {
+  const lines = [
+    "0 0 30 2 * never",
+    "0 3 * * backup",
+    "0 1 * * * root run-parts",
+    "@daily fine",
+    "CRON_TZ=Mars",
+    "@daily late",
+  ];
+  const { home, code, stdout, stderr } = await importInto(lines.join("\r\n"));
+  expect(code).toBe(1);
+  expect(stderr.match(/line \d(?= is NOT)/g)).toEqual(["line 1", "line 2", "line 3", "line 6"]);
+  expect(stderr).toContain("--system");
+  expect(stdout).toMatch(/^# +0 0 30 2 \* never$/m);
+  expect((await home.json("check")).jobs).toEqual(["fine"]);
+});
+
+test("a system crontab's job never runs as the wrong user", () => {
+  const source = "A=it's\n@daily root first\n@daily www-data second";
+  expect(jobsOf(source, { system: true, user: "root" })).toMatchObject({
+    first: { command: "first" },
+    second: { command: "/sbin/runuser -u www-data -- env A='it'\\''s' /bin/sh -c 'cd || exit; second'" },
+  });
+  expect(jobsOf(source, { system: true }).first.command).toMatch(/^sudo -n -H -u root /);
+});
+
+test.each([
+  ['MAILTO=""\n@daily a', { notify: "failure" }],
+  ["@daily -n a", { notify: "failure", command: "a" }],
+  ["*/90 */24 * * * a", { schedule: "0 0 * * *" }],
+  ["HOME=/srv\n\t5\t4 *  * 7\ta", { cwd: "/srv", schedule: "5 4 * * 7" }],
+  ["#Ansible: A\n@daily b", { name: "A" }],
+  ["# A\n# 0 0 * * * old\n@daily b", { name: "A" }],
+  ["@daily flock -n /tmp/x.lock nice -n 10 /opt/a.sh", { schedule: "@daily" }],
+])("reads %j", (source, job) => {
+  expect(jobsOf(source)).toMatchObject({ a: job });
+});
+
+test.each([
+  ["@daily a >> /var/log/a.log 2>&1", "to a file"],
+  ["@daily a 2>&1 | logger -t a", "pipes its output"],
+  ["@daily tar cf $(date +%F).tar .", "bare %"],
+  ["PATH=$PATH:/opt\n@daily a", "does not expand"],
+])("remarks on %j", (source, remark) => {
+  expect(convert(source).notes).toEqual([{ line: source.split("\n").length, note: expect.stringContaining(remark) }]);
+});
+
+test("check warns of a \\% that was pasted from a crontab", async () => {
+  const home = createHome("jobs:\n  a:\n    command: date '+\\%F'\n");
+  onTestFinished(home.close);
+  expect((await home.json("check")).warnings).toEqual([expect.stringContaining("write a plain %")]);
+});
+
+test("any command comes back from the YAML as it was, under an id of its own", () => {
+  const words = fc.constantFrom(..."a # : ' \" \\% ${X} - | > * & ! { [ é 1 null".split(" "), " ");
+  const commands = fc.array(words, { maxLength: 8 }).map((parts) => `x${parts.join("")}`.trim());
+  fc.assert(
+    fc.property(fc.array(commands, { minLength: 1, maxLength: 5 }), (written) => {
+      const source = written.map((command) => `# ${command}\n@daily ${command}`).join("\n");
+      expect(readCrontab(source, { system: false })).toHaveLength(written.length);
+      const carried = Object.values(jobsOf(source)).map(({ command }) => command);
+      expect(carried).toEqual(written.map((command) => command.replaceAll("\\%", "%")));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
