@@ -1,11 +1,12 @@
 import type { Chat, Platform } from "../src/core/platform.ts";
+import { apprise } from "./apprise/declaration.ts";
 import { discord } from "./discord/declaration.ts";
 import { ntfy } from "./ntfy/declaration.ts";
 import { telegram } from "./telegram/declaration.ts";
 import { terminal } from "./terminal/declaration.ts";
 
 /** Bots connect in this order. */
-export const PLATFORMS: readonly Platform[] = [telegram, discord, ntfy, terminal];
+export const PLATFORMS: readonly Platform[] = [telegram, discord, ntfy, apprise, terminal];
 
 /** A platform that an embedding program added has no declaration. */
 export function platformNamed(name: string): Platform | undefined {

@@ -1,10 +1,12 @@
 import { Writable } from "node:stream";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { createAppriseAdapter } from "../../adapters/apprise/adapter.ts";
 import { createDiscordAdapter } from "../../adapters/discord/adapter.ts";
 import { createNtfyAdapter } from "../../adapters/ntfy/adapter.ts";
 import { createTelegramAdapter } from "../../adapters/telegram/adapter.ts";
 import { createTerminalAdapter } from "../../adapters/terminal/adapter.ts";
 import { MAX_MENTIONS, MAX_NOTE_BYTES } from "../../src/core/adapter.ts";
+import { isInstalled, startJsonService } from "../support/apprise.ts";
 import { DISCORD_CHANNEL, DISCORD_USER, startFakeDiscord } from "../support/fake-discord.ts";
 import { startFakeNtfy } from "../support/fake-ntfy.ts";
 import { until } from "../support/fake-server.ts";
@@ -34,6 +36,11 @@ const CHANNELS = {
     const adapter = createNtfyAdapter({ url: fake.url, token: fake.token });
     return { fake, adapter, target: "secret-topic", place: "secret-topic", secret: "secret-topic" };
   },
+  async apprise() {
+    const fake = await startJsonService();
+    const adapter = createAppriseAdapter({ env: { PATH: process.env.PATH } });
+    return { fake, adapter, target: fake.target, place: fake.path, secret: fake.path };
+  },
   async terminal() {
     const messages = [];
     const output = new Writable({
@@ -46,9 +53,11 @@ const CHANNELS = {
   },
 };
 
-const ALL = Object.keys(CHANNELS);
+const ALL = Object.keys(CHANNELS).filter((name) => name !== "apprise" || isInstalled("apprise"));
 const NETWORKED = ALL.filter((name) => name !== "terminal");
-const CHATS = NETWORKED.filter((name) => name !== "ntfy");
+/** Through the apprise program we cannot see a rate limit's wait, probe a service or silence a message. */
+const DIRECT = NETWORKED.filter((name) => name !== "apprise");
+const CHATS = DIRECT.filter((name) => name !== "ntfy");
 
 async function open(name) {
   const channel = await CHANNELS[name]();
@@ -119,18 +128,26 @@ describe.each(NETWORKED)("%s over the network", (name) => {
     expect((await send()).kind).toBe("accepted");
   });
 
-  test("passes on a rate limit's wait, and never shortens it", async () => {
-    const { fake, send } = await open(name);
-    fake.fail({ status: 429, retryAfter: 120 });
-    expect(Math.floor((await send()).waitMs / 1000)).toBe(120);
-  });
-
   test("a refused connection is certainly not sent, and sending works again afterwards", async () => {
     const { fake, send } = await open(name);
     await fake.down();
     expect(await send()).toEqual({ kind: "unavailable", reason: "connection refused" });
     await fake.up();
     expect((await send()).kind).toBe("accepted");
+  });
+
+  test("states its limits without naming a secret", async () => {
+    const { adapter, target, secret } = await open(name);
+    expect(adapter.limits(target)).not.toEqual([]);
+    expect(JSON.stringify(adapter.limits(target))).not.toContain(secret);
+  });
+});
+
+describe.each(DIRECT)("%s, spoken to directly", (name) => {
+  test("passes on a rate limit's wait, and never shortens it", async () => {
+    const { fake, send } = await open(name);
+    fake.fail({ status: 429, retryAfter: 120 });
+    expect(Math.floor((await send()).waitMs / 1000)).toBe(120);
   });
 
   test("a probe tells an outage from an answer, and posts nothing", async () => {
@@ -149,12 +166,6 @@ describe.each(NETWORKED)("%s over the network", (name) => {
     await send("done", { priority: "quiet" });
     await send("done", { priority: "high" });
     expect(fake.messages.map(({ quiet }) => quiet)).toEqual([true, false]);
-  });
-
-  test("states its limits without naming a secret", async () => {
-    const { adapter, target, secret } = await open(name);
-    expect(adapter.limits(target)).not.toEqual([]);
-    expect(JSON.stringify(adapter.limits(target))).not.toContain(secret);
   });
 });
 

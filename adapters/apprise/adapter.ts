@@ -1,0 +1,73 @@
+import { execFile } from "node:child_process";
+import type { Adapter, Attempt, Finding } from "../../src/core/adapter.ts";
+import type { Environment } from "../../src/core/execution.ts";
+import { UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
+import { attemptOf, notStarted } from "./outcome.ts";
+import { render } from "./render.ts";
+
+/** Adds the options that keep a message whole and plain, unless the owner's URL sets them. */
+export function withOptions(url: string): string {
+  // Apprise would otherwise pass on a text that is too long for the service, and wait only 4 s for an answer.
+  const options = ["overflow=split", "cto=15", "rto=15"];
+  // It sends text to Slack as Markdown.
+  if (/^(slack:|https:\/\/hooks\.slack\.com\/)/i.test(url)) options.push("format=text");
+  const missing = options.filter((option) => !new RegExp(`[?&]${option.split("=")[0]}=`, "i").test(url));
+  return missing.length > 0 ? `${url}${url.includes("?") ? "&" : "?"}${missing.join("&")}` : url;
+}
+
+/** Hands each message to the `apprise` program. Targets are Apprise URLs. */
+export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
+  const closing = new AbortController();
+
+  function run(url: string, options: string[], body = ""): Promise<Attempt> {
+    return new Promise((resolve) => {
+      const child = execFile(
+        "apprise",
+        // Only the debug log says why a send failed. It quotes the URL, so it is read here and never shown.
+        ["--input-format=text", "-vvv", ...options],
+        {
+          // The URL goes in the environment, because any user of the machine can read a command line.
+          env: { ...env, APPRISE_URLS: withOptions(url), PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" },
+          signal: closing.signal,
+          timeout: UPLOAD_TIMEOUT_MS,
+          killSignal: "SIGKILL",
+        },
+        (error, log) => resolve(child.pid === undefined ? notStarted(error?.code) : attemptOf(child.exitCode, log)),
+      );
+      // When the program ends without reading its input, its exit code says why.
+      child.stdin?.on("error", () => {}).end(body);
+    });
+  }
+
+  async function checkChannel({ name, target }: { name: string; target: string }): Promise<Finding> {
+    const subject = `Apprise channel ${name}`;
+    const attempt = await run(target, ["--dry-run"]);
+    return "reason" in attempt
+      ? {
+          ok: false,
+          subject,
+          detail: attempt.reason,
+          fix: "Check that `apprise --details` lists the service, and the form of its URL.",
+        }
+      : { ok: true, subject, detail: "apprise understands the URL; the service itself was not asked" };
+  }
+
+  return {
+    render,
+    send(url, { part, note, priority }) {
+      const options = [
+        `--title=${part.title ?? ""}`,
+        `--notification-type=${priority === "high" ? "failure" : "info"}`,
+      ];
+      return run(url, options, note ? `${part.text}\n${note}` : part.text);
+    },
+    // Each send starts a Python process of about 50 MB.
+    limits: () => [{ key: "apprise", burst: 2, everyMs: 1000 }],
+    async diagnose(channels) {
+      const findings = [];
+      for (const channel of channels) findings.push(await checkChannel(channel));
+      return findings;
+    },
+    close: async () => closing.abort(),
+  };
+}
