@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { LowSync } from "lowdb";
 import type { Channel } from "../core/catalog.ts";
@@ -8,14 +9,25 @@ import { parseZone } from "../time/zone.ts";
 import { buildJob } from "./build-job.ts";
 import { parseChannel } from "./channels.ts";
 import { type ChatData, type ChatJob, chatFile, chatJobSchema, damaged, NO_CHAT_DATA } from "./chat-file.ts";
+import { homePaths } from "./home.ts";
 import { at, validate } from "./problems.ts";
+import { stampOf } from "./watch-file.ts";
 
 export type { ChatJob };
 
 const MAX_CHAT_JOBS = 10_000;
 
-/** What chat may change. Each change is on disk before it returns, and one that throws has changed nothing. */
+/**
+ * What operations may change. Each change is on disk before it returns, and one that throws has changed nothing.
+ *
+ * The bot and the command line both write the file. Each change first reads what the other has written, so it must be
+ * made inside a transaction of the ledger, whose lock keeps the other process out until it is saved.
+ */
 export interface ChatStore {
+  /** Takes in what another process has written. A file that has gone changes nothing, and a damaged one throws. */
+  refresh(): void;
+  /** Saves the file again after it was deleted. */
+  writeBack(): void;
   /** Does nothing when this very job is there already. */
   addJob(job: ChatJob): void;
   /** Skips an id that is not of a job made in chat. */
@@ -55,6 +67,7 @@ function checkAddress(written: string, platforms: readonly string[]): void {
 
 export function openChatStore(host: Host): { store: ChatStore; state(): ChatState } {
   const db = new LowSync(chatFile(host.home), NO_CHAT_DATA);
+  const path = homePaths(host.home).chat;
   const built = new WeakMap<object, Job>();
 
   function stateOf({ timezone, owners, channels, jobs }: ChatData): ChatState {
@@ -80,20 +93,53 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       db.data = before.data;
       throw error;
     }
+    stamp = stampOf(path);
     state = next;
     host.changed(before.state);
   }
 
-  db.read();
-  let state: ChatState;
-  try {
-    state = stateOf(db.data);
-  } catch (error) {
-    throw damaged(host.home, error);
+  /** Reads the file. A job that has not changed stays the same object, so that it is not built again. */
+  function load(): ChatState {
+    const before = db.data;
+    const known = new Map(before.jobs.map((job) => [job.id, job]));
+    db.read();
+    const same = (job: ChatData["jobs"][number], old = known.get(job.id)) =>
+      old && isDeepStrictEqual(job, old) ? old : job;
+    db.data = { ...db.data, jobs: db.data.jobs.map((job) => same(job)) };
+    try {
+      return stateOf(db.data);
+    } catch (error) {
+      db.data = before;
+      throw damaged(host.home, error);
+    }
   }
 
+  function refresh(): void {
+    const current = stampOf(path);
+    if (current !== stamp) {
+      const before = state;
+      [stamp, damage] = [current, undefined];
+      try {
+        state = load();
+      } catch (error) {
+        damage = error;
+      }
+      if (state !== before) host.changed(before);
+    }
+    if (damage) throw damage;
+  }
+
+  let stamp = stampOf(path);
+  let damage: unknown;
+  let state = load();
+
   const store: ChatStore = {
+    refresh,
+    writeBack() {
+      if (!existsSync(path)) db.write();
+    },
     addJob(definition) {
+      refresh();
       const job = validate(chatJobSchema, definition);
       const existing = state.jobs.get(job.id.toLowerCase());
       if (existing && isDeepStrictEqual(existing, jobOf({ ...job, createdAt: existing.createdAt ?? 0 }))) return;
@@ -106,21 +152,27 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       save({ jobs: [...db.data.jobs, job] });
     },
     removeJobs(ids) {
+      refresh();
       const removed = new Set(ids);
       save({ jobs: db.data.jobs.filter(({ id }) => !removed.has(id)) });
     },
     addOwner(platform, userId) {
+      refresh();
       const { owners } = db.data;
       save({ owners: { ...owners, [platform]: [...new Set([...(owners[platform] ?? []), userId])] } });
     },
     nameChannel(name, address) {
+      refresh();
       if (host.hasChannel(name))
         throw new UserError(`jobs.yaml has a channel "${name}". Change it there, or choose another name.`);
       const { platform, target } = parseChannel(name, address, host.platforms);
       const named = { name, address: `${platform}:${target}` };
       save({ channels: [...new Map([...db.data.channels, named].map((one) => [one.name, one])).values()] });
     },
-    setTimezone: (zone) => save({ timezone: parseZone(zone) }),
+    setTimezone(zone) {
+      refresh();
+      save({ timezone: parseZone(zone) });
+    },
   };
   return { store, state: () => state };
 }

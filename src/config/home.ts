@@ -10,6 +10,7 @@ export function homePaths(folder: string) {
     jobs: join(home, "jobs.yaml"),
     store,
     chat: join(store, "chat.json"),
+    program: join(store, "program.json"),
     ledger: join(store, "ledger.db"),
   };
 }

@@ -55,7 +55,8 @@ export function watchFile(path: string, saved: () => void, failed: (error: unkno
   };
 }
 
-function stampOf(path: string): string {
+/** Changes whenever the file does. */
+export function stampOf(path: string): string {
   try {
     const { ino, size, mtimeMs, ctimeMs } = statSync(path);
     return [ino, size, mtimeMs, ctimeMs].join();

@@ -15,6 +15,25 @@ export function openCore(
   const { home, mask } = config;
   ensureStore(home);
   const masked: Log = (level, message) => log(level, mask(message));
+  let isFresh = false;
+  let reported: unknown;
+
+  /** Another process may have changed chat.json. One look at it serves all that is done before the next await. */
+  function catalog() {
+    if (isFresh) return config.catalog;
+    isFresh = true;
+    queueMicrotask(() => {
+      isFresh = false;
+    });
+    try {
+      config.chat.refresh();
+    } catch (error) {
+      if (error !== reported) masked("error", errorMessage(error));
+      reported = error;
+    }
+    return config.catalog;
+  }
+
   return {
     home,
     env: config.environment.values,
@@ -22,7 +41,7 @@ export function openCore(
     clock,
     log: masked,
     mask,
-    catalog: () => config.catalog,
+    catalog,
     trouble: (error) => masked("error", errorMessage(error)),
   };
 }

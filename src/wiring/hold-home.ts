@@ -40,7 +40,7 @@ export async function takeHome(home: string, log: Log, giveUp?: AbortSignal): Pr
  * Notices when `.whileaway/` is deleted under the running bot. The bot still has the ledger open, and so holds the last
  * copy of it: it writes that back, and locks the new folder to keep a second bot out. Returns a function that stops.
  */
-export function watchStore({ home }: Configuration, core: Core, startedAt: number): () => void {
+export function watchStore({ home, chat }: Configuration, core: Core, startedAt: number): () => void {
   const paths = homePaths(home);
   let lock: HomeLock | undefined;
   let isWrittenBack = false;
@@ -51,6 +51,7 @@ export function watchStore({ home }: Configuration, core: Core, startedAt: numbe
     ensureStore(home);
     lock ??= lockHome(paths.store, 0);
     lock?.announce(startedAt);
+    chat.writeBack();
     if (!existsSync(paths.ledger)) {
       core.ledger.copyTo(paths.ledger);
       core.log("info", `The records were written back to ${paths.store}. To start afresh, stop the bot first.`);

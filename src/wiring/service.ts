@@ -68,10 +68,18 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   onStop(platforms.close);
   const workers = connectWorkers(base, environment.queueUrl);
   onStop(workers.close);
-  const onSweep = (now: number) => config.chat.removeJobs(ledger.plans.finishedBefore(now - DAY_MS));
+  function onSweep(now: number): void {
+    const finished = ledger.plans.finishedBefore(now - DAY_MS);
+    if (finished.length > 0) ledger.write(() => config.chat.removeJobs(finished));
+  }
   const engine = startEngine({ ...base, adapterOf: platforms.adapterOf, workers, aliveAt: lock.aliveAt, onSweep });
   const { core, problem } = engine;
-  const timers = [setInterval(engine.pulse, PULSE_MS), setInterval(() => lock.signOfLife(clock.now()), MINUTE_MS)];
+  // Asking for the catalog is what notices a reminder that the command line has added.
+  const timers = [
+    setInterval(engine.pulse, PULSE_MS),
+    setInterval(core.catalog, PULSE_MS),
+    setInterval(() => lock.signOfLife(clock.now()), MINUTE_MS),
+  ];
   onStop(() => timers.forEach(clearInterval));
   onStop(watchStore(config, core, startedAt));
   onStop(engine.stop);

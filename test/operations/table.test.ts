@@ -1,0 +1,304 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { createBot } from "../../src/index.ts";
+import { OPERATIONS, TABLE } from "../../src/operations/table.ts";
+import { ENDPOINTS } from "../../src/surfaces/http/routes.ts";
+import { createHome } from "../support/bot-process.ts";
+import { DISCORD_USER, startFakeDiscord } from "../support/fake-discord.ts";
+import { until } from "../support/fake-server.ts";
+import { startFakeTelegram, TELEGRAM_USER } from "../support/fake-telegram.ts";
+
+const GROUP = "-100";
+const TOKENS = { stranger: "a-guess", sender: "the-token-of-senders", admin: "the-token-of-admins" };
+/** All that WHILEAWAY_HTTP_TOKEN may do. It is on other people's servers, so think twice before adding to this. */
+const FOR_SENDERS = ["pending", "runbook", "busy"];
+
+/** One bot with all four surfaces. Its jobs post in the group, so that they exist there too. */
+async function createStage() {
+  const [telegram, discord] = await Promise.all([startFakeTelegram(), startFakeDiscord()]);
+  const shop = createServer((_, response) => response.writeHead(200, { "content-type": "text/plain" }).end("39"));
+  await once(shop.listen(0, "127.0.0.1"), "listening");
+  const home = createHome();
+  const logs = [];
+  const bot = createBot({
+    home: home.path,
+    timezone: "UTC",
+    log: (_, line) => logs.push(line),
+    channels: { team: `telegram:${GROUP}`, broken: { send: () => ({ kind: "rejected", reason: "no" }) } },
+    env: {
+      ...{ ...telegram.env, ...discord.env, TELEGRAM_OWNERS: TELEGRAM_USER, DISCORD_OWNERS: DISCORD_USER },
+      ...{ WHILEAWAY_HTTP: "127.0.0.1:0", WHILEAWAY_HTTP_TOKEN: TOKENS.sender, WHILEAWAY_ADMIN_TOKEN: TOKENS.admin },
+    },
+  });
+  onTestFinished(async () => {
+    await bot.stop();
+    shop.close().closeAllConnections();
+    await Promise.all([home.close(), telegram.close(), discord.close()]);
+  });
+  await bot.start();
+  let count = 0;
+  const fresh = () => `j${++count}x`;
+  function job(keys = {}) {
+    const id = fresh();
+    bot.addJob({ id, run: () => "", ...keys });
+    return id;
+  }
+  async function ran(keys = {}) {
+    const id = job(keys);
+    return { job: id, run: `${(await bot.run(id)).runId}` };
+  }
+  return {
+    ...{ bot, home, telegram, discord, fresh, job, ran },
+    url: /Listening on (\S+)/.exec(logs.join("\n"))[1],
+    shop: `http://127.0.0.1:${shop.address().port}`,
+    row: async (id) => (await bot.jobs()).find((row) => row.id === id),
+    named: async (name) => (await bot.jobs()).find((row) => row.name.includes(name)),
+    health: async () => (await bot.status()).channels[0].health,
+  };
+}
+
+const onJob = async ({ ran }) => ({ job: (await ran()).job });
+const failed = ({ ran }) => ran({ run: () => ({ status: "error" }) });
+const brokenOf = ({ bot }, id) => bot.runs(id)[0].deliveries.find(({ channel }) => channel === "broken");
+async function rejected(stage) {
+  const { job } = await stage.ran({ run: () => "news", to: ["team", "broken"] });
+  await until(() => brokenOf(stage, job).state === "rejected");
+  return { what: job };
+}
+async function reminder({ bot, fresh }) {
+  const { id } = await bot.remind({ when: "in 1s", text: fresh() });
+  return { run: `${(await until(() => bot.runs(id).find(({ at }) => at))).runId}` };
+}
+const zones = ["Asia/Tokyo", "Europe/Berlin"];
+
+/**
+ * `given` sets the scene and returns the inputs. `says` is in the answer in chat, and `data` fits the answer to a
+ * program. `isDone` tells whether an action has had its effect.
+ */
+const CASES = {
+  pending: { says: /Pending|pending/, data: [] },
+  runbook: { given: onJob, says: /📖 j/, data: { runs: [{ status: "ok" }] } },
+  away: { given: () => ({ duration: "8h" }), says: /The last 8h/, data: { ran: 0 } },
+  jobs: { says: /No jobs yet/, data: [] },
+  runs: { given: onJob, says: /Runs of j/, data: [{ status: "ok" }] },
+  result: { given: async ({ ran }) => ({ run: (await ran()).run }), says: /j\d+x/, data: { status: "ok" } },
+  status: { says: /Status/, data: { running: true, timezone: "UTC" } },
+  help: { given: () => ({ command: "pause" }), says: /\/pause <job> \[duration\]/ },
+  run: {
+    given: ({ job }) => ({ job: job() }),
+    says: /Running j/,
+    data: { runId: expect.any(Number) },
+    isDone: ({ bot }, { job }) => bot.runs(job)[0]?.status === "ok",
+  },
+  stop: {
+    async given({ bot, job }) {
+      const id = job({ run: ({ signal }) => once(signal, "abort").then(() => "") });
+      bot.run(id).catch(() => {});
+      await until(() => bot.runs(id)[0]?.status === "running");
+      return { job: id };
+    },
+    says: /Stopping j/,
+    data: { job: expect.any(String) },
+    isDone: ({ bot }, { job }) => bot.runs(job)[0].status === "interrupted",
+  },
+  pause: {
+    given: ({ job }) => ({ job: job({ schedule: "every 1h" }), duration: "2d" }),
+    says: /Paused j/,
+    data: { jobs: [expect.any(String)], until: expect.any(String) },
+    isDone: async ({ row }, { job }) => (await row(job)).paused,
+  },
+  resume: {
+    given: async ({ bot, job }) => ({ job: (await bot.pause({ job: job({ schedule: "every 1h" }) })).jobs[0] }),
+    says: /Resumed j/,
+    data: { jobs: [expect.any(String)] },
+    isDone: async ({ row }, { job }) => !(await row(job)).paused,
+  },
+  ack: {
+    given: async (stage) => ({ job: (await failed(stage)).job }),
+    says: /✓ Acknowledged j/,
+    data: { jobs: [expect.any(String)] },
+    isDone: ({ bot }, { job }) => /acknowledged/i.test(bot.runbook(job)),
+  },
+  answer: {
+    async given({ ran }) {
+      const run = ({ input }) => (input ? { silent: true, text: input } : { status: "needs-input", text: "Ship?" });
+      return { job: (await ran({ run })).job, text: "yes, at 5" };
+    },
+    says: /Running j/,
+    data: { runId: expect.any(Number) },
+    isDone: ({ bot }, { job }) => bot.runs(job)[0].text === "yes, at 5",
+  },
+  retry: {
+    given: rejected,
+    says: /Retrying/,
+    data: { retried: expect.any(Number) },
+    isDone: (stage, { what }) => brokenOf(stage, what).attempts > 1,
+  },
+  dismiss: {
+    given: rejected,
+    says: /Dismissed \d/,
+    data: { dismissed: expect.any(Number) },
+    isDone: (stage, { what }) => brokenOf(stage, what).state === "dismissed",
+  },
+  hold: {
+    given: ({ bot }) => bot.release().then(() => ({ duration: "2h" })),
+    says: /Holding results/,
+    data: { until: expect.any(String) },
+    isDone: async ({ health }) => /held/.test(await health()),
+  },
+  release: {
+    given: ({ bot }) => bot.hold().then(() => ({})),
+    says: /Released the hold/,
+    data: { released: true },
+    isDone: async ({ health }) => (await health()) === "ok",
+  },
+  busy: {
+    given: ({ bot }) => bot.busy(false) ?? { duration: "2m" },
+    data: { until: expect.any(String) },
+    isDone: async ({ health }) => (await health()) !== "ok",
+  },
+  remind: {
+    given: ({ fresh }) => ({ when: "in 2h", text: fresh() }),
+    says: /Reminder set/,
+    data: { kind: "message", origin: "chat" },
+    isDone: ({ named }, { text }) => named(text),
+  },
+  watch: {
+    given: ({ shop, fresh }) => ({ url: `${shop}/${fresh()}` }),
+    says: /Watch set/,
+    data: { kind: "watch", schedule: "every 1h" },
+    isDone: ({ named }, { url }) => named(new URL(url).pathname),
+  },
+  remove: {
+    given: async ({ bot, fresh }) => ({ job: (await bot.remind({ when: "in 2h", text: fresh() })).id }),
+    says: /Removed j/,
+    data: { job: expect.any(String) },
+    isDone: async ({ row }, { job }) => !(await row(job)),
+  },
+  timezone: {
+    given: ({ bot }) => bot.timezone({ zone: zones[0] }).then(() => ({ zone: zones[1] })),
+    says: /in Europe\/Berlin/,
+    data: { timezone: zones[1] },
+    isDone: async ({ bot }) => (await bot.timezone()).timezone === zones[1],
+  },
+  ask: { given: () => ({ question: "why?" }), says: /I only know commands/ },
+  here: {
+    given: ({ fresh }) => ({ name: fresh() }),
+    says: /is now the channel/,
+    isDone: async ({ bot }, { name }) => (await bot.status()).channels.some((channel) => channel.name === name),
+  },
+  again: { given: failed, says: /Running j/, isDone: ({ bot }, { job }) => bot.runs(job).length === 2 },
+  done: { given: reminder, says: /Done, by/ },
+  snooze: { given: reminder, says: /Snoozed until/ },
+};
+
+/** Each way to ask for an operation. `ask` checks the answer, which a caller who is refused must not get. */
+function waysOf({ name, chat, cli }, { says, data }, { bot, home, telegram, discord, url }) {
+  async function inChat(fake, input, speaker, isAllowed) {
+    const before = fake.messages.length;
+    const heard = (wanted) => fake.messages.slice(before).some(({ text }) => wanted.test(text));
+    await fake.say([`/${name}`, ...Object.values(input)].join(" "), { ...speaker, options: input });
+    if (isAllowed) return until(() => heard(says));
+    await fake.say("/help here");
+    await until(() => heard(/\/here <name>/));
+    expect(heard(says)).toBe(false);
+  }
+  async function overHttp(input, token, isAllowed) {
+    const { method, path, accepts } = ENDPOINTS.find(({ operation }) => operation.name === name);
+    const rest = Object.entries(input).filter(([key]) => !path.includes(`:${key}`));
+    const query = method === "GET" ? `?${new URLSearchParams(rest)}` : "";
+    const response = await fetch(url + path.replace(/:(\w+)/g, (_, key) => input[key]) + query, {
+      method,
+      headers: { Authorization: `Bearer ${TOKENS[token]}`, Accept: "application/json" },
+      body: method === "GET" ? undefined : JSON.stringify(Object.fromEntries(rest)),
+    });
+    const refusal = token === "sender" ? [403, { code: "forbidden" }] : [401, { code: "unauthorized" }];
+    expect([response.status, await response.json()]).toMatchObject(isAllowed ? [accepts ? 202 : 200, data] : refusal);
+  }
+  async function inLibrary(input) {
+    if (name === "busy") return bot.busy(input.duration);
+    if (name === "runbook") return expect(bot.runbook(input.job)).toMatch(says);
+    const argument = name === "run" || name === "runs" ? input.job : input;
+    expect(await bot[name === "stop" ? "stopRun" : name](argument)).toMatchObject(data);
+  }
+  const onCommandLine = async (input) => expect(await home.json(name, ...Object.values(input))).toMatchObject(data);
+  const chatWay = (who, fake, speaker) => [who, !speaker.user, (input) => inChat(fake, input, speaker, !speaker.user)];
+  const httpWay = (token, isAllowed) => [`HTTP ${token}`, isAllowed, (input) => overHttp(input, token, isAllowed)];
+  return [
+    chat && chatWay("a stranger on Telegram", telegram, { user: "666" }),
+    chat && chatWay("a stranger in a group", telegram, { user: "666", chat: GROUP }),
+    chat && chatWay("the owner on Telegram", telegram, {}),
+    chat && chatWay("the owner in a group", telegram, { chat: GROUP }),
+    chat?.group && chatWay("a stranger on Discord", discord, { user: "666666666666666666" }),
+    chat?.group && chatWay("the owner on Discord", discord, {}),
+    ...(ENDPOINTS.some(({ operation }) => operation.name === name)
+      ? [httpWay("stranger", false), httpWay("sender", FOR_SENDERS.includes(name)), httpWay("admin", true)]
+      : []),
+    cli !== undefined && ["the command line", true, onCommandLine],
+    name in OPERATIONS && ["the library", true, inLibrary],
+  ].filter(Boolean);
+}
+
+test.for(TABLE)(
+  "$name works through each surface that offers it, for those who may",
+  { timeout: 120_000 },
+  async (operation) => {
+    const example = CASES[operation.name];
+    expect(example, `Add a case for ${operation.name} to CASES.`).toBeDefined();
+    const stage = await createStage();
+    for (const [who, isAllowed, ask] of waysOf(operation, example, stage)) {
+      const input = (await example.given?.(stage)) ?? {};
+      const isDone = async () => Boolean(await example.isDone?.(stage, input));
+      expect(await isDone(), `before ${who}`).toBe(false);
+      await ask(input).catch((error) => {
+        throw Object.assign(error, { message: `${who}: ${error.message}` });
+      });
+      if (example.isDone) await expect.poll(isDone, { message: who, timeout: 20_000 }).toBe(isAllowed);
+      // A run that a stranger could not stop would keep one of the few places.
+      if (operation.name === "stop" && !isAllowed) await stage.bot.stopRun(input);
+    }
+  },
+);
+
+test("/openapi.json describes every route, with its inputs and its token", async () => {
+  const { url } = await createStage();
+  const headers = { Authorization: `Bearer ${TOKENS.sender}` };
+  const { paths } = await (await fetch(`${url}/openapi.json`, { headers })).json();
+  for (const { method, path } of ENDPOINTS) {
+    expect(paths[path.replace(/:(\w+)/g, "{$1}")][method.toLowerCase()].summary).toBeTypeOf("string");
+  }
+  expect(paths["/jobs/{job}/pause"].post).toMatchObject({
+    security: [{ adminToken: [] }],
+    parameters: [{ name: "job", in: "path", required: true }],
+    requestBody: { content: { "application/json": { schema: { properties: { duration: { type: "string" } } } } } },
+  });
+});
+
+test("no surface takes a command, and an error has a code and a fix", async () => {
+  const { url, bot, home, shop } = await createStage();
+  const body = JSON.stringify({ url: shop, command: "id" });
+  const headers = { Authorization: `Bearer ${TOKENS.admin}` };
+  const answer = await (await fetch(`${url}/watches`, { method: "POST", headers, body })).json();
+  expect(answer).toMatchObject({ code: "invalid", fix: expect.stringContaining("url, select") });
+  await expect(bot.remind({ when: "in 1h", text: "x", command: "id" })).rejects.toThrow('no input "command"');
+  expect((await home.cli("watch", shop, "--command", "id")).code).toBe(2);
+  await expect(bot.pause({ job: "nothing" })).rejects.toMatchObject({ code: "not-found", fix: expect.any(String) });
+  expect(await bot.jobs()).toEqual([]);
+});
+
+test("Discord's options, and the command line's arguments, are never joined and guessed apart", async () => {
+  const { discord, bot, home, shop, named } = await createStage();
+  const text = "check in for the flight at 18:00";
+  await discord.say("/remind", { options: { when: "tomorrow", text } });
+  await discord.waitFor("Reminder set");
+  await home.cli("remind", "tomorrow", text);
+  const nextRunAt = `${new Date(Date.now() + 86_400_000).toISOString().slice(0, 10)}T09:00:00.000Z`;
+  expect(await bot.jobs()).toMatchObject(Array(2).fill({ name: text, nextRunAt }));
+
+  await discord.say("/watch", { options: { url: `${shop}/a`, schedule: "0 9 * * *", below: 40 } });
+  await discord.waitFor("Watch set");
+  expect(await named("/a")).toMatchObject({ schedule: "daily at 09:00" });
+  const { id } = await home.json("watch", `${shop}/b`, "--below", "40", "--schedule", "0 9 * * *");
+  expect(bot.runbook(id)).toMatch(/daily at 09:00.*below.* 40/s);
+});
