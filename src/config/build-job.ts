@@ -1,4 +1,5 @@
 import type { Allow, Job, StoredJob, Task, Written } from "../core/job.ts";
+import { ANY_SITE } from "../core/permissions.ts";
 import { type JobKind, kindFor, mainKeyOf } from "../kinds/kind.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { parseDuration } from "../time/duration.ts";
@@ -103,7 +104,7 @@ function allowOf(allow: JobKeys["allow"] = {}, written: JobKeys["allow"] = {}): 
   const { read = true, interact = false, browser = "none", login = [], sites = [] } = allow;
   const writtenAs = new Map<string, string>();
   function siteOf(path: Path, text: string, asWritten = text): string {
-    const site = at(path, () => parseSite(text));
+    const site = text === ANY_SITE && path[0] === "sites" ? text : at(path, () => parseSite(text));
     if (asWritten !== text) writtenAs.set(site, asWritten);
     return site;
   }

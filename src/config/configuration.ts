@@ -6,6 +6,8 @@ import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { hostZone } from "../time/zone.ts";
+import type { ToolDefinition } from "../tools/definition.ts";
+import { checkTools, withTools } from "../tools/grant.ts";
 import { checkRecipients } from "./channels.ts";
 import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment } from "./environment.ts";
@@ -61,7 +63,9 @@ class Configuration {
   /** Like `#fileJobs`, by lower-case id. */
   readonly #library = new Map<string, { definition: JobDefinition; job: Job }>();
   #fileJobs = new Map<string, Job>();
-  #file: JobsFile = { channels: [], jobs: [] };
+  #file: JobsFile = { channels: [], tools: [], jobs: [] };
+  /** The jobs from outside the file, with the tools that the file now gives them. */
+  #equipped = new WeakMap<Job, Job>();
   #source = "";
   #catalog?: Catalog;
   #announcement?: NodeJS.Immediate;
@@ -93,8 +97,13 @@ class Configuration {
     return this.#catalog;
   }
 
+  /** The top-level `tools` of `jobs.yaml`. */
+  get tools(): readonly ToolDefinition[] {
+    return this.#file.tools;
+  }
+
   get warnings(): string[] {
-    return warningsOf(this.catalog, this.environment, this.#options.now());
+    return warningsOf(this.catalog, this.environment, this.#options.now(), this.home);
   }
 
   addJob(definition: JobDefinition): void {
@@ -102,6 +111,7 @@ class Configuration {
     const owner = this.#ownerOf(job.id);
     if (owner) throw new UserError(`The id "${job.id}" is taken by ${owner}.`);
     at([job.id], () => checkRecipients(job.to, new Set(this.#channels().map(({ name }) => name))));
+    at([job.id], () => checkTools(job, this.tools));
     this.#secrets.addJob(job);
     this.#library.set(job.id.toLowerCase(), { definition: { ...definition }, job });
     this.#announceSoon();
@@ -135,6 +145,7 @@ class Configuration {
     const same = (job: Job, old?: Job) => (old && isDeepStrictEqual(job, old) ? old : job);
     const old = this.#fileJobs;
     this.#fileJobs = new Map(file.jobs.map((job) => [job.id.toLowerCase(), same(job, old.get(job.id.toLowerCase()))]));
+    if (!isDeepStrictEqual(file.tools, this.tools)) this.#equipped = new WeakMap();
     this.#file = { ...file, jobs: [] };
     this.#source = source;
     this.#catalog = undefined;
@@ -142,6 +153,7 @@ class Configuration {
     for (const entry of this.#library.values()) {
       if (!entry.definition.timezone && entry.job.timezone !== zone) entry.job = libraryJob(entry.definition, zone);
     }
+    for (const tool of file.tools) this.#secrets.addTool(tool);
     for (const job of file.jobs) this.#secrets.addJob(job);
     for (const channel of this.#channels()) this.#secrets.addChannel(channel);
   }
@@ -183,13 +195,19 @@ class Configuration {
     return [...this.#file.channels, ...this.#chatState().channels.filter(({ name }) => !stated.has(name))];
   }
 
+  #withTools(job: Job): Job {
+    const equipped = this.#equipped.get(job) ?? withTools(job, this.tools);
+    if (equipped !== job) this.#equipped.set(job, equipped);
+    return equipped;
+  }
+
   #buildCatalog(): Catalog {
     const chat = this.#chatState();
     const { quietHours, concurrency = 8, keep = 200 } = this.#file;
     const jobs = [
       ...this.#fileJobs.values(),
-      ...chat.jobs.values(),
-      ...[...this.#library.values()].map(({ job }) => job),
+      ...[...chat.jobs.values()].map((job) => this.#withTools(job)),
+      ...[...this.#library.values()].map(({ job }) => this.#withTools(job)),
     ];
     const channels = this.#channels();
     const owners = { ...chat.owners };

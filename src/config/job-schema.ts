@@ -24,7 +24,7 @@ const allow = section({
   interact: key(flag, "Requests with any other method. Default: false."),
   login: key(z.union([list(login), loginsBySite]), "Credentials that the bot attaches, each to one site."),
   browser: key(choice("none", "isolated"), "With isolated, pages load in a fresh Chromium profile. Default: none."),
-  sites: key(texts, "What may be reached: host, host:port or *.host."),
+  sites: key(texts, "What may be reached: host, host:port, *.host, or * to read any public site."),
 });
 
 const budget = section({

@@ -7,6 +7,8 @@ import { KINDS } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { parseQuietHours } from "../time/quiet-hours.ts";
 import { parseZone } from "../time/zone.ts";
+import { readTools, type ToolDefinition, toolsSchema } from "../tools/definition.ts";
+import { checkTools, withTools } from "../tools/grant.ts";
 import { buildJob, kindOfKeys } from "./build-job.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
 import { expand } from "./expand.ts";
@@ -34,12 +36,14 @@ export const settingsSchema = section({
     z.record(z.string(), text).nullable(),
     "Names for addresses: telegram:<chat id>, discord:<channel id or webhook URL>, ntfy:<topic> or terminal.",
   ),
+  tools: key(toolsSchema.nullable(), "MCP servers and commands that prompt jobs can call, each under its name."),
   jobs: key(z.record(z.string(), z.unknown()).nullable(), "The jobs, each under its id."),
 });
 
 type StatedSettings = Partial<Settings> & { channels: Channel[] };
 
 export interface JobsFile extends StatedSettings {
+  tools: ToolDefinition[];
   jobs: Job[];
 }
 
@@ -93,18 +97,19 @@ export function parseJobsFile(file: string, source: string, around: Surroundings
 function readTopLevel(value: unknown, around: Surroundings): JobsFile {
   if (!isMapping(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
   // Keys that start with x- are the user's own, and a place for anchors.
-  const { jobs, ...rest } = Object.fromEntries(Object.entries(value).filter(([name]) => !name.startsWith("x-")));
+  const { jobs, tools, ...rest } = Object.fromEntries(Object.entries(value).filter(([name]) => !name.startsWith("x-")));
   const stated = readSettings(
     expand(rest, around.env, () => true),
     around.platforms,
   );
   const overridden = new Set(around.overrides.channels.map(({ name }) => name));
   const channels = [...stated.channels.filter(({ name }) => !overridden.has(name)), ...around.overrides.channels];
-  const settings = { ...stated, ...around.overrides, channels };
+  const declared = at(["tools"], () => readTools(tools ?? {}, around.env));
+  const settings = { ...stated, ...around.overrides, channels, tools: declared };
   return { ...settings, jobs: at(["jobs"], () => readJobs(jobs ?? {}, settings, around)) };
 }
 
-function readJobs(value: unknown, settings: StatedSettings, around: Surroundings): Job[] {
+function readJobs(value: unknown, settings: Omit<JobsFile, "jobs">, around: Surroundings): Job[] {
   if (!isMapping(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
   const entries = Object.entries(value).filter(([id]) => id.toLowerCase() === (around.onlyJob ?? id).toLowerCase());
   if (entries.length > MAX_JOBS)
@@ -120,7 +125,8 @@ function readJobs(value: unknown, settings: StatedSettings, around: Surroundings
       if (owner) refuse([], `This id is taken by ${owner}. Choose another.`);
       const job = readJob(id, written, timezone, around.env);
       checkRecipients(job.to, names);
-      jobs.set(id.toLowerCase(), job);
+      checkTools(job, settings.tools);
+      jobs.set(id.toLowerCase(), withTools(job, settings.tools));
     } catch (error) {
       if (problems.push(...problemsOf(error, [id])) > MAX_PROBLEMS) break;
     }

@@ -4,6 +4,7 @@ import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { createMask, isSecretName, type Mask } from "../secrets/mask.ts";
+import { secretsOfTool, type ToolDefinition } from "../tools/definition.ts";
 
 /** Gathers the values to mask. None is ever forgotten, since the run of a removed job may still print it. */
 export function collectSecrets(initial: readonly string[], env: Environment) {
@@ -21,13 +22,19 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
     return current(text);
   };
 
+  function addTool(tool: ToolDefinition): void {
+    for (const secret of secretsOfTool(tool, env)) add(secret);
+  }
+
   return {
     mask,
+    addTool,
     /** Takes `$NAME` too, which the shell expands in a command. */
     addNamedIn(source: string): void {
       for (const [, name = ""] of source.matchAll(/\$\{?([A-Za-z_]\w*)/g)) if (isSecretName(name)) add(env[name]);
     },
     addJob(job: Job): void {
+      job.tools?.forEach(addTool);
       for (const login of job.allow.login) add(env[login.env]);
       for (const secret of kindOf(job).secrets?.(job.written) ?? []) add(secret);
     },

@@ -2,12 +2,14 @@ import { PLATFORMS } from "../../adapters/platforms.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import { parseRoot, parseUrl, type SettingList } from "../core/settings.ts";
+import { parseModelOptions } from "../llm/settings.ts";
 
 /** The settings that belong to no platform. */
 export const OWN_SETTINGS = {
   MODEL_BASE_URL: { parse: parseRoot },
   MODEL_API_KEY: { secret: true },
   MODEL_NAME: {},
+  MODEL_OPTIONS: { parse: parseModelOptions },
   WHILEAWAY_HTTP: { parse: parseListenAddress },
   WHILEAWAY_HTTP_TOKEN: { secret: true },
   WHILEAWAY_ADMIN_TOKEN: { secret: true },

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { platformNamed } from "../../adapters/platforms.ts";
 import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
+import { pathIn } from "../host/path.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { comingSlots } from "../time/slots.ts";
@@ -11,7 +13,7 @@ import type { BotEnvironment } from "./environment.ts";
 const MOST_RUNS_CHECKED = 10_000;
 
 /** What loads, yet will not work as its owner is likely to expect. */
-export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: number): string[] {
+export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: number, home: string): string[] {
   const jobs = [...catalog.jobs.values()].filter((job) => job.enabled);
   return [
     ...environment.warnings,
@@ -22,6 +24,7 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
         pastTime(job, now),
         overBudget(job, now),
         missingQueue(job, environment),
+        ...unmetNeeds(job, catalog, home),
         ...(kindOf(job).warnings?.(job.task, job, environment) ?? []),
       ]
         .filter((warning) => warning !== undefined)
@@ -55,6 +58,19 @@ function overBudget({ schedule, timezone, budget: { runs } }: Job, now: number) 
   const days = comingSlots(schedule, now, 2 * runs + 2).map((slot) => localDay(slot, timezone));
   if (!days.some((day, index) => day === days[index + runs])) return undefined;
   return `is due more often than its budget of ${plural(runs, "run")} a day. Raise budget.runs, or run it less often.`;
+}
+
+/** These are no errors, since a file or a job from chat can come and go while jobs.yaml stays the same. */
+function unmetNeeds(job: Job, catalog: Catalog, home: string): string[] {
+  const { needs } = kindOf(job);
+  if (!needs) return [];
+  const { jobs, files } = needs(job.task);
+  return [
+    ...jobs.filter((id) => !catalog.jobs.has(id)).map((id) => `takes input from "${id}", and there is no such job.`),
+    ...files
+      .filter((file) => !job.worker && !existsSync(pathIn(home, file)))
+      .map((file) => `reads the file ${file}, which does not exist.`),
+  ];
 }
 
 function missingQueue({ worker }: Job, { queueUrl }: BotEnvironment) {

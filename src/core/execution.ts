@@ -1,8 +1,17 @@
 import { type JsonValue, mapStrings } from "./json.ts";
 import type { Output } from "./output.ts";
-import type { Evidence, Logs, Memory } from "./result.ts";
+import type { Evidence, Logs, Memory, Outcome, ToolCall } from "./result.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** An earlier run, as a model is shown it. */
+export interface PastResult {
+  at: number;
+  status: Outcome;
+  silent: boolean;
+  /** Its title and text. */
+  text: string;
+}
 
 /** What a run is given. Plain data, so that it can travel to a worker. */
 export interface RunInput {
@@ -18,6 +27,10 @@ export interface RunInput {
   memory: Memory;
   /** What is left of today's token budget. */
   tokensLeft?: number;
+  /** What the job's last few runs posted, newest first. Only a kind with `needs` gets this and `resultsOf`. */
+  posted?: PastResult[];
+  /** For each job that this one needs: its last run and, if that was quiet, the last one that posted. */
+  resultsOf?: { jobId: string; results: PastResult[] }[];
 }
 
 /** The `reason` of an aborted run's signal. */
@@ -31,6 +44,10 @@ export interface RunContext extends RunInput {
   signal: AbortSignal;
   /** Called with each process that the run starts, so that another process can end it after a crash. */
   onProcess(pid: number): void;
+  /** Called when a model's tool call begins, and again with the same object when it has ended. */
+  onToolCall?(call: ToolCall): void;
+  /** Asks the owner in chat whether a tool may be called with these arguments. It gives up when `signal` aborts. */
+  confirm?(tool: string, input: string, signal: AbortSignal): Promise<boolean>;
 }
 
 /** What one try of one kind of job gives back. It may also throw, which is an `error`. */

@@ -1,4 +1,5 @@
 import type { Schedule } from "../time/schedule.ts";
+import type { ToolDefinition } from "../tools/definition.ts";
 
 /** What a job does, by the name of its kind. Each declaration in `kinds/` adds its own entry. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
@@ -27,7 +28,7 @@ export interface Allow {
   interact: boolean;
   login: Login[];
   browser: "none" | "isolated";
-  /** `host`, `host:port` or `*.host`. */
+  /** `host`, `host:port`, `*.host` or `*`. */
   sites: string[];
   /** For each site that came from a `${NAME}`, what messages and pages show in its place. */
   writtenAs?: [site: string, written: string][];
@@ -67,6 +68,8 @@ export interface StoredJob {
   budget: Budget;
   allow: Allow;
   worker?: string;
+  /** The entries of the top-level `tools` that its model may call. */
+  tools?: ToolDefinition[];
   /** The task as the user wrote it, with each `${NAME}` unexpanded. */
   written: Written;
 }

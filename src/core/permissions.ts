@@ -1,5 +1,8 @@
 import type { Allow, StoredJob } from "./job.ts";
 
+/** In `allow.sites`, this opens every public site, for GET only. */
+export const ANY_SITE = "*";
+
 /** What the guarded fetch enforces for one watch, or for one model's tools. */
 export interface Reach extends Allow {
   /** A watch's own URL. */
@@ -13,7 +16,7 @@ export function reachOf(job: Pick<StoredJob, "allow" | "origin">, watchUrl?: URL
   const ownSites = watchUrl ? withPorts(watchUrl.hostname, watchUrl) : [];
   const sites = [...job.allow.sites, ...ownSites];
   // The `allow.sites` of a job made in chat were proposed by a model, not named by a person.
-  const privateSites = (job.origin === "chat" ? ownSites : sites).filter((site) => !site.startsWith("*."));
+  const privateSites = (job.origin === "chat" ? ownSites : sites).filter((site) => !site.startsWith("*"));
   if (watchUrl) sites.push(...withPorts(wwwTwin(watchUrl.hostname), watchUrl));
   return { ...job.allow, home: watchUrl, sites, privateSites };
 }
@@ -40,7 +43,8 @@ export function isOnSite(url: URL, site: string): boolean {
 /** Why a request may not be made, judged before its host is looked up. */
 export function refusalOf(reach: Reach, method: string, url: URL): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:") return "only http and https are allowed";
-  if (!reach.sites.some((site) => isOnSite(url, site))) return "not in allow.sites";
+  const isOpen = (site: string) => (site === ANY_SITE ? method === "GET" : isOnSite(url, site));
+  if (!reach.sites.some(isOpen)) return "not in allow.sites";
   if (method === "GET") return reach.read ? undefined : "allow.read is off";
   return reach.interact ? undefined : "allow.interact is off";
 }
@@ -55,7 +59,11 @@ export const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs
 export function describeReach(job: StoredJob, watchUrl?: string): string {
   const { read, interact, login, browser, sites, privateSites } = reachOf(job);
   const shown = (site: string) => shownSite(job.allow, site);
-  const places = [...(watchUrl ? [describeHome(watchUrl)] : []), ...sites.map(shown)];
+  const anySite = interact ? "any public site (GET only)" : "any public site";
+  const places = [
+    ...(watchUrl ? [describeHome(watchUrl)] : []),
+    ...sites.map((site) => (site === ANY_SITE ? anySite : shown(site))),
+  ];
   if (places.length === 0 || !(read || interact)) return "reach no site";
   const verb = read ? (interact ? "read and send to (any method)" : "read (GET only)") : "send to (any method but GET)";
   const opened = [...(watchUrl ? ["its own host"] : []), ...privateSites.map(shown)];

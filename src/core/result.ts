@@ -27,8 +27,20 @@ export const evidenceSchema = z.object({
   /** How often the run was tried, when that was more than once. */
   tries: z.number().optional(),
   tokens: z.number().nonnegative().optional(),
+  /** For a prompt: whatever it ran that may have changed something. An empty list means that it only read. */
+  actions: z.array(z.string()).optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
+
+/** One call that a model made. Its input and result are masked and shortened. */
+const toolCallSchema = z.object({
+  tool: z.string(),
+  input: z.string(),
+  /** A call stays "started" while it runs or waits for the owner, and for good if the run is cut off meanwhile. */
+  outcome: z.enum(["started", "ok", "error", "not made"]),
+  result: z.string().optional(),
+});
+export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** What one run hands to the next. A field that is left out keeps its value. */
 const memorySchema = z.object({
@@ -63,6 +75,7 @@ export const resultSchema = z.object({
   format: z.enum(TEXT_FORMATS),
   silent: z.boolean(),
   evidence: evidenceSchema,
+  toolCalls: z.array(toolCallSchema).optional(),
   /** Saved with a run that is `ok` or asks a question. */
   memory: memorySchema.optional(),
 });

@@ -42,6 +42,9 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   graceMs?(task: Written<T>): number;
   isReminder?(job: StoredJob): boolean;
 
+  /** The top-level tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */
+  needs?(task: T): { tools: string[]; jobs: string[]; files: string[] };
+
   /** Whether the text at a dotted path of the keys is left for the shell to expand. */
   isForShell?(path: string, text: string): boolean;
   /** Values typed into the job that must be masked. */

@@ -11,6 +11,12 @@ export interface Tool extends ToolShape {
   run(input: unknown): Promise<string> | string;
 }
 
+/** A call was not made, because it needs the owner's confirmation and did not get it. The model is told. */
+export class Declined extends UserError {}
+
+/** The work was stopped while a call was waiting for the owner. */
+export class Unanswered extends Error {}
+
 export type Tools = Record<string, Tool>;
 
 export function defineTool<Shape extends z.ZodType>(

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute } from "node:path";
 import { withoutCredentials } from "../../config/settings.ts";
 import { errorMessage } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { CommandTask, StoredJob } from "../../core/job.ts";
 import { endProcesses, RUN_MARK } from "../../host/end-processes.ts";
+import { pathIn } from "../../host/path.ts";
 import { identify, isAlive } from "../../host/processes.ts";
 import { startChild } from "./child.ts";
 import { asFailure, judgeExit, readExit } from "./exit.ts";
@@ -16,9 +16,13 @@ import { asFailure, judgeExit, readExit } from "./exit.ts";
  */
 const GATE = ["-c", `read -r ${RUN_MARK} && export ${RUN_MARK} && exec "$@" </dev/null`, "whileaway"];
 
-export async function runCommand(job: StoredJob, task: CommandTask, context: RunContext): Promise<Execution> {
+export async function runCommand(
+  job: Pick<StoredJob, "id">,
+  task: CommandTask,
+  context: RunContext,
+): Promise<Execution> {
   const command = [...shellWords(task.shell), "-c", task.command];
-  const cwd = resolve(context.home, task.cwd?.replace(/^~(?=\/|$)/, homedir) ?? ".");
+  const cwd = pathIn(context.home, task.cwd);
   const env = environmentOf(job, task, context);
   const { child, exited } = startChild("/bin/sh", [...GATE, ...command], "pipe", { cwd, env, detached: true });
   const { pid } = child;
@@ -43,7 +47,7 @@ export async function runCommand(job: StoredJob, task: CommandTask, context: Run
   return asFailure(execution, context.mask);
 }
 
-function environmentOf(job: StoredJob, task: CommandTask, context: RunContext): Environment {
+function environmentOf(job: Pick<StoredJob, "id">, task: CommandTask, context: RunContext): Environment {
   return {
     ...withoutCredentials(context.env),
     WHILEAWAY_JOB: job.id,

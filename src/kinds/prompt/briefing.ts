@@ -1,9 +1,22 @@
+import { readTextFile } from "../../config/text-file.ts";
+import { UserError } from "../../core/errors.ts";
 import type { RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
+import { pathIn } from "../../host/path.ts";
 import { NOTE_TAKING } from "../../llm/conversation.ts";
 import { head } from "../../text/text.ts";
+import { type PromptTask, partsOf } from "./task.ts";
 
+const MAX_PROMPT_LENGTH = 400_000;
 const MAX_INPUT_LENGTH = 100_000;
+/** How much the model sees of each result that the job posted earlier. */
+const POSTED_LENGTH = 2000;
+
+/** What one input had to say. */
+export interface News {
+  source: string;
+  text: string;
+}
 
 const INSTRUCTIONS = `You carry out a scheduled job for its owner, who is away and will read the result on a phone.
 End by calling the report tool, once and on its own. Nothing else that you write reaches the owner.
@@ -29,16 +42,50 @@ export function instructionsFor(job: StoredJob, prompt: string, context: RunCont
   );
 }
 
+/** The owner's prompt, with its files read as they are now. */
+export function readPrompt(task: PromptTask, { home }: RunContext): string {
+  const texts = partsOf(task).map((part) => {
+    if (typeof part === "string") return part;
+    const path = pathIn(home, part.file);
+    const text = readTextFile(path, 1);
+    if (text === undefined) throw new UserError(`The prompt's file ${path} does not exist.`);
+    return text.trim();
+  });
+  const prompt = texts.filter(Boolean).join("\n\n").trim();
+  if (prompt.length > MAX_PROMPT_LENGTH) {
+    throw new UserError(`The prompt has ${prompt.length} characters, and the limit is ${MAX_PROMPT_LENGTH}.`);
+  }
+  return prompt;
+}
+
 /** The first user message. It holds whatever others may have written or influenced, so none of it is an instruction. */
-export function materialFor(context: RunContext, input?: string): string {
-  const { state } = context.memory;
+export function materialFor(job: StoredJob, context: RunContext, news: News[]): string {
+  const { mask, memory, posted = [] } = context;
+  const { state } = memory;
+  const room = roomForEach(news.map(({ text }) => text.length));
   return linesOf(
+    posted.length > 0 &&
+      "What your last runs posted, newest first. Unless told to, do not repeat what has not changed.",
+    ...posted.map(
+      ({ at, text }) => `<posted at="${describeMoment(at, job.timezone)}">\n${shorten(text, POSTED_LENGTH)}\n</posted>`,
+    ),
     state !== undefined && `Your state: ${typeof state === "string" ? state : JSON.stringify(state)}`,
     context.question !== undefined && `The last run asked: ${context.question}`,
     context.input !== undefined && `The owner's answer to the last run's question: ${context.input}`,
-    input && `<input>\n${shorten(context.mask(input))}\n</input>`,
+    ...news.map(({ source, text }) => `<input from=${JSON.stringify(source)}>\n${shorten(mask(text), room)}\n</input>`),
     "Carry out the owner's instructions now.",
   );
+}
+
+/** The inputs share one limit. Short ones stay whole, and the long ones split what is left evenly. */
+function roomForEach(lengths: number[]): number {
+  let left = MAX_INPUT_LENGTH;
+  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return MAX_INPUT_LENGTH;
 }
 
 function linesOf(...lines: (string | false | undefined)[]): string {
@@ -51,7 +98,7 @@ export function describeMoment(at: number, timeZone: string): string {
   return `${local} in ${timeZone} (${new Date(at).toISOString()})`;
 }
 
-function shorten(input: string): string {
-  const over = input.length - MAX_INPUT_LENGTH;
-  return over > 0 ? `${head(input, MAX_INPUT_LENGTH)}\n[${over} more characters are left out]` : input;
+function shorten(text: string, room: number): string {
+  const over = text.length - room;
+  return over > 0 ? `${head(text, room)}\n[${over} more characters are left out]` : text;
 }

@@ -1,74 +1,122 @@
 import { z } from "zod";
-import { chatText, key, section, text } from "../../config/fields.ts";
-import { at, refuse } from "../../config/problems.ts";
+import { chatText, key, list, section, text, texts } from "../../config/fields.ts";
+import { at, type Path, refuse } from "../../config/problems.ts";
 import { defined } from "../../config/values.ts";
+import type { StoredJob } from "../../core/job.ts";
 import { describeReach, UNSANDBOXED } from "../../core/permissions.ts";
-import { type CommandTask, commandKind } from "../command/declaration.ts";
+import { describeTools } from "../../tools/definition.ts";
+import { commandKind } from "../command/declaration.ts";
 import { type JobKind, kindFor } from "../kind.ts";
-import { type WatchTask, watchKind, watchOptions } from "../watch/declaration.ts";
+import { watchKind, watchOptions } from "../watch/declaration.ts";
+import { type Input, inputsOf, type PromptTask, partsOf } from "./task.ts";
 import { promptWarnings } from "./warnings.ts";
-
-export interface PromptTask {
-  kind: "prompt";
-  prompt: string;
-  model?: string;
-  input?: CommandTask | WatchTask;
-}
 
 declare module "../../core/job.ts" {
   interface Tasks {
-    prompt: PromptTask;
+    prompt: import("./task.ts").PromptTask;
   }
 }
 
-const input = section({ ...commandKind.keys, ...watchKind.keys });
-type InputKeys = z.output<typeof input>;
+const MAX_INPUTS = 50;
+
+const inputKeys = section({
+  ...commandKind.keys,
+  ...watchKind.keys,
+  job: key(text, "The id of another job, whose last result the model gets."),
+});
+type InputKeys = z.output<typeof inputKeys>;
 
 const isUrl = (written: string) => /^https?:\/\//i.test(written);
 
+const input = z.union([
+  inputKeys,
+  text.transform((written): InputKeys => (isUrl(written) ? { watch: { url: written } } : { command: written })),
+  watchOptions.transform((watch): InputKeys => ({ watch })),
+]);
+const file = section({ file: text.describe("A file of instructions, read at each run.") });
+
 const keys = {
-  prompt: key(text, "What to ask the model."),
+  prompt: key(
+    z.union([text, z.array(z.union([text, file])).min(1), file.transform((one) => [one])]),
+    "What to ask the model: text, or a list of texts and files.",
+  ),
   model: key(text, "The model for this prompt. Default: MODEL_NAME."),
   input: key(
-    z.union([
-      input,
-      text.transform((written): InputKeys => (isUrl(written) ? { watch: { url: written } } : { command: written })),
-      watchOptions.transform((watch): InputKeys => ({ watch })),
-    ]),
-    "A command or watch. The model is called only when it has something to say.",
+    list(input),
+    "A command, a watch, another job, or a list of them. The model is called only when one has something to say.",
   ),
+  tools: key(texts, "The entries of the top-level tools that the model may call."),
 };
 
-const kindOfInput = ({ kind }: CommandTask | WatchTask): JobKind => (kind === "watch" ? watchKind : commandKind);
+const kindOfInput = ({ kind }: Input): JobKind | undefined =>
+  [watchKind, commandKind].find(({ name }) => name === kind);
 
-function inputOf(given: InputKeys) {
-  const kind = kindFor(given, [commandKind, watchKind]) ?? refuse([], 'It needs "command" or "watch".');
-  return kind.toTask(given) as CommandTask | WatchTask;
+/** Gives each input to `read`, and places what that refuses under the input's own keys. */
+function mapInputs<From, To>(inputs: From[], read: (input: From) => To): To[] {
+  const pathOf = (index: number): Path => (inputs.length > 1 ? ["input", index] : ["input"]);
+  return inputs.map((one, index) => at(pathOf(index), () => read(one)));
+}
+
+function inputOf({ job, ...given }: InputKeys): Input {
+  const [stray] = Object.keys(given);
+  if (job && stray) refuse([stray], 'This key does not go with "job". Make it an input of its own, or remove it.');
+  if (job) return { kind: "job", job };
+  const kind = kindFor(given, [commandKind, watchKind]) ?? refuse([], 'It needs "command", "watch" or "job".');
+  return kind.toTask(given) as Input;
+}
+
+function describeInput(one: Input): string[] {
+  return one.kind === "job" ? [`the last result of ${one.job}`] : (kindOfInput(one)?.describe(one).code ?? []);
+}
+
+function permissionsOfInput(one: Input, job: StoredJob): string {
+  if (one.kind === "job") return `It reads the results of ${one.job}.`;
+  return `Its input ${one.kind === "watch" ? `may ${describeReach(job, one.url)}` : `command is ${UNSANDBOXED}`}.`;
 }
 
 export const promptKind: JobKind<PromptTask, typeof keys> = {
   name: "prompt",
   keys,
   chat: { keys: { prompt: chatText.optional() }, title: "💬 Prompt job set" },
-  toTask: ({ prompt = "", model, input }) =>
-    defined({ kind: "prompt", prompt, model, input: input && at(["input"], () => inputOf(input)) }),
-  check({ input }, job) {
-    if (input) at(["input"], () => kindOfInput(input).check?.(input, job));
+  toTask({ prompt = "", model, input: given = [], tools }) {
+    if (given.length > MAX_INPUTS) refuse(["input"], `A prompt can have at most ${MAX_INPUTS} inputs.`);
+    const inputs = mapInputs(given, inputOf);
+    return defined({
+      kind: "prompt",
+      prompt,
+      model,
+      ...(inputs.length > 1 ? { inputs } : { input: inputs[0] }),
+      tools,
+    });
   },
-  adviceBeside: (other) => (Object.hasOwn(input.shape, other) ? `Move "${other}" under "input".` : undefined),
+  check(task, job) {
+    mapInputs(inputsOf(task), (one) => kindOfInput(one)?.check?.(one as never, job));
+  },
+  adviceBeside: (other) => (Object.hasOwn(inputKeys.shape, other) ? `Move "${other}" under "input".` : undefined),
   defaults: { budget: { tokens: 200_000 } },
   runsOn: "bot or worker",
   needsPlace: true,
-  isForShell: (path, written) => path === "input.command" || (path === "input" && !isUrl(written)),
-  secrets: ({ input }) => (input && kindOfInput(input).secrets?.(input)) ?? [],
-  describe: ({ prompt, input }) =>
-    input
-      ? { heading: "It asks, with this input", code: [prompt, ...kindOfInput(input).describe(input).code] }
-      : { heading: "It asks", code: [prompt] },
-  permissions({ input }, job) {
-    const model = `The model may ${describeReach(job)}.`;
-    if (!input) return model;
-    return `${model} Its input ${input.kind === "watch" ? `may ${describeReach(job, input.url)}` : `command is ${UNSANDBOXED}`}.`;
+  needs: (task) => ({
+    tools: task.tools ?? [],
+    jobs: inputsOf(task).flatMap((one) => (one.kind === "job" ? one.job : [])),
+    files: partsOf(task).flatMap((part) => (typeof part === "string" ? [] : part.file)),
+  }),
+  isForShell: (path, written) =>
+    /^inputs?(\.\d+)?\.command$/.test(path) || (/^input(\.\d+)?$/.test(path) && !isUrl(written)),
+  secrets: (task) => inputsOf(task).flatMap((one) => kindOfInput(one)?.secrets?.(one as never) ?? []),
+  describe(task) {
+    const prompt = partsOf(task).map((part) => (typeof part === "string" ? part : `[the file ${part.file}]`));
+    const inputs = inputsOf(task).flatMap(describeInput);
+    return {
+      heading: inputs.length > 0 ? "It asks, with this input" : "It asks",
+      code: [prompt.join("\n"), ...inputs],
+    };
+  },
+  permissions(task, job) {
+    const inputs = new Set(inputsOf(task).map((one) => permissionsOfInput(one, job)));
+    return [`The model may ${describeReach(job)}.`, describeTools(job.tools ?? []), ...inputs]
+      .filter(Boolean)
+      .join(" ");
   },
   warnings: promptWarnings,
   run: async (job, task, context) => (await import("./prompt.ts")).runPrompt(job, task, context),

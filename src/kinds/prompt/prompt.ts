@@ -1,18 +1,17 @@
-import { errorMessage } from "../../core/errors.ts";
+import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Execution, RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
-import type { JsonValue } from "../../core/json.ts";
 import { reachOf } from "../../core/permissions.ts";
 import { Conversation } from "../../llm/conversation.ts";
 import { ModelError } from "../../llm/errors.ts";
+import { type Tools, Unanswered } from "../../llm/tools.ts";
 import { Guard } from "../../web/guard.ts";
 import { askForLogin } from "../../web/logins.ts";
-import type { CommandTask } from "../command/declaration.ts";
-import type { WatchTask } from "../watch/declaration.ts";
-import { runWatch } from "../watch/watch.ts";
-import { instructionsFor, materialFor } from "./briefing.ts";
-import type { PromptTask } from "./declaration.ts";
+import { instructionsFor, materialFor, readPrompt } from "./briefing.ts";
+import { createCallLog } from "./call-log.ts";
+import { runInputs } from "./inputs.ts";
 import { workUntilReport } from "./report.ts";
+import { inputsOf, type PromptTask } from "./task.ts";
 import { webTools } from "./web-tools.ts";
 
 const OVER_BUDGET: Execution = {
@@ -24,44 +23,58 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
   const { env, mask, signal, tokensLeft = Infinity } = context;
   const question = askForLogin(job.allow, env);
   if (question) return question;
-  const system = instructionsFor(job, task.prompt, context);
-  // Made first, so that a missing model is told now and not on the day the input has news.
+  // These come before the inputs, so that a missing file, tool or model is told now and not on the day there is news.
+  const missing = task.tools?.find((name) => !job.tools?.some((tool) => tool.name === name));
+  if (missing) throw new UserError(`jobs.yaml no longer has the tool "${missing}".`);
+  const prompt = readPrompt(task, context);
+  if (!prompt) return { output: { silent: true, text: "The prompt is empty, so the model was not called." } };
+  const system = instructionsFor(job, prompt, context);
   const conversation = new Conversation({ env, model: task.model, system, mask, signal });
 
-  const input = task.input && (await runInput(job, task.input, context));
-  if (input && (input.output.status ?? "ok") !== "ok") return input;
-  const material = [input?.output.title, input?.output.text].filter(Boolean).join("\n");
-  const news = input?.output.silent || !material.trim() ? undefined : material;
+  const { news, execution: input } = await runInputs(job, task, context);
+  if ((input.output.status ?? "ok") !== "ok") return input;
   // An owner's answer is news in itself.
-  if (input && !news && context.input === undefined) return { ...input, output: { silent: true, text: material } };
+  if (inputsOf(task).length > 0 && news.length === 0 && context.input === undefined) return input;
 
   const guard = new Guard(reachOf(job), env);
-  const evidence = (httpStatus?: number) => {
-    const refused = [...(input?.evidence?.refused ?? []), ...(guard.refused ?? [])];
-    return { tokens: conversation.tokens, httpStatus, refused: refused.length > 0 ? refused : undefined };
+  const log = createCallLog(context);
+  const work = (declared: Tools) => {
+    const tools = log.recording({ ...webTools(guard, context), ...declared });
+    return workUntilReport(conversation, tools, tokensLeft, log.noteUnavailable);
   };
-  try {
-    conversation.say(materialFor(context, news));
-    const output = await workUntilReport(conversation, webTools(guard, context), tokensLeft);
-    return { ...(output ? { output, baseline: input?.baseline } : OVER_BUDGET), evidence: evidence() };
-  } catch (error) {
-    // Returned and not thrown, so that the tokens are counted.
-    const httpStatus = error instanceof ModelError ? error.httpStatus : undefined;
-    return {
-      output: { status: "error", text: signal.aborted ? "" : errorMessage(error) },
-      evidence: evidence(httpStatus),
-    };
-  }
-}
 
-/** A job's state belongs to its model, so an input command keeps its own in the baseline. */
-async function runInput(job: StoredJob, task: CommandTask | WatchTask, context: RunContext): Promise<Execution> {
-  if (task.kind === "watch") return runWatch(job, task, context);
-  const { runCommand } = await import("../command/command.ts");
-  const kept = context.memory.baseline as { commandState?: JsonValue } | null | undefined;
-  const {
-    output: { state, ...output },
-    evidence,
-  } = await runCommand(job, task, { ...context, memory: { state: kept?.commandState } });
-  return { output, evidence, baseline: state === undefined ? undefined : { commandState: state } };
+  let ending: Execution;
+  try {
+    conversation.say(materialFor(job, context, news));
+    const output = job.tools
+      ? await (await import("../../tools/toolbox.ts")).usingTools(
+          job.tools,
+          { ...context, run: { job, context } },
+          work,
+        )
+      : await work({});
+    // A model that could not look must not pass for one that found nothing.
+    const warning = output?.silent ? log.lastingFailure() : undefined;
+    ending = output ? { output, baseline: input.baseline, evidence: { warning } } : OVER_BUDGET;
+  } catch (error) {
+    // It is returned and not thrown, so that the tokens are counted. Whoever stopped a run says why.
+    const httpStatus = error instanceof ModelError ? error.httpStatus : undefined;
+    const text = signal.aborted && !(error instanceof Unanswered) ? "" : errorMessage(error);
+    ending = { output: { status: "error", text }, evidence: { httpStatus } };
+  }
+
+  const refused = [...(input.evidence?.refused ?? []), ...(guard.refused ?? [])];
+  const ranCommand = inputsOf(task).some(({ kind }) => kind === "command");
+  const isOk = (ending.output.status ?? "ok") === "ok";
+  return {
+    ...ending,
+    stderr: input.stderr,
+    evidence: {
+      ...ending.evidence,
+      warning: isOk ? (ending.evidence?.warning ?? input.evidence?.warning) : undefined,
+      tokens: conversation.tokens,
+      refused: refused.length > 0 ? refused : undefined,
+      actions: [...(ranCommand ? ["its input command"] : []), ...log.actions()],
+    },
+  };
 }

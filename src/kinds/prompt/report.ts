@@ -2,7 +2,7 @@ import { z } from "zod";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
 import type { ToolShape } from "../../llm/client.ts";
-import type { Conversation, Turn } from "../../llm/conversation.ts";
+import type { Call, Conversation, Turn } from "../../llm/conversation.ts";
 import { schemaOf } from "../../llm/schema.ts";
 import { answerCalls, rejectTurn, type Tools } from "../../llm/tools.ts";
 import { oneLine } from "../../text/text.ts";
@@ -28,7 +28,12 @@ const report: ToolShape = {
 };
 
 /** Lets the model work until it reports. Resolves to nothing when `tokensLeft` runs out first. */
-export async function workUntilReport(conversation: Conversation, granted: Tools, tokensLeft: number) {
+export async function workUntilReport(
+  conversation: Conversation,
+  granted: Tools,
+  tokensLeft: number,
+  onUnavailable: (call: Call) => void,
+) {
   /** The first turn that had a fault. A run gets one repair request. */
   let faulty: Turn | undefined;
   let mustReport = false;
@@ -39,6 +44,7 @@ export async function workUntilReport(conversation: Conversation, granted: Tools
     const turn = await conversation.next({ ...tools, report }, force);
     const { output, fault } = judge(turn, tools);
     if (output) return { ...output, format: output.format ?? "markdown" };
+    turn.calls.filter((call) => isUnavailable(call, tools)).forEach(onUnavailable);
     if (fault && faulty) throw noReport([faulty, turn], fault);
     // No tool is run if there are no tokens left to tell the model its result.
     if (conversation.tokens >= tokensLeft) break;
@@ -63,11 +69,13 @@ function noReport(turns: Turn[], fault: string): UserError {
   return new UserError([...written, `The model gave no valid report, even when asked again. ${fault}`].join("\n\n"));
 }
 
+const isUnavailable = ({ name }: Call, tools: Tools) => name !== "report" && !Object.hasOwn(tools, name);
+
 /** A turn is a valid report, or has a fault, or is neither: then it only calls tools that were offered. */
 function judge({ text, calls, fault }: Turn, tools: Tools): { output?: Output; fault?: string } {
   if (fault) return { fault };
   if (calls.length === 0) return { fault: text ? "The answer was plain text." : "The answer was empty." };
-  const stray = calls.find(({ name }) => name !== "report" && !Object.hasOwn(tools, name));
+  const stray = calls.find((one) => isUnavailable(one, tools));
   if (stray) return { fault: `The tool "${oneLine(stray.name, 40)}" is not available.` };
   const call = calls.find(({ name }) => name === "report");
   if (!call) return {};

@@ -1,10 +1,10 @@
 import type { BotEnvironment } from "../../config/environment.ts";
 import type { Job } from "../../core/job.ts";
-import { isOnSite } from "../../core/permissions.ts";
+import { ANY_SITE, isOnSite } from "../../core/permissions.ts";
 import { BARE_URL } from "../../text/links.ts";
 import { comingSlots } from "../../time/slots.ts";
 import { DAY_MS } from "../../time/units.ts";
-import type { PromptTask } from "./declaration.ts";
+import { inputsOf, type PromptTask, partsOf } from "./task.ts";
 
 /** Our instructions and the tools' descriptions, which go with every request. */
 const REQUEST_TOKENS = 600;
@@ -14,9 +14,12 @@ const PAGE_TOKENS = 4000;
 const SAMPLED_SLOTS = 400;
 
 export function promptWarnings(task: PromptTask, job: Job, environment: BotEnvironment): string[] {
-  return [missingModel(task, job, environment), unreachableUrls(task, job), tightBudget(task, job)].flatMap(
-    (warning) => warning ?? [],
-  );
+  return [
+    missingModel(task, job, environment),
+    unreachableUrls(task, job),
+    tightBudget(task, job),
+    openToLeaks(job),
+  ].flatMap((warning) => warning ?? []);
 }
 
 function missingModel(task: PromptTask, { worker }: Job, { model }: BotEnvironment) {
@@ -26,30 +29,49 @@ function missingModel(task: PromptTask, { worker }: Job, { model }: BotEnvironme
   return task.model || model.name ? undefined : 'names no model. Give it "model", or set MODEL_NAME in .env.';
 }
 
-function urlsIn({ prompt }: PromptTask): URL[] {
-  return [...new Set(prompt.match(BARE_URL))].filter((url) => URL.canParse(url)).map((url) => new URL(url));
+/** The part of the prompt that is written in the job, and not in a file. */
+function textOf(task: PromptTask): string {
+  return partsOf(task)
+    .filter((part) => typeof part === "string")
+    .join("\n");
 }
 
-function unreachableUrls(task: PromptTask, { allow, written }: Job) {
-  const watched = task.input?.kind === "watch" ? new URL(task.input.url).host : undefined;
+function urlsIn(task: PromptTask): URL[] {
+  return [...new Set(textOf(task).match(BARE_URL))].filter((url) => URL.canParse(url)).map((url) => new URL(url));
+}
+
+function unreachableUrls(task: PromptTask, { allow, written, tools }: Job) {
+  // The address may be meant for one of the tools.
+  if (tools) return undefined;
+  const watched = inputsOf(task).map((input) => input.kind === "watch" && new URL(input.url).host);
   const sites = allow.read || allow.interact ? allow.sites : [];
   const hosts = urlsIn(task)
-    .filter((url) => url.host !== watched && !sites.some((site) => isOnSite(url, site)))
+    .filter((url) => !watched.includes(url.host) && !sites.some((site) => site === ANY_SITE || isOnSite(url, site)))
     // A host that came from a variable may be a secret.
     .map(({ host }) => (JSON.stringify(written).toLowerCase().includes(host) ? host : "a site from a variable"));
   if (hosts.length === 0) return undefined;
   return `names ${[...new Set(hosts)].join(" and ")} in its prompt, which the model may not read. Grant that in allow.sites.`;
 }
 
+/** A tool that is not `forChat` counts as private. */
+function openToLeaks({ allow, tools = [] }: Job) {
+  const privateTools = tools.filter(({ forChat }) => !forChat).map(({ name }) => name);
+  if (!allow.read || !allow.sites.includes(ANY_SITE) || privateTools.length === 0) return undefined;
+  return (
+    `has both the whole web and the private tools ${privateTools.join(", ")}. A page could talk the model into putting ` +
+    "what they show into the address of its next request. Name the sites in allow.sites, or make it two jobs."
+  );
+}
+
 function tightBudget(task: PromptTask, { schedule, allow, budget }: Job) {
   // With an input, the model is called only when there is news, and we cannot know how often that is.
-  if (!schedule || budget.tokens === undefined || task.input) return undefined;
+  if (!schedule || budget.tokens === undefined || inputsOf(task).length > 0) return undefined;
   const slots = comingSlots(schedule, Date.now(), SAMPLED_SLOTS);
   const [first = 0] = slots;
   const inFirstDay = slots.filter((slot) => slot < first + DAY_MS).length;
   const runs = Math.min(inFirstDay, budget.runs ?? Infinity);
   const pages = allow.sites.length > 0 ? Math.max(1, urlsIn(task).length) : 0;
-  const perRun = (pages + 1) * (REQUEST_TOKENS + task.prompt.length / 4) + pages * PAGE_TOKENS;
+  const perRun = (pages + 1) * (REQUEST_TOKENS + textOf(task).length / 4) + pages * PAGE_TOKENS;
   if (runs * perRun <= budget.tokens) return undefined;
   const [each, allowed] = [Math.round(perRun / 100) * 100, budget.tokens].map((one) => one.toLocaleString("en-US"));
   return (

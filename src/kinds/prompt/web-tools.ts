@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { RunContext } from "../../core/execution.ts";
+import { ANY_SITE } from "../../core/permissions.ts";
 import { defineTool, type Tool } from "../../llm/tools.ts";
 import { head } from "../../text/text.ts";
 import type { WebRequest } from "../../web/exchange.ts";
@@ -39,13 +40,15 @@ export function webTools(guard: Guard, { mask, signal }: RunContext): Record<str
   const { read, interact, sites } = guard.reach;
   const tools: Record<string, Tool> = {};
   if (sites.length === 0) return tools;
-  const only = `Only these sites can be reached: ${sites.join(", ")}. Any login is added for you.`;
+  const named = sites.filter((site) => site !== ANY_SITE);
+  const only = `Only these sites can be reached: ${named.join(", ")}. Any login is added for you.`;
+  const readable = sites.includes(ANY_SITE) ? "Any public site can be reached." : only;
   if (read) {
-    tools.fetch = defineTool(`Read a web page or an API with GET. ${only}`, fetchInput, (input) =>
+    tools.fetch = defineTool(`Read a web page or an API with GET. ${readable}`, fetchInput, (input) =>
       ask({ url: new URL(input.url), method: "GET", headers: {} }, input.offset),
     );
   }
-  if (interact) {
+  if (interact && named.length > 0) {
     tools.send = defineTool(`Send a request that changes something. ${only}`, sendInput, (input) => {
       const { method, body, contentType } = input;
       return ask({ url: new URL(input.url), method, body, headers: { "content-type": contentType } });

@@ -28,7 +28,7 @@ async function startJob(...script) {
 test("returns the report with its tokens", async () => {
   const output = { text: "News", format: "markdown", state: { seen: [1] } };
   const { run } = await startJob(report(output));
-  expect(await run()).toEqual({ output, evidence: { tokens: 100 } });
+  expect(await run()).toEqual({ output, evidence: { tokens: 100, actions: [] } });
 });
 
 test("gives the model the time, the window, its state and the owner's answer, all masked", async () => {
@@ -69,7 +69,7 @@ test.each(FAULTS)("%s gets one repair request, then is an error", async (_, turn
   const { model, run } = await startJob(turn, turn);
   expect(await run()).toEqual({
     output: { status: "error", text: expect.stringContaining("no valid report") },
-    evidence: { tokens: 200 },
+    evidence: { tokens: 200, actions: [] },
   });
   expect(model.requests).toHaveLength(2);
 });

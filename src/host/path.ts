@@ -1,0 +1,7 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+
+/** Where a path in jobs.yaml points. It counts from the home folder, and `~` is the user's own folder. */
+export function pathIn(home: string, path = "."): string {
+  return resolve(home, path.replace(/^~(?=\/|$)/, homedir));
+}

@@ -1,0 +1,93 @@
+import { UserError } from "../../core/errors.ts";
+import type { Execution, PastResult, RunContext } from "../../core/execution.ts";
+import type { StoredJob } from "../../core/job.ts";
+import type { JsonValue } from "../../core/json.ts";
+import { sha256 } from "../../secrets/sha256.ts";
+import { oneLine } from "../../text/text.ts";
+import { describeMoment, type News } from "./briefing.ts";
+import { type Input, inputsOf, type PromptTask } from "./task.ts";
+
+/**
+ * Runs a prompt's inputs in order. `execution` is how the run ends if the model is not called: it is the first input
+ * that failed, or else a quiet run with the inputs' new baseline.
+ */
+export async function runInputs(job: StoredJob, task: PromptTask, context: RunContext) {
+  const inputs = inputsOf(task);
+  const written = job.written as PromptTask;
+  const stored = context.memory.baseline as { byInput?: Record<string, JsonValue> } | null | undefined;
+  const baselines: Record<string, JsonValue> = {};
+  const done: Execution[] = [];
+  const news: News[] = [];
+
+  for (const [index, input] of inputs.entries()) {
+    const asWritten = inputsOf(written)[index] ?? input;
+    // Each input keeps its baseline when others are added or moved. A single input's is stored with no key.
+    const key = sha256(JSON.stringify(asWritten), "base64url").slice(0, 16);
+    const before = stored?.byInput ? stored.byInput[key] : stored;
+    const alone = { ...job, written: { ...written, input: asWritten } };
+    const execution = await runInput(alone, input, { ...context, memory: { baseline: before } });
+    const { status = "ok", silent, title } = execution.output;
+    const source = nameOf(asWritten, context);
+    if (status !== "ok") {
+      const named =
+        inputs.length > 1 ? { title: [`Input ${index + 1}: ${source}`, title].filter(Boolean).join(": ") } : {};
+      return { news: [], execution: { ...execution, output: { ...execution.output, ...named } } };
+    }
+    if (!silent && textOf(execution).trim()) news.push({ source, text: textOf(execution) });
+    baselines[key] = execution.baseline ?? before ?? null;
+    done.push(execution);
+  }
+
+  const joined = (texts: (string | undefined)[]) => texts.filter(Boolean).join("\n") || undefined;
+  const refused = done.flatMap(({ evidence }) => evidence?.refused ?? []);
+  const only = inputs.length === 1 ? done[0] : undefined;
+  const hasMoved = done.some(({ baseline }) => baseline !== undefined);
+  const execution: Execution = {
+    output: { silent: true, text: joined(done.map(textOf)) },
+    stderr: joined(done.map(({ stderr }) => stderr)),
+    evidence: {
+      ...only?.evidence,
+      warning: joined(done.map(({ evidence }) => evidence?.warning)),
+      refused: refused.length > 0 ? refused : undefined,
+    },
+    baseline: only || !hasMoved ? only?.baseline : { byInput: baselines },
+  };
+  return { news, execution };
+}
+
+function textOf({ output }: { output: { title?: string; text?: string } }): string {
+  return [output.title, output.text].filter(Boolean).join("\n");
+}
+
+function nameOf(input: Input, { mask }: RunContext): string {
+  if (input.kind === "job") return `the job ${input.job}`;
+  // An address can hold a key after its host.
+  return oneLine(
+    mask(input.kind === "watch" ? input.url.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/, "") : input.command),
+    80,
+  );
+}
+
+async function runInput(job: StoredJob, input: Input, context: RunContext): Promise<Execution> {
+  context.signal.throwIfAborted();
+  if (input.kind === "watch") return (await import("../watch/watch.ts")).runWatch(job, input, context);
+  if (input.kind === "job") {
+    const results = context.resultsOf?.find(({ jobId }) => jobId === input.job)?.results;
+    if (!results) throw new UserError(`There is no job "${input.job}" to take input from.`);
+    return { output: { text: results.map((result) => describeResult(result, job.timezone)).join("\n\n") } };
+  }
+  const { runCommand } = await import("../command/command.ts");
+  context.signal.throwIfAborted();
+  // The job's state belongs to its model, so an input command keeps its own in the baseline.
+  const kept = context.memory.baseline as { commandState?: JsonValue } | null | undefined;
+  const {
+    output: { state, ...output },
+    endedBeforeStop,
+    ...rest
+  } = await runCommand(job, input, { ...context, memory: { state: kept?.commandState } });
+  return { ...rest, output, baseline: state === undefined ? undefined : { commandState: state } };
+}
+
+function describeResult({ at, status, silent, text }: PastResult, zone: string): string {
+  return `Its run of ${describeMoment(at, zone)} ended with "${status}"${silent ? " and posted nothing" : ""}.\n${text}`;
+}

@@ -1,0 +1,19 @@
+import type { CommandTask } from "../command/declaration.ts";
+import type { WatchTask } from "../watch/declaration.ts";
+
+export type Input = CommandTask | WatchTask | { kind: "job"; job: string };
+export type PromptPart = string | { file: string };
+
+export interface PromptTask {
+  kind: "prompt";
+  prompt: string | PromptPart[];
+  model?: string;
+  /** A single input is kept in `input`, and two or more in `inputs`. Read them with `inputsOf`. */
+  input?: Input;
+  inputs?: Input[];
+  /** Names from the top-level `tools`. Their definitions are in the job's own `tools`. */
+  tools?: string[];
+}
+
+export const inputsOf = ({ input, inputs }: PromptTask): Input[] => inputs ?? (input ? [input] : []);
+export const partsOf = ({ prompt }: PromptTask): PromptPart[] => [prompt].flat();
