@@ -1,5 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import type { Page } from "../core/page.ts";
+import type { Run } from "../core/run.ts";
+import { runsElsewhere } from "../kinds/kinds.ts";
 import { awayCommand, awayCounts, awayPage } from "../pages/away.ts";
 import { jobRows, jobsPage } from "../pages/jobs.ts";
 import { pendingPage } from "../pages/pending.ts";
@@ -69,4 +71,18 @@ export function result(reader: Reader, { run }: { run: string }): Answer<Receipt
   const id = runId ?? snapshot.ledger.runIdsOf(jobId, 1)[0];
   if (id === undefined) throw new UserError(`${jobId} has not run yet.`, { code: "not-found" });
   return { data: () => receiptOf(snapshot, id), page: () => resultPage(snapshot, id), line: `result #${id}` };
+}
+
+/** The HTTP token is on other people's machines, so this shows nothing of a run but its status and the answer. */
+export function reportedRun({ snapshot }: Reader, input: { job: string; run: string }) {
+  const job = findJob(snapshot, input.job);
+  const isWanted = ({ id, status }: Run) =>
+    input.run === "question" ? status === "needs-input" : `${id}` === input.run;
+  const run = runsElsewhere(job) ? snapshot.ledger.runsOf(job.id, -1).find(isWanted) : undefined;
+  if (!run) throw new UserError(`${job.id} has reported no such run.`, { code: "not-found" });
+  const answer = run.input && snapshot.mask(run.input);
+  return {
+    data: () => ({ runId: run.id, status: run.status, answer }),
+    page: (): Page => ({ title: `Run ${run.id}: ${run.status}`, blocks: answer ? [{ code: answer }] : [] }),
+  };
 }

@@ -300,9 +300,19 @@ const CHAT_OPERATIONS = {
   }),
 };
 
+/** What makes sense only for a program that reports over HTTP. */
+const SENDER_OPERATIONS = {
+  reportedRun: reads({
+    summary: "The owner's answer to a reported question",
+    input: { job, run: text('The runId that the report got, or "question" for the newest question') },
+    http: [{ at: "GET /jobs/:job/results/:run", forSenders: true }],
+    load: async () => (await reading()).reportedRun,
+  }),
+};
+
 const named = (table: Record<string, Operation>) => Object.entries(table).map(([name, one]) => ({ ...one, name }));
 
-export const TABLE: readonly Named[] = [...named(OPERATIONS), ...named(CHAT_OPERATIONS)];
+export const TABLE: readonly Named[] = [...named(OPERATIONS), ...named(CHAT_OPERATIONS), ...named(SENDER_OPERATIONS)];
 export const CHAT_COMMANDS: readonly Named[] = TABLE.filter(({ chat }) => chat);
 /** The commands that menus and /help list, in their order. */
 export const MENU: readonly Named[] = GROUPS.flatMap((group) => TABLE.filter(({ chat }) => chat?.group === group));

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { libraryJob } from "../../src/config/library-job.ts";
+import { identify, isAlive } from "../../src/host/processes.ts";
 import { runJob } from "../../src/kinds/run-job.ts";
 import { createMask } from "../../src/secrets/mask.ts";
 import { systemClock } from "../../src/time/clock.ts";
@@ -58,7 +59,75 @@ describe("a command's text", () => {
   });
 });
 
+describe("stderr", () => {
+  test.each(["pg_dumpx db | gzip > /dev/null", "cp /missing/pg_dumpx x; date > /dev/null"])(
+    "with exit 0 is a warning that quotes it: %s",
+    async (command) => {
+      const warning = expect.stringContaining("pg_dumpx");
+      expect(await run({ command })).toMatchObject({ status: "ok", evidence: { warning }, stderr: warning });
+    },
+  );
+
+  test.each([
+    [{ stderr: "ignore" }, "ok", undefined],
+    [{ stderr: "error" }, "error", undefined],
+    [{ output: "json" }, "ok", undefined],
+    [{ output: "json", stderr: "warn" }, "ok", "careful"],
+  ])("with %j makes the run %s, and is kept", async (keys, status, warning) => {
+    const result = await run({ command: "echo {}; echo careful >&2", ...keys });
+    expect([result.status, result.evidence.warning, result.stderr]).toEqual([status, warning, "careful"]);
+  });
+
+  test("that is only white space and colour codes is no warning", async () => {
+    expect((await run({ command: "printf '\\033[0m \\r\\n' >&2" })).evidence.warning).toBeUndefined();
+  });
+
+  test("is masked before it is cut", async () => {
+    const result = await run({ command: `printf '${SECRET}%0595d' 0 >&2` });
+    expect(JSON.stringify(result)).not.toContain("ter2");
+  });
+
+  test("keeps an error line and the last state of a line that was redrawn", async () => {
+    const command = "echo 'disk full' >&2; for n in $(seq 400); do printf '%s%%\\r' $n >&2; done; exit 1";
+    expect((await run({ command })).stderr).toBe("disk full\n400%");
+  });
+});
+
+test.each([
+  ["exit 24", [0, 24], "ok"],
+  ["exit 23", [0, 24], "error"],
+  ["exit 1", 1, "ok"],
+  ["exit 0", 1, "error"],
+  ["kill $$", [0, 143], "error"],
+])("%s with okExit %j is %s", async (command, okExit, status) => {
+  expect((await run({ command, okExit })).status).toBe(status);
+});
+
+test.each(["bash -eo pipefail", "/usr/bin/env 'A=b c' bash -o \"pipefail\""])("the shell may be %s", async (shell) => {
+  expect(await run({ shell, command: "(exit 5) | cat" })).toMatchObject({ status: "error", evidence: { exitCode: 5 } });
+});
+
 describe("a command that fails", () => {
+  test.each([
+    ["exit 2", "error"],
+    ["sleep 99", "timeout"],
+    ["trap 'exit 0' TERM; sleep 99 & wait", "timeout"],
+  ])("keeps both streams: %s", async (end, status) => {
+    const result = await run({ command: `echo ssh warning >&2; echo raid degraded; ${end}`, timeout: "2s" });
+    expect(result).toMatchObject({ status, stdout: "raid degraded", stderr: expect.stringMatching(/^ssh warning/) });
+  });
+
+  test.runIf(process.platform === "linux").each([
+    ["timeout 600 sh -c 'PRINT' && echo done", "its own process group"],
+    ["(setsid sh -c 'PRINT' &); sleep 99", "a daemon"],
+    ["(env -i timeout 600 sh -c 'PRINT' &); sleep 99", "an orphan with no environment"],
+    ["env -i setsid -w sh -c 'trap \"\" TERM; PRINT'; true", "a child in another session that ignores TERM"],
+  ])("to end in time leaves nothing behind: %s (%s)", async (script) => {
+    const { stdout } = await run({ command: script.replace("PRINT", () => "echo $$; exec sleep 99"), timeout: "2s" });
+    expect(stdout).toMatch(/^\d+$/);
+    await expect.poll(() => isAlive(identify(Number(stdout)))).toBe(false);
+  });
+
   test("gives the tail of stderr, or else of stdout, with its exit code", async () => {
     expect(await run({ command: "echo out; echo err >&2; exit 3" })).toMatchObject({
       status: "error",
@@ -160,6 +229,11 @@ describe("structured output", () => {
     expect(await json('{"title":"Hi","text":null}')).toMatchObject({ status: "ok", title: "Hi", text: "" });
   });
 
+  test("takes null for unset, except as its state", async () => {
+    const result = await json('{"text":"Hi","silent":null,"status":null,"format":null,"state":null}');
+    expect(result).toMatchObject({ status: "ok", silent: false, format: "text", memory: { state: null } });
+  });
+
   test("may come with a byte order mark and CRLF", async () => {
     expect(await json('\ufeff{\r\n"title":"Hi"\r\n}\r\n')).toMatchObject({ status: "ok", title: "Hi", silent: false });
   });
@@ -188,6 +262,21 @@ describe("notify", () => {
 
   test("change is what a watch does anyway, so the same news twice is posted twice", () => {
     expect(libraryJob({ id: "a", watch: "http://127.0.0.1/", notify: "change" }, "UTC").notify).toBe("output");
+  });
+
+  test("change keeps every line that its message leaves out", async () => {
+    const { text, fullText } = await run({ command: "seq 61", notify: "change" }, { memory: { lastText: "1" } });
+    expect(text).not.toContain("+ 61");
+    expect(fullText.match(/^\+ \d+$/gm)).toHaveLength(60);
+  });
+
+  test.each([
+    ["Disk 91%", false],
+    ["Disk 92%", true],
+    [undefined, true],
+  ])("change with the same text after the title %s is silent: %s", async (lastTitle, silent) => {
+    const keys = { run: () => ({ title: "Disk 92%", text: "sda" }), notify: "change" };
+    expect((await run(keys, { memory: { lastText: "sda", lastTitle } })).silent).toBe(silent);
   });
 
   test("change posts the first text, then only differences", async () => {

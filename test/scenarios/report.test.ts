@@ -87,6 +87,33 @@ describe("in a home", () => {
   });
 });
 
+describe("with a mistake in jobs.yaml", () => {
+  test("in another job, the result is recorded", async () => {
+    const home = setUp("jobs: { offsite: { expect: true }, local: { comand: 'true' }, far: { message: '${UNSET}' } }");
+    expect(await home.report("echo copied")).toEqual({ code: 0, stdout: "copied\n", stderr: "" });
+    home.write("jobs.yaml", JOBS);
+    expect(await home.runs()).toMatchObject([{ status: "ok", text: "copied" }]);
+  });
+
+  test("that makes all of it unreadable, the running bot records and posts the result", async () => {
+    const home = setUp(JOBS);
+    const bot = home.start();
+    await home.report("echo first");
+    await bot.waitFor("first");
+    home.write("jobs.yaml", "jobs: [");
+    const exit = await home.report("echo no space >&2; exit 3");
+    expect(exit).toMatchObject({ code: 3, stderr: expect.stringMatching(/saved for the bot.*jobs.yaml:1/) });
+    await bot.waitFor(/offsite failed.*exit code 3.*no space/s);
+  });
+
+  test("a saved report for a job that does not exist is told", async () => {
+    const home = setUp("jobs: [");
+    await home.report("echo no space >&2; exit 3");
+    home.write("jobs.yaml", "jobs: { local: { command: 'true' } }");
+    await home.start().waitFor(/offsite could not be recorded.*exit code 3.*no space/s);
+  });
+});
+
 describe("the command runs, and keeps its exit code, with", () => {
   const ran = (cause: string) => ({
     code: 3,
@@ -96,7 +123,6 @@ describe("the command runs, and keeps its exit code, with", () => {
 
   test.for([
     ["no jobs.yaml", undefined, [], "no jobs.yaml"],
-    ["a broken jobs.yaml", "jobs: [", [], "jobs.yaml:1"],
     ["an unknown job", "jobs: { offsites: { expect: true } }", [], "Did you mean offsites"],
     ["a job of another kind", "jobs: { offsite: { command: 'true' } }", [], "is a command job"],
     ["no token", undefined, ["--url", "http://127.0.0.1:1"], "WHILEAWAY_HTTP_TOKEN"],
@@ -131,8 +157,8 @@ async function flakyServer(...faults: Fault[]) {
 }
 
 describe("by --url", () => {
-  async function startBot() {
-    const home = setUp(JOBS, { ...TOKEN, WHILEAWAY_HTTP: "127.0.0.1:0" });
+  async function startBot(jobs = JOBS) {
+    const home = setUp(jobs, { ...TOKEN, WHILEAWAY_HTTP: "127.0.0.1:0" });
     const bot = home.start();
     await bot.waitFor(/Listening on \S+\n/);
     return { ...home, url: /Listening on (\S+)/.exec(bot.printed())?.[1] ?? "" };
@@ -148,6 +174,42 @@ describe("by --url", () => {
     expect(run).toMatchObject({ status: "error", text: "used [masked]" });
     expect(run.durationMs).not.toBe(0);
     expect((await bot.cli("runbook", "offsite")).stdout).toMatch(/exit code:? 23/i);
+  });
+
+  test.for([
+    ["", "echo out; exit 2", "text", { status: "error", stdout: "out" }],
+    ["", "echo out", "text", { status: "ok", text: "out", warning: "careful" }],
+    ["", "echo {}", "json", { status: "ok", warning: undefined }],
+    ["", "echo {", "json", { status: "error", stdout: "{", text: expect.stringContaining("not valid JSON") }],
+    ["stderr: error", "true", "text", { status: "error" }],
+    ["stderr: ignore, okExit: [0, 24]", "exit 24", "text", { status: "ok", exitCode: 24, warning: undefined }],
+  ])("with {%s}, `%s` as %s is judged as in the home, and stderr is kept", async ([keys, script, output, wanted]) => {
+    const bot = await startBot(`jobs: { offsite: { expect: true, ${keys} } }`);
+    for (const where of [[], ["--url", bot.url]]) {
+      await bot.report(`echo careful >&2; ${script}`, "--output", output, ...where);
+      const run = await bot.json("result", "offsite");
+      expect({ warning: undefined, ...run }).toMatchObject({
+        ...wanted,
+        runId: where.length ? 2 : 1,
+        stderr: "careful",
+      });
+    }
+  });
+
+  test("the sender of a question reads its answer, and nothing of another kind of job", async () => {
+    const bot = await startBot();
+    const headers = { Authorization: `Bearer ${TOKEN.WHILEAWAY_HTTP_TOKEN}` };
+    const read = (path: string) => fetch(`${bot.url}/jobs/${path}`, { headers });
+    await bot.report(`echo '{"status":"needs-input","text":"Go on?"}'`, "--output", "json", "--url", bot.url);
+    expect(await (await read("offsite/results/1")).json()).toEqual({ runId: 1, status: "needs-input", answer: null });
+
+    await bot.cli("answer", "offsite", "yes please");
+    await bot.cli("run", "local");
+    for (const run of ["1", "question"]) {
+      expect(await (await read(`offsite/results/${run}`)).json()).toMatchObject({ runId: 1, answer: "yes please" });
+    }
+    expect(await bot.runs()).toMatchObject([{ answer: "yes please" }]);
+    for (const path of ["local/results/2", "offsite/results/2"]) expect((await read(path)).status).toBe(404);
   });
 
   test("output that escaping makes larger than the limit keeps its two ends", async () => {
