@@ -102,7 +102,8 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     } else {
       if (processGroup) killProcesses(processGroup);
       const text = "whileaway ended while this was running, so nobody knows how far it got.";
-      ledger.write(() => finishRun(core, job, run, failure("interrupted", text, { endUnknown: true }), now));
+      const result = { ...failure("interrupted", text, { endUnknown: true }), toolCalls: run.toolCalls };
+      ledger.write(() => finishRun(core, job, run, result, now));
     }
     return false;
   }

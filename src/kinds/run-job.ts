@@ -2,7 +2,7 @@ import { backoffMs } from "../core/backoff.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { Execution, RunContext, StopReason } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
-import type { Result } from "../core/result.ts";
+import type { Result, ToolCall } from "../core/result.ts";
 import { type Clock, sleep } from "../time/clock.ts";
 import { formatDuration } from "../time/duration.ts";
 import { kindOf } from "./kinds.ts";
@@ -22,15 +22,22 @@ export function longestRunMs({ timeoutMs, retries }: Pick<StoredJob, "timeoutMs"
 /** Runs a job of any kind, on the bot or on a worker, with its time-out and retries. Never rejects. */
 export async function runJob(job: Job, context: RunContext, clock: Clock): Promise<Result> {
   let tokens = 0;
+  // The calls are gathered here, so that those of an earlier try, or of a try that was given up, stay on record.
+  const calls = new Set<ToolCall>();
+  function onToolCall(call: ToolCall): void {
+    calls.add(call);
+    context.onToolCall?.(call);
+  }
   for (let tries = 1; ; tries++) {
     const tokensLeft = context.tokensLeft === undefined ? undefined : context.tokensLeft - tokens;
-    const result = await tryOnce(job, { ...context, tokensLeft }, clock);
+    const result = await tryOnce(job, { ...context, tokensLeft, onToolCall }, clock);
     tokens += result.evidence.tokens ?? 0;
     const again = tries <= job.retries && (result.status === "error" || result.status === "timeout");
     if (again) await sleep(clock, backoffMs(tries, 2000, LONGEST_RETRY_WAIT_MS), context.signal);
     if (again && !context.signal.aborted) continue;
     return {
       ...result,
+      ...(calls.size > 0 && { toolCalls: [...calls] }),
       evidence: { ...result.evidence, tokens: tokens || undefined, tries: tries > 1 ? tries : undefined },
     };
   }

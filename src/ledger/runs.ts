@@ -1,7 +1,7 @@
 import { fingerprintOf } from "../core/fingerprint.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
-import type { Result } from "../core/result.ts";
+import type { Result, ToolCall } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
 import { RUN_COLUMNS, type RunRow, readJson, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
@@ -58,6 +58,11 @@ export function runTable(sql: Sql) {
 
     isOver: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND finishedAt IS NULL", id) === undefined,
     stopRequested: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND stopRequested", id) !== undefined,
+
+    lastEnded: (jobId: string): Run | undefined =>
+      select("jobId = ? AND finishedAt IS NOT NULL AND status != 'missed' ORDER BY id DESC LIMIT 1", jobId)[0],
+    lastPosted: (jobId: string, limit: number) =>
+      select("jobId = ? AND status = 'ok' AND NOT silent ORDER BY id DESC LIMIT ?", jobId, limit),
 
     lastOkStart: (jobId: string) =>
       sql.get<{ startedAt: number }>(
@@ -145,6 +150,8 @@ export function runTable(sql: Sql) {
     ticketOf: (id: number) => sql.get<{ ticket: string }>("SELECT ticket FROM runs WHERE id = ?", id)?.ticket ?? "",
 
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
+    noteToolCalls: (id: number, toolCalls: ToolCall[]) =>
+      update("details = ? WHERE id = ? AND status = 'running'", JSON.stringify({ toolCalls }), id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
     setInput: (id: number, input: string) => update("input = ? WHERE id = ?", input, id),
     requestStop: (id: number) => update("stopRequested = 1 WHERE id = ? AND status = 'running'", id),

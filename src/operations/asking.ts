@@ -4,12 +4,15 @@ import type { Core } from "../engine/core.ts";
 import type { Proposal } from "../kinds/prompt/assistant.ts";
 import { withDeadline } from "../net/network.ts";
 import { jobsPage } from "../pages/jobs.ts";
+import { notes } from "../pages/messages/result.ts";
 import { recordOf } from "../pages/receipts.ts";
 import { resultPage } from "../pages/result.ts";
 import { runbookPage } from "../pages/runbook.ts";
 import { findJob } from "../pages/snapshot.ts";
 import { pageToText } from "../text/plain-page.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
+import { usingChatTools } from "../tools/for-chat.ts";
+import { withTools } from "../tools/grant.ts";
 import { chatJobOf, type Draft, jobCard, preview } from "./chat-jobs.ts";
 import { askFirst } from "./confirmation.ts";
 import { type Answer, chatOf, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
@@ -49,7 +52,7 @@ export function ask(request: Request, { question }: { question: string }): Answe
 
 async function converse(request: Request, words: string, say: Say, stopping: AbortSignal): Promise<void> {
   const { core, snapshot } = request;
-  const { answerOwner } = await import("../kinds/prompt/assistant.ts");
+  const { answerOwner, namesOfTools } = await import("../kinds/prompt/assistant.ts");
   const cards: Answer[] = [];
   const readRun = (runId: string) => pageToText(resultPage(snapshotFor(request), recordOf(runId).runId ?? 0));
   const tools = {
@@ -67,8 +70,14 @@ async function converse(request: Request, words: string, say: Say, stopping: Abo
   const about = subject && readRun(`${subject.id}`);
   const question = { env: core.env, question: core.mask(words), about, now: snapshot.now, zone: snapshot.timezone };
   const deadline = { clock: core.clock, limitMs: THINKING_LIMIT_MS, who: "The model", stopping };
-  const { text } = await withDeadline(deadline, (signal) => answerOwner({ ...question, signal, tools }));
-  await say({ page: () => ({ title: "", blocks: [{ text, format: "markdown" }] }) });
+  const chat = { core, declared: request.config.tools, channel: chatOf(request), taken: namesOfTools(tools) };
+  const blocks = await withDeadline(deadline, (signal) =>
+    usingChatTools({ ...chat, until: core.clock.now() + THINKING_LIMIT_MS, signal }, async (declared, problem) => {
+      const { text } = await answerOwner({ ...question, signal, tools, declared });
+      return [{ text, format: "markdown" as const }, ...notes(problem && `Answered without your tools. ${problem}`)];
+    }),
+  );
+  await say({ page: () => ({ title: "", blocks }) });
   for (const card of cards) await say(card);
 }
 
@@ -81,7 +90,8 @@ function cardOf(request: Request, proposal: Proposal, index: number): Answer {
   }
   const job = chatJobOf(request, draftOf(request, proposal), `${request.id} ${index}`);
   const title = `Make this ${proposal.kind === "prompt" ? "prompt job" : proposal.kind}?`;
-  return askFirst(request, { job }, jobCard(request, preview(job), title, { label: "Posts", value: "in this chat" }));
+  const equipped = withTools(preview(job), request.config.tools);
+  return askFirst(request, { job }, jobCard(request, equipped, title, { label: "Posts", value: "in this chat" }));
 }
 
 function draftOf({ snapshot }: Request, proposal: Proposal): Draft {

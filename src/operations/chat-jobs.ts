@@ -16,6 +16,7 @@ import { scheduleInWords } from "../pages/runbook.ts";
 import { sha256 } from "../secrets/sha256.ts";
 import { formatRelative } from "../time/format.ts";
 import { comingSlots } from "../time/slots.ts";
+import { withTools } from "../tools/grant.ts";
 import { findChannel } from "./names.ts";
 import { type Answer, chatOf, type Request, snapshotFor } from "./request.ts";
 
@@ -68,7 +69,7 @@ export function createJob({ core, config }: Request, job: ChatJob): Job {
     const built = preview({ ...job, createdAt: now });
     timesOf(built, now);
     config.chat.addJob({ ...job, createdAt: now });
-    return built;
+    return withTools(built, config.tools);
   });
 }
 

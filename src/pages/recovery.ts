@@ -27,7 +27,7 @@ export interface Recovery {
   outcome: keyof typeof ADVICE | "warning";
   advice: string;
   evidence: string[];
-  safeToRunAgain: { verdict: "never started" | "declared idempotent" | "may have acted"; words: string };
+  safeToRunAgain: { verdict: "never started" | "declared idempotent" | "only read" | "may have acted"; words: string };
 }
 
 /** Advice on the open question or incident, or else on the last run. Undefined when all is well. */
@@ -73,6 +73,9 @@ function safetyOf(job: Job, { status, evidence }: Run): Recovery["safeToRunAgain
     return { verdict: "never started", words: "Yes: it never started." };
   }
   if (job.idempotent) return { verdict: "declared idempotent", words: "Yes: it is declared idempotent." };
-  const started = evidence.overdue ? "it runs elsewhere" : "it started";
+  const { actions } = evidence;
+  if (actions?.length === 0) return { verdict: "only read", words: "Yes: it called nothing that can change anything." };
+  const began = actions ? `it called ${actions.join(", ")}` : "it started";
+  const started = evidence.overdue ? "it runs elsewhere" : began;
   return { verdict: "may have acted", words: `Check first: ${started} and may have acted.` };
 }

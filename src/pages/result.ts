@@ -1,5 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import type { Block, Page } from "../core/page.ts";
+import type { ToolCall } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
 import { cut, dotted, framed } from "./frame.ts";
@@ -29,6 +30,7 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
         { gap: true },
         ...bodyOf(view, run),
         ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
+        ...(run.toolCalls ? [{ heading: "Tool calls" }, ...run.toolCalls.flatMap(callBlocks)] : []),
         ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
         ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
         ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr }] : []),
@@ -36,6 +38,17 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
       buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
     };
   });
+}
+
+const CALL_MARKS: Record<ToolCall["outcome"], string> = {
+  ok: "",
+  error: " · failed",
+  "not made": " · not made",
+  started: " · no result on record",
+};
+
+function callBlocks({ tool, input, outcome, result }: ToolCall): Block[] {
+  return [{ line: [{ bold: tool }, " ", { code: input }, CALL_MARKS[outcome]] }, ...notes(result)];
 }
 
 function bodyOf(snapshot: Snapshot, run: Run): Block[] {

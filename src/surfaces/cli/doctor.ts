@@ -25,6 +25,7 @@ export async function doctor(home: string, { json }: Format): Promise<number> {
     { ok: true, subject: "Bot", detail: bot ? `running as process ${bot.pid}` : "not running, so no job is scheduled" },
     ...(await checkPlatforms(config, bot !== undefined)),
     ...(await checkModels(config)),
+    ...(await checkServers(config)),
   ].map((finding) => ({ ...finding, detail: mask(finding.detail) }));
 
   const problems = findings.filter(({ ok }) => !ok).length;
@@ -64,6 +65,18 @@ async function checkModels({ catalog, environment: { model, values } }: Configur
   // One at a time, since a local server may have memory for only one model.
   for (const name of names.length > 0 ? names : [undefined]) findings.push(await diagnoseModel(values, name));
   return findings;
+}
+
+/** Tries each MCP server, except those that only workers use. */
+async function checkServers(config: Configuration): Promise<Finding[]> {
+  const jobs = [...config.catalog.jobs.values()];
+  const servers = config.tools.filter(({ name, mcp, forChat }) => {
+    const users = jobs.filter(({ tools }) => tools?.some((tool) => tool.name === name));
+    return mcp && (forChat || users.length === 0 || users.some(({ worker }) => !worker));
+  });
+  if (servers.length === 0) return [];
+  const { diagnoseServer } = await import("../../tools/diagnose.ts");
+  return Promise.all(servers.map((server) => diagnoseServer(server, config)));
 }
 
 async function checkPlatforms({ catalog, environment, mask }: Configuration, polling: boolean): Promise<Finding[]> {
