@@ -1,4 +1,4 @@
-import type { APIGatewayBotInfo, APIInteraction } from "discord.js";
+import type { APIApplicationCommand, APIGatewayBotInfo, APIInteraction } from "discord.js";
 import type { Listener } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { outageOf, reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
@@ -49,12 +49,24 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
   let reported: string | undefined;
   let registering = false;
 
+  const isOurs = (name: string) => listener.commands.some((command) => command.name === name);
+
+  /** Discord replaces the whole list, so the commands of any other program that uses this application go back too. */
+  async function putCommands(applicationId: string): Promise<undefined> {
+    const route = `/applications/${applicationId}/commands` as const;
+    const query = new URLSearchParams({ with_localizations: "true" });
+    const registered = await client.call<APIApplicationCommand[]>("GET", route, { query }).catch((error) => {
+      // Only a failure that may pass is worth leaving our own commands unregistered for.
+      if (error instanceof discord.DiscordAPIError) return [];
+      throw error;
+    });
+    const ours = listener.commands.map((command) => ({ ...slashCommandOf(command), ...WHERE_OFFERED }));
+    await client.call("PUT", route, { body: [...ours, ...registered.filter(({ name }) => !isOurs(name))] });
+  }
+
   async function register(applicationId: string): Promise<void> {
-    const body = listener.commands.map((command) => ({ ...slashCommandOf(command), ...WHERE_OFFERED }));
     for (let tries = 1; !signal.aborted; tries++) {
-      const failure = await client
-        .call("PUT", `/applications/${applicationId}/commands`, { body })
-        .then(() => undefined, failureOf);
+      const failure = await putCommands(applicationId).catch(failureOf);
       if (!failure || signal.aborted) return;
       if (tries === 1) log("warn", `Discord's slash commands were not registered: ${reasonOf(failure)}`);
       if (failure.kind !== "throttled" && !outageOf(failure)) return;
@@ -71,6 +83,7 @@ export async function stayConnected(client: Client, listener: Listener, log: Log
       registering = true;
     },
     interaction(interaction: APIInteraction) {
+      if (interaction.data && "name" in interaction.data && !isOurs(interaction.data.name)) return;
       handleInteraction(client, listener, interaction).catch((error) =>
         log("error", `Skipped a Discord interaction: ${error}`),
       );

@@ -36,6 +36,7 @@ const ROUTES = Object.entries({
   getApplication: /^GET applications\/@me$/,
   getGatewayBot: /^GET gateway\/bot$/,
   getGateway: /^GET gateway$/,
+  getCommands: /^GET applications\/\d+\/commands$/,
   setCommands: /^PUT applications\/\d+\/commands$/,
   callback: /^POST interactions\/(?<interaction>\d+)\/token-\k<interaction>\/callback$/,
   followUp: /^\w+ webhooks\/\d+\/token-(?<interaction>\d+)(\/messages\/(@|%40)original)?$/,
@@ -99,6 +100,7 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     getApplication: () => ok({ id: DISCORD_APP, name: "ourbot", interactions_endpoint_url: state.interactionsUrl }),
     getGateway: () => ok({ url: gateway.info().url }),
     getGatewayBot: () => ok(gateway.info()),
+    getCommands: () => ok(state.commands),
     setCommands({ body }) {
       if (!Array.isArray(body) || !commandsFit(body)) return refuse(invalid("commands"));
       state.commands = body;

@@ -4,14 +4,15 @@ import { startFakeDiscord } from "../../support/fake-discord.ts";
 import { until } from "../../support/fake-server.ts";
 import { plain, recordingListener } from "../recording-listener.ts";
 
-async function connect() {
+async function connect(registered = []) {
   const fake = await startFakeDiscord();
+  fake.state.commands = registered;
   const adapter = createDiscordAdapter({ token: fake.token, apiRoot: fake.env.DISCORD_API_ROOT, log() {} });
   onTestFinished(() => adapter.close().then(fake.close));
-  const { listener, states } = recordingListener(({ respond }) => respond(plain("here")));
+  const { listener, states, received } = recordingListener(({ respond }) => respond(plain("here")));
   adapter.listen(listener);
-  await fake.ready();
-  return { fake, states };
+  await until(() => fake.state.commands !== registered);
+  return { fake, states, received };
 }
 
 test("the invite asks for the right to mention roles and @here", async () => {
@@ -33,4 +34,18 @@ test("a reconnect that Discord asks for is not reported, and commands work after
   await fake.say("/jobs");
   await fake.waitFor("here");
   expect(states).toMatchObject([{ up: true }]);
+});
+
+test("another program's commands stay registered, and are left for it to answer", async () => {
+  const theirs = { name: "weather", description: "Theirs", options: [] };
+  const { fake, received } = await connect([theirs, { name: "jobs", description: "An older one of ours" }]);
+  expect(fake.state.commands).toMatchObject([
+    { name: "jobs", description: "List the jobs" },
+    { name: "pause" },
+    theirs,
+  ]);
+  await fake.say("/weather");
+  await fake.say("/jobs");
+  await fake.waitFor("here");
+  expect(received).toMatchObject([{ text: "/jobs" }]);
 });
