@@ -221,7 +221,8 @@ class Configuration {
       concurrency,
       keep,
       jobs: new Map(jobs.map((job) => [job.id, job])),
-      channels: channels.length > 0 ? channels : [TERMINAL],
+      // The first channel is the default, and adding another must not take that from `me`.
+      channels: channels.length > 0 ? channels.toSorted((a, b) => +(b.name === "me") - +(a.name === "me")) : [TERMINAL],
       owners,
     };
   }

@@ -54,7 +54,7 @@ export interface StoredJob {
   heartbeat: boolean;
   schedule?: Schedule;
   timezone: string;
-  /** Channel names, or the address of the chat in which the job was made. Empty means the first channel. */
+  /** Channel names, or the address of the chat in which the job was made. Empty means the default channel. */
   to: string[];
   timeoutMs: number;
   catchUpMs: number;

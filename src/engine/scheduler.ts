@@ -8,6 +8,7 @@ import type { Schedule } from "../time/schedule.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
+import { noteDefaultChannel } from "./default-channel.ts";
 import { isSwitchedOff, type Missed, missQueued, recordMissed, tellMissed, withdrawQueued } from "./missed.ts";
 import { resumed, rewindPlans, syncPlans } from "./planner.ts";
 import { createRun, follows, oneSlot } from "./records.ts";
@@ -23,7 +24,10 @@ export function createScheduler(core: Core, aliveAt: () => number | undefined): 
 
   return (now) => {
     const catalog = core.catalog();
-    if (catalog !== synced) syncPlans(core, now);
+    if (catalog !== synced) {
+      syncPlans(core, now);
+      noteDefaultChannel(core);
+    }
     synced = catalog;
     const starting = lastStepAt === undefined;
     if (now < Math.max(lastStepAt ?? Infinity, aliveAt() ?? 0)) rewindPlans(core, now);

@@ -19,7 +19,7 @@ const text = (summary: string) => z.string().trim().min(1).describe(summary);
 const job = text("The job's id");
 const jobOrAll = text("The job's id, or all");
 const channel = text("Only this channel").optional();
-const postTo = text("The channel to post in; else the first").optional();
+const postTo = text("The channel to post in; else the default one").optional();
 const what = text("A run's number, a job, a channel, or all");
 const length = (otherwise: string) => text(`How long, as in 2h or until 7am; else ${otherwise}`).optional();
 

@@ -129,6 +129,16 @@ export function badEditNotice(problem: string): Page {
   };
 }
 
+export function newDefaultNotice(channel: string): Page {
+  return {
+    title: `📍 The default channel is now ${channel}`,
+    blocks: [
+      { line: ["Every job without ", { code: "to" }, " posts its results and alerts there."] },
+      { note: ["The default is the channel named ", { code: "me" }, ", or else the first one."] },
+    ],
+  };
+}
+
 export function troubleNotice(problem: string): Page {
   return {
     title: "⚠️ whileaway cannot keep its records",
