@@ -16,6 +16,7 @@ import type { JobDefinition } from "./job-schema.ts";
 import { type JobsFile, parseJobsFile, readJobsSource, readSettings } from "./jobs-file.ts";
 import { libraryJob } from "./library-job.ts";
 import { at } from "./problems.ts";
+import type { Program } from "./program-file.ts";
 import { reloadOnSave } from "./reload.ts";
 import { collectSecrets } from "./secret-values.ts";
 import { warningsOf } from "./warnings.ts";
@@ -29,6 +30,8 @@ export interface ConfigurationOptions {
   now(): number;
   /** Reads no other job of `jobs.yaml`, so that a mistake in one of them does no harm. */
   onlyJob?: string;
+  /** For the command line: what an embedding program has noted in this home. */
+  program?: Program;
   /** The platforms that an embedding program adds. */
   platforms?: string[];
   /** Top-level keys that win over those of `jobs.yaml`. Channels are added to the file's. */
@@ -53,6 +56,7 @@ class Configuration {
   readonly home: string;
   readonly environment: BotEnvironment;
   readonly chat: ChatStore;
+  readonly program?: Program;
   /** Always the same function, over the secrets known at each call. */
   readonly mask: Mask;
 
@@ -72,6 +76,7 @@ class Configuration {
 
   constructor(options: ConfigurationOptions) {
     this.#options = options;
+    this.program = options.program;
     this.home = homePaths(options.home).home;
     this.environment = loadEnvironment(this.home, options.env);
     this.#secrets = collectSecrets(this.environment.secrets, this.environment.values);
@@ -159,14 +164,15 @@ class Configuration {
   }
 
   #parse(source: string): JobsFile {
-    const { platforms = [], overrides = {} } = this.#options;
+    const { timezone, quietHours, channels = [] } = this.program ?? {};
+    const { platforms = [], overrides = { timezone, quietHours } } = this.#options;
     const chat = this.#chatState();
     try {
       return parseJobsFile(homePaths(this.home).jobs, source, {
         env: this.environment.values,
         platforms,
         overrides: readSettings(overrides, platforms),
-        pairedNames: chat.channels.map(({ name }) => name),
+        pairedNames: [...chat.channels, ...channels].map(({ name }) => name),
         fallbackZone: () => chat.timezone ?? hostZone(),
         ownerOf: (id) => this.#ownerOutsideFile(id),
         onlyJob: this.#options.onlyJob,
@@ -191,8 +197,11 @@ class Configuration {
   }
 
   #channels(): Channel[] {
-    const stated = new Set(this.#file.channels.map(({ name }) => name));
-    return [...this.#file.channels, ...this.#chatState().channels.filter(({ name }) => !stated.has(name))];
+    const without = (channels: Channel[], others: Channel[]) =>
+      channels.filter(({ name }) => !others.some((other) => other.name === name));
+    const added = this.program?.channels ?? [];
+    const stated = [...without(this.#file.channels, added), ...added];
+    return [...stated, ...without(this.#chatState().channels, stated)];
   }
 
   #withTools(job: Job): Job {
@@ -208,6 +217,7 @@ class Configuration {
       ...this.#fileJobs.values(),
       ...[...chat.jobs.values()].map((job) => this.#withTools(job)),
       ...[...this.#library.values()].map(({ job }) => this.#withTools(job)),
+      ...(this.program?.jobs.filter(({ id }) => !this.#ownerOf(id)) ?? []),
     ];
     const channels = this.#channels();
     const owners = { ...chat.owners };

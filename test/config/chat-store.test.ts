@@ -1,4 +1,5 @@
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ensureStore, homePaths } from "../../src/config/home.ts";
 import { makeHome, NOW, oneJob, open, openHome, refusalOf } from "./home-folder.ts";
@@ -114,9 +115,10 @@ test("the owner's zone wins over the file's for pages only", () => {
 test("a failed write changes nothing", () => {
   const config = open("");
   const { chat } = homePaths(config.home);
-  mkdirSync(chat, { recursive: true });
+  // A dangling link in place of the folder lets chat.json be read as absent, and fails the write.
+  symlinkSync(join(config.home, "nowhere", "store"), dirname(chat));
   expect(() => config.chat.addJob(TEA)).toThrow("could not be saved");
-  rmSync(chat, { recursive: true });
+  rmSync(dirname(chat));
   config.chat.addOwner("telegram", "7");
   expect([config.catalog.jobs.size, openHome(config.home).catalog.jobs.size]).toEqual([0, 0]);
 });

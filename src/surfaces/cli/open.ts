@@ -1,5 +1,6 @@
 import { type Configuration, openConfiguration } from "../../config/configuration.ts";
 import { homePaths } from "../../config/home.ts";
+import { readProgram } from "../../config/program-file.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Core } from "../../engine/core.ts";
 import { holderOf } from "../../host/lock.ts";
@@ -13,9 +14,15 @@ function refuse(message: string): never {
   throw new UserError(message);
 }
 
-/** Objects to a folder that is no home: in the wrong one, "nothing is pending" and "held" would both mislead. */
-export function openHome(home: string, object: (message: string) => void = refuse): Configuration {
-  const config = openConfiguration({ home, now: Date.now });
+interface OpenOptions {
+  /** Hears that the folder is not a home. In the wrong one, "nothing is pending" and "held" would both mislead. */
+  object?(message: string): void;
+  /** Also takes in what an embedding program has added. */
+  withProgram?: boolean;
+}
+
+export function openHome(home: string, { object = refuse, withProgram = false }: OpenOptions = {}): Configuration {
+  const config = openConfiguration({ home, now: Date.now, program: withProgram ? readProgram(home) : undefined });
   maskFailuresWith(config.mask);
   if (isUnused(home, config.environment)) {
     object(`${home} has no jobs.yaml and no token. Name the home with --home, or run "whileaway init".`);

@@ -25,7 +25,7 @@ export function runOperation(home: string, call: Call): Promise<void> {
 
 async function read(home: string, call: Call): Promise<void> {
   const warn = (message: string) => logToStderr("warn", message);
-  const config = openHome(home, warn);
+  const config = openHome(home, { object: warn, withProgram: true });
   const handler = await call.operation.load();
   const sql = createSql(openDatabaseReadOnly(homePaths(home).ledger));
   // A transaction shows one moment of the ledger, however much a running bot writes meanwhile.
@@ -40,7 +40,7 @@ async function read(home: string, call: Call): Promise<void> {
 }
 
 async function write(home: string, call: Call): Promise<void> {
-  const config = openHome(home);
+  const config = openHome(home, { withProgram: true });
   await withCore(config, async (core) => {
     const context = { core, config, by: "the command line", bot: runningBot(home) };
     const input = await inputOf(call, snapshotFor(context));

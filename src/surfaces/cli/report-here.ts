@@ -15,7 +15,7 @@ import { openHome, takeSnapshot, withCore } from "./open.ts";
 export async function reportHere(home: string, id: string, reported: Reported): Promise<void> {
   let config: Configuration | undefined;
   try {
-    config = openHome(home);
+    config = openHome(home, { withProgram: true });
   } catch (error) {
     if (!existsSync(homePaths(home).jobs)) throw error;
     config = openOnly(home, id);

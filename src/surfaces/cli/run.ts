@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.ts";
 import { homePaths } from "../../config/home.ts";
 import { TERMINAL } from "../../core/catalog.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Job } from "../../core/job.ts";
+import { requestRun, stopRun } from "../../engine/actions.ts";
 import { deliverByHand, runByHand } from "../../engine/by-hand.ts";
 import type { Core } from "../../engine/core.ts";
 import { lockHome } from "../../host/lock.ts";
@@ -18,18 +22,18 @@ import { stopSignal } from "./signals.ts";
 
 /** Two of these commands that end together both get to deliver. */
 const WAIT_FOR_ANOTHER_RUN_MS = 5000;
+const POLL_MS = 100;
 
 /** Runs a job in this process. Returns the exit code. */
 export function run(home: string, id: string, format: Format): Promise<number> {
-  const config = openHome(home);
+  const config = openHome(home, { withProgram: true });
   return withCore(config, (core) => runAndTell(config, core, id, format));
 }
 
 async function runAndTell(config: Configuration, core: Core, id: string, { json }: Format): Promise<number> {
   const snapshot = () => takeSnapshot(config, core.ledger.sql);
-  const workers = connectWorkers(core, config.environment.queueUrl);
-  const runId = await runByHand(core, findJob(snapshot(), id), workers, stopSignal());
-  await workers.close();
+  const job = findJob(snapshot(), id);
+  const runId = await (job.origin === "library" ? runInProgram : runHere)(config, core, job);
 
   const finished = findRun(snapshot(), runId);
   if (!json) printPage(answerMessage(finished, snapshot()));
@@ -39,9 +43,32 @@ async function runAndTell(config: Configuration, core: Core, id: string, { json 
   return finished.status === "ok" ? 0 : 1;
 }
 
+async function runHere({ environment }: Configuration, core: Core, job: Job): Promise<number> {
+  const workers = connectWorkers(core, environment.queueUrl);
+  const runId = await runByHand(core, job, workers, stopSignal());
+  await workers.close();
+  return runId;
+}
+
+/** Only the program that has added a job can run it, so this asks for a run and waits for it. */
+async function runInProgram({ home }: Configuration, core: Core, job: Job): Promise<number> {
+  const notRunning = () => new UserError(`${job.id} belongs to a program that is not running.`, { fix: "Start it." });
+  if (!runningBot(home)) throw notRunning();
+  const runId = requestRun(core, job);
+  const isOver = () => core.ledger.runs.isOver(runId);
+  stopSignal().addEventListener("abort", () => isOver() || stopRun(core, job.id));
+  while (!isOver()) {
+    if (!runningBot(home) && !isOver()) throw notRunning();
+    await sleep(POLL_MS);
+  }
+  return runId;
+}
+
 /** Only the process that holds the home sends, so this leaves the work to a running bot. */
-async function deliver({ home, environment }: Configuration, core: Core, runId: number): Promise<void> {
+async function deliver({ home, environment, program }: Configuration, core: Core, runId: number): Promise<void> {
   const { ledger, clock, log } = core;
+  // Only an embedding program can send to the channels that it has added.
+  if (program?.channels.some(({ address }) => ledger.deliveries.unsettled({ runId, address }).length > 0)) return;
   const lock = lockHome(homePaths(home).store, runningBot(home) ? 0 : WAIT_FOR_ANOTHER_RUN_MS);
   if (!lock) return;
   // For the terminal, the outcome that we print is the delivery.
@@ -60,7 +87,11 @@ function printDeliveries(snapshot: Snapshot, runId: number): void {
     dotted(deliveryStatusLine(snapshot, one), one.reason && snapshot.mask(one.reason)),
   );
   if (statuses.some(({ state }) => state !== "delivered")) {
-    lines.push(snapshot.bot ? "The running bot delivers it." : 'It is saved. "whileaway start" delivers the rest.');
+    lines.push(
+      snapshot.bot
+        ? "The running bot delivers it."
+        : 'It is saved. "whileaway start", or your program, delivers the rest.',
+    );
   }
   if (lines.length > 0) console.log(`\n${printable(lines.join("\n"))}`);
 }

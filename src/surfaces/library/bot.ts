@@ -1,5 +1,6 @@
 import { type JobDefinition, openConfiguration } from "../../config/configuration.ts";
-import { UserError } from "../../core/errors.ts";
+import { createProgramWriter } from "../../config/program-file.ts";
+import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Environment } from "../../core/execution.ts";
 import type { Log } from "../../core/log.ts";
 import { busy } from "../../operations/busy.ts";
@@ -104,6 +105,21 @@ export function createBot(options: BotOptions = {}): Bot {
     return service;
   };
 
+  const writeProgram = createProgramWriter(config.home, config.mask);
+  /** Lets the command line see this program's jobs and channels. Only the bot that holds the home may write there. */
+  function noteProgram(): void {
+    if (!service) return;
+    const { catalog } = config;
+    const added = [...catalog.jobs.values()].filter(({ origin }) => origin === "library");
+    const named = catalog.channels.filter(({ name }) => Object.hasOwn(channels, name));
+    try {
+      writeProgram({ timezone, quietHours, channels: named, jobs: added });
+    } catch (error) {
+      service.core.log("warn", `The command line may not know this program's jobs: ${errorMessage(error)}`);
+    }
+  }
+  config.onChange(noteProgram);
+
   const caller = () => running().callerFor("the program");
   const request = () => requestOf(caller());
   const methodOf =
@@ -127,6 +143,7 @@ export function createBot(options: BotOptions = {}): Bot {
           giveUp,
           adapters: { [CUSTOM_PLATFORM]: createCustomAdapter(own) },
         }).catch((error) => (giveUp.aborted ? undefined : Promise.reject(error)));
+        noteProgram();
       });
     },
     stop() {
