@@ -3,8 +3,7 @@ import type { Log } from "../../src/core/log.ts";
 import { outageOf, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
 import type { Network } from "../../src/net/settings.ts";
 import { systemClock, within } from "../../src/time/clock.ts";
-import { type Client, createClient, inviteLink } from "./client.ts";
-import { destinationOf } from "./destination.ts";
+import { type Client, createClient, destinationOf, inviteLink } from "./client.ts";
 import { diagnose, fetchApplication } from "./diagnose.ts";
 import { failureOf } from "./failure.ts";
 import { stayConnected } from "./listen.ts";
@@ -12,14 +11,14 @@ import { render } from "./render.ts";
 import { write } from "./send.ts";
 
 export interface DiscordOptions {
-  /** Without one, only webhooks work. */
+  /** Without a token, only webhooks work. */
   token?: string;
   apiRoot?: string;
   network?: Network;
   log: Log;
 }
 
-/** How long `close` waits for the gateway to acknowledge a goodbye. */
+/** How long `close` waits for the gateway connection to close cleanly. */
 const GOODBYE_MS = 500;
 
 /** Discord announces each route's real limit in its answers, and a call that would pass it comes back `throttled`. */

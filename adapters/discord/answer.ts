@@ -50,7 +50,7 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
       : callBack(client, interaction, Response.DeferredChannelMessageWithSource, {
           body: { flags: MessageFlags.Ephemeral },
         });
-    // It may have arrived all the same. If not, the answer that follows reports the failure.
+    // The deferral may have arrived even so. If it did not, the answer that follows reports the failure.
     await deferred.catch(() => {
       stage = "acknowledged";
     });
@@ -90,7 +90,7 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
         return { kind: "accepted", messageId: await inTurn(() => answer(message, replace && pressed)) };
       } catch (error) {
         const failure = failureOf(error);
-        // An interaction's webhook ends with it, which is no fault of the channel's.
+        // An interaction's webhook disappears when the interaction expires. That does not mean that the channel is broken.
         return failure.kind === "misconfigured" ? { kind: "rejected", reason: "the interaction has expired" } : failure;
       }
     },

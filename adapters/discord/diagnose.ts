@@ -1,8 +1,7 @@
 import type { APIApplication } from "discord.js";
 import type { Finding } from "../../src/core/adapter.ts";
 import { failedCheck, PROBE_TIMEOUT_MS } from "../../src/net/network.ts";
-import { type Client, discord, inviteLink } from "./client.ts";
-import { destinationOf } from "./destination.ts";
+import { type Client, destinationOf, discord, inviteLink } from "./client.ts";
 import { failureOf, hasCode } from "./failure.ts";
 
 const QUICK = { timeoutMs: PROBE_TIMEOUT_MS };

@@ -22,12 +22,12 @@ interface Composed {
 }
 
 const MAX_LENGTH = 2000;
-/** Escapes can double a note. */
+/** Escaping makes a note longer, so this much more room is kept for it. */
 const NOTE_ESCAPE_ROOM = 20;
 const FENCE = "```";
 const EVERYONE = /@(?=everyone|here)/g;
 const EMOJI = /\p{Extended_Pictographic}|\p{Regional_Indicator}|\u20e3/u;
-/** Emphasis, spoilers, code, links, `<@id>` and its kin, `:emoji:` (but not 12:30:45), and `@everyone`. */
+/** Emphasis, spoilers, code, links, tags such as `<@id>`, `:emoji:` (but not 12:30:45), and `@everyone`. */
 const INLINE_MARKUP = /[\\*_~|`[<]|:(?!\d\d:)(?=[\p{L}\p{N}_+-]+:)|@(?=everyone|here)/gu;
 /** Headings, quotes, small print and lists. */
 const LINE_MARKUP = /^(\s*)(?=[#>]|-[\s#])|^(\s*\d+)(?=\.\s)/;
@@ -48,7 +48,7 @@ export function render(page: Page): Part[] {
   }));
 }
 
-/** The part with its last lines: the note, and the mentions that are Discord's, which alone may ping. */
+/** Adds the last lines to a part: the note, and the mentions that Discord understands. Nothing else in it can ping. */
 export function compose({ part, note, mentions = [] }: Outgoing): Composed {
   const tags = mentions.map((mention) => mention.replace(/^(?:<@!)?(\d{17,20})>?$/, "<@$1>"));
   const pings = [...new Set(tags)]
@@ -116,7 +116,7 @@ function drawRun(run: TextRun): string {
   const inline = text.replace(INLINE_MARKUP, "\\$&");
   // What stands inside emphasis is read as if it began a line.
   const escaped = run.bold || run.italic || run.strike ? escapeLineStart(inline) : inline;
-  // The end of a strike-through is found without regard to escapes.
+  // Discord ignores backslashes when it looks for the end of a strike-through.
   return emphasise(run.strike ? escaped.replace(/~(?=\s*$)/, `~${INVISIBLE}`) : escaped, run);
 }
 

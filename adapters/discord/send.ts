@@ -1,8 +1,7 @@
 import type { APIMessage } from "discord.js";
 import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
 import type { Button } from "../../src/core/page.ts";
-import { type Client, discord } from "./client.ts";
-import { destinationOf } from "./destination.ts";
+import { type Client, destinationOf, discord } from "./client.ts";
 import { failureOf, hasCode } from "./failure.ts";
 import { compose } from "./render.ts";
 
@@ -33,7 +32,7 @@ export async function write(client: Client, target: string, message: Outgoing, m
   const nonce = posting && !webhook && message.nonce ? { nonce: message.nonce, enforce_nonce: true } : undefined;
   try {
     const flags = posting && message.priority === "quiet" ? MessageFlags.SuppressNotifications : 0;
-    // A press on a webhook's message would reach nobody.
+    // Buttons are left off a webhook's message, because no bot would receive a press.
     const { body, files } = payloadOf(webhook ? { ...message, buttons: [] } : message, flags);
     const request = { ...call, files, body: { ...body, ...nonce } };
     const { id } = await (posting

@@ -77,7 +77,7 @@ async function logIn(
       end({ reason: `Discord refused the login (${code} ${GatewayCloseCodes[code]})`, final: true });
     });
     gateway.login(client.token).then(
-      // Destroying a client that is still connecting leaves its socket open, with nobody to hear its errors.
+      // Destroying a client that is still connecting leaves its socket open with no error listener, so we wait.
       () => (signal.aborted ? lost() : signal.addEventListener("abort", lost, { signal: finished.signal })),
       (error) => end({ reason: `the gateway login failed: ${reasonOf(failureOf(error))}` }),
     );

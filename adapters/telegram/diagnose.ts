@@ -48,7 +48,7 @@ async function checkUpdates({ probes }: Client, polling: boolean): Promise<Findi
   try {
     if ((await probes.getWebhookInfo()).url) return { ok: false, subject, ...RIVALS.webhook };
     if (polling) return { ok: true, subject, detail: "no webhook is set; /status shows whether the bot's polls work" };
-    // With no offset, a poll confirms nothing.
+    // A poll with no offset confirms no update, so none is lost.
     await probes.getUpdates({ limit: 1, timeout: RIVAL_WAIT_SECONDS });
     return { ok: true, subject, detail: "no webhook is set, and no other poller showed itself" };
   } catch (error) {

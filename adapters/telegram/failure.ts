@@ -9,7 +9,7 @@ const BROKEN_CHAT =
 const BAD_MARKUP = /entit(y|ies)|ENTIT(Y|IES)_|\bURL\b/;
 const TOKEN = /\d+(:|%3A)[\w-]{20,}/g;
 
-/** Never pass the error itself on: grammY keeps the token in it. */
+/** Classifies a failed call. The error itself must never be logged, because grammY keeps the token in it. */
 export function failureOf(error: unknown): Attempt {
   if (!(error instanceof grammy.GrammyError)) return networkFailure(error);
   const { error_code: status, description = "", parameters } = error;
@@ -24,7 +24,7 @@ export function failureOf(error: unknown): Attempt {
   return BAD_MARKUP.test(reason) ? { kind: "rejected", reason, markup: true } : { kind: "rejected", reason };
 }
 
-/** What else takes this bot's updates, when that is why a poll failed. */
+/** Whether a poll failed because a webhook or another polling program receives this bot's updates. */
 export function rivalOf(error: unknown): "webhook" | "poller" | undefined {
   if (!(error instanceof grammy.GrammyError) || error.error_code !== 409) return undefined;
   return /webhook/i.test(error.description) ? "webhook" : "poller";

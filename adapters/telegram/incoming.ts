@@ -4,7 +4,7 @@ import { createAnonymityNotices, isAnonymous } from "./anonymous.ts";
 import type { Client } from "./client.ts";
 import { edit, parseTarget, send } from "./send.ts";
 
-/** Neither a spinner nor a typing hint is worth a retry or a log line. */
+/** Failing to stop a spinner or to show "typing" is not worth a retry or a log line. */
 const ignore = () => undefined;
 
 /** What Telegram's clients can send in place of text. Service messages, such as a pin, are none of these. */
@@ -33,7 +33,7 @@ function textForUs(message: Message, botName: string, repliesToUs: boolean): str
   const text = message.text ?? message.caption ?? "";
   const [command, name, addressee = botName] = /^(\/\w+)(?:@(\w+))?/.exec(text) ?? [];
   if (command) {
-    // A forwarded command is somebody else's words.
+    // A forwarded command was written by somebody else, so it is not run.
     const ours = addressee.toLowerCase() === botName.toLowerCase() && !message.forward_origin;
     return ours ? name + text.slice(command.length) : undefined;
   }
@@ -66,7 +66,7 @@ function fromPress(client: Client, id: string, { message, data, from }: Callback
     pressedOn,
     async respond(answer, { replace } = {}) {
       const edited = replace && !answer.part.file ? await edit(client, origin.target, pressedOn, answer) : undefined;
-      // A message that is gone, or is a file, cannot be rewritten, and the answer is still owed.
+      // A message that is gone, or is a file, cannot be rewritten, so the answer is sent as a new message.
       return edited && (edited.kind !== "rejected" || edited.markup) ? edited : send(client, origin.target, answer);
     },
   };

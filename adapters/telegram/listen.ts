@@ -3,14 +3,15 @@ import type { Listener } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
 import { oneLine } from "../../src/text/text.ts";
-import { sleep, systemClock } from "../../src/time/clock.ts";
+import { sleep, systemClock, within } from "../../src/time/clock.ts";
 import { type Client, inviteLink, POLL_SECONDS } from "./client.ts";
 import { failureOf, RIVALS, rivalOf } from "./failure.ts";
-import { createInbox } from "./inbox.ts";
 import { createReader } from "./incoming.ts";
 
 /** The least time between polls that bring nothing new. */
 const IDLE_POLL_MS = 1000;
+/** Updates are handled in order, but one that takes longer than this no longer holds up the next. */
+const PATIENCE_MS = 1000;
 const UPDATE_KINDS = ["message", "edited_message", "channel_post", "callback_query"] as const;
 
 /** Long-polls until `signal` aborts. grammY's own loop would delete a webhook, and give up on a 401 or 409. */
@@ -21,7 +22,7 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
   /** "up", or the reason that was last reported. */
   let reported: string | undefined;
   let failures = 0;
-  /** A poll that does not wait shows at once whether the connection works. */
+  /** The first poll does not wait, so that we learn at once whether the connection works. */
   let timeout = 0;
 
   function announce({ username }: UserFromGetMe): void {
@@ -62,7 +63,7 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
     const reason = rival ? `${RIVALS[rival].detail}. ${RIVALS[rival].fix}` : reasonOf(failure);
     if (reason !== reported) listener.connection({ up: false, reason });
     reported = reason;
-    // Against another poller a poll that does not wait always wins, and so proves nothing.
+    // A poll that returns at once succeeds even while another program polls, so only a long poll shows that it has gone.
     timeout = rival === "poller" ? POLL_SECONDS : 0;
     await sleep(
       systemClock,
@@ -72,4 +73,35 @@ export async function poll(client: Client, listener: Listener, log: Log, signal:
   }
 
   while (!signal.aborted) await pollOnce().catch(backOff);
+}
+
+/** Hands each update over once, and works out the offset that confirms only those that are finished. */
+function createInbox(signal: AbortSignal) {
+  const taken = new Map<number, { finished: boolean }>();
+  let batch: Update[] = [];
+
+  return {
+    /** Resolves to whether any update was new. `handle` never rejects. */
+    async take(updates: Update[], handle: (update: Update) => Promise<void>): Promise<boolean> {
+      batch = updates;
+      // A batch starts at the oldest unconfirmed update, but may stop short, so later ones must stay remembered.
+      const oldest = updates[0]?.update_id ?? Infinity;
+      for (const id of taken.keys()) if (id < oldest) taken.delete(id);
+      const known = taken.size;
+      for (const update of updates) {
+        if (signal.aborted || taken.has(update.update_id)) continue;
+        const progress = { finished: false };
+        taken.set(update.update_id, progress);
+        const handled = handle(update).then(() => Object.assign(progress, { finished: true }));
+        await within(systemClock, PATIENCE_MS, handled);
+      }
+      return taken.size > known;
+    },
+    /** There is no offset after an empty poll, because after an idle week ids restart at random, perhaps lower. */
+    offset(): number | undefined {
+      const unfinished = batch.find(({ update_id }) => !taken.get(update_id)?.finished);
+      const last = batch.at(-1);
+      return unfinished?.update_id ?? (last && last.update_id + 1);
+    },
+  };
 }

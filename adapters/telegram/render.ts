@@ -18,7 +18,7 @@ const MAX_ENTITIES = 100;
 /** Telegram refuses a message whose links add up to about 9,500 characters. */
 const ADDRESS_WEIGHT = 0.5;
 const NAME = /(?<![\p{L}\p{N}_])@(?=\w|$)/gu;
-/** What Telegram makes a mention or a command. A last `@` or `/` may become one with the next run. */
+/** Text that Telegram turns into a mention or a command. A final `@` or `/` may form one with the run that follows. */
 const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;
 /** File extensions that are also top-level domains, so that Telegram would link `deploy.sh` to a stranger's site. */
 const EXTENSIONS =
@@ -39,7 +39,7 @@ const frame: Frame = {
       (sum, entity) => sum + ("url" in entity ? entity.url.length * ADDRESS_WEIGHT : 0),
       0,
     );
-    // Each takes one more unit if the part is ever resent as plain text.
+    // If the part is ever resent as plain text, each mention, command and file name grows by one character.
     const breaks = breakTappables(text).length - text.length;
     const isBlock = row.kind === "code" || row.kind === "quote";
     return { length: text.length + 1 + addresses + breaks, ranges: entities.length + Number(isBlock && opens) };
@@ -54,7 +54,7 @@ export function render(page: Page): Part[] {
   });
 }
 
-/** The part with its last lines: the note, and the mentions that are Telegram's. */
+/** Adds the last lines to a part: the note, and those of the mentions that Telegram understands. */
 export function compose({ part, note, mentions = [] }: Outgoing): Formatted {
   const message: Formatted = Array.isArray(part.markup)
     ? { text: part.text, entities: [...(part.markup as unknown as MessageEntity[])] }

@@ -17,7 +17,7 @@ const ORIGIN: Origin = { platform: "terminal", target: "", userId: "terminal", u
 export function createTerminalAdapter({ input, output = process.stdout }: Streams = {}): Adapter {
   const colour = Boolean(output.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   let reader: Interface | undefined;
-  // The write that failed reports it; unheard, this event would end the process.
+  // A failed write reports its own error. Without this listener, the event would end the process.
   output.on("error", () => {});
 
   function print(message: Outgoing): Promise<Attempt> {
@@ -44,7 +44,7 @@ export function createTerminalAdapter({ input, output = process.stdout }: Stream
       if (incoming.text) answered = answered.then(() => listener.receive(incoming));
       if (terminal) lines.prompt();
     });
-    // While a line is being edited, Ctrl-C is only a key.
+    // Readline takes Ctrl-C as a key press, so we raise the signal ourselves.
     lines.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
     lines.on("error", () => lines.close());
     lines.on("close", () => {
@@ -80,7 +80,7 @@ function erasePrompt(reader: Interface, output: Writable): void {
 }
 
 function redrawPrompt(reader: Interface, output: Writable): void {
-  // Readline first climbs to where a wrapped line began, which must not be inside the message.
+  // Readline moves the cursor up to redraw a wrapped line. These blank lines keep it from overwriting the message.
   output.write("\n".repeat(reader.getCursorPos().rows));
   reader.prompt(true);
 }

@@ -6,7 +6,8 @@ import { formatDuration } from "../time/duration.ts";
 
 export const SEND_TIMEOUT_MS = 15_000;
 export const UPLOAD_TIMEOUT_MS = 120_000;
-export const PROBE_TIMEOUT_MS = 8_000;
+/** Longer than the limit for connecting, so that a link that is fast enough for a send also passes the probe. */
+export const PROBE_TIMEOUT_MS = 13_000;
 
 const OUTAGE_FIX =
   "Check the network and the server's address. If the service is blocked here, set HTTPS_PROXY in .env.";
