@@ -26,7 +26,7 @@ export function readEnvFile(path: string): EnvFile {
     if (earlier?.value && earlier.value !== value) {
       file.warnings.push(`${place}: ${name} replaces the value on line ${earlier.line}. Remove one of the two.`);
     }
-    if (/\$\{\w+\}/.test(value) && !written.startsWith("'")) {
+    if (/\$\{\w+\}|\$(HOME|PATH|PWD|USER)\b/.test(value) && !written.startsWith("'")) {
       file.warnings.push(`${place}: ${name} is taken as written, because .env expands nothing. Write the value out.`);
     }
     file.entries.set(name, { value, line: index + 1 });

@@ -4,6 +4,8 @@ import { dirname } from "node:path";
 
 /** A file counts as saved once it has stayed the same for this long. */
 const SETTLE_MS = 150;
+/** A network file system does not report an edit made on another machine, so we also look this often. */
+const LOOK_EVERY_MS = 10_000;
 
 /**
  * Calls `saved` once at the start, and after each change of the file. It watches folders, because editors replace a
@@ -49,7 +51,9 @@ export function watchFile(path: string, saved: () => void, failed: (error: unkno
 
   rewatch();
   wake();
+  const looking = setInterval(wake, LOOK_EVERY_MS).unref();
   return () => {
+    clearInterval(looking);
     clearTimeout(timer);
     for (const watcher of watchers) watcher.close();
   };

@@ -2,9 +2,9 @@ import type { YAMLError } from "yaml";
 
 // What to tell someone whose line YAML reads differently than they meant it.
 
-/** Keys whose values are free of credentials by nature, so that a message may show the corrected line. */
+/** Keys whose values are not credentials, so an error may show the corrected line. */
 const SHOWN = /^(schedule|message|prompt|name|description|recovery|select|json|match|ignore|command|mention|sites)$/;
-/** Paths of free text, in which a # is likely to be meant. */
+/** The paths of free text, in which a # is probably part of the text. */
 const FREE_TEXT =
   /\.(message|prompt|name|description|recovery|select|match|ignore)$|^\.jobs\..+\.(env|headers)\.[^.]+$/;
 const KEY_AND_VALUE = /^\s*(?:- +)?([\w.-]+): +(\S.*)$/;
@@ -41,6 +41,33 @@ export function isCutByComment(text: string, path: string, value: string, end: n
   // The shell has the same comments as YAML, except inside its quotes.
   if (/\.(command|input)$/.test(path)) return /["']/.test(value.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/g, ""));
   return /[^\s#]/.test(text.charAt(end + 2)) && FREE_TEXT.test(path);
+}
+
+/** Whether a list, as it was typed, is really a regular expression such as `[0-9]`. */
+export function isCharacterClass(path: string, typed: string): boolean {
+  return /\.(match|ignore)$/.test(path) && /^\[\^?(\w-\w|\\\w)+[\w.]?\]$/.test(typed);
+}
+
+/** YAML joins the lines of an unquoted value with spaces. This says when that changes what a command does. */
+export function lostLineBreak(
+  text: string,
+  path: string,
+  start: number,
+  end: number,
+  joined: string,
+): string | undefined {
+  if (!/\.(command|input)$/.test(path)) return undefined;
+  const typed = text.slice(start, end).trimEnd();
+  if (!typed.includes("\n")) return undefined;
+  const lines = typed.split(/\n\s*/).map((line) => line.trim());
+  // The shell takes a backslash before a space for a part of the next word.
+  const hasBackslash = lines.some((line) => /(?<!\\)\\$/.test(line) && joined.includes(`${line} `));
+  // A command that starts under its key is a script, unless some line clearly continues the one before it.
+  const isContinued = lines.some((line) => /^[-|&>]|[|&;]$/.test(line));
+  const isScript = !isContinued && text.slice(lineStart(text, start), start).trim() === "";
+  return hasBackslash || isScript
+    ? 'YAML would join these lines into one. Write "|" after the key to keep them apart, or ">" with no \\ to join them.'
+    : undefined;
 }
 
 /** The offset and wording of a syntax error. The library's own message can quote a secret, so it is cut short. */

@@ -1,11 +1,28 @@
-import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import {
+  type Alias,
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type Scalar,
+  type YAMLMap,
+} from "yaml";
 import { UserError } from "../core/errors.ts";
 import { oneLine } from "../text/text.ts";
 import type { Path } from "./problems.ts";
-import { isCutByComment, quotingFix } from "./yaml-advice.ts";
-import { type Fail, parseTree } from "./yaml-tree.ts";
+import { isCharacterClass, isCutByComment, lostLineBreak, quotingFix, syntaxAdvice } from "./yaml-advice.ts";
 
 const MAX_EXPANDED_CHARACTERS = 16_000_000;
+const MAX_DEPTH = 32;
+const MAX_TOKENS = 2_000_000;
+
+type Fail = (offset: number, message: string) => never;
 
 export interface YamlFile {
   /** Mappings, lists, null, and every other scalar as the text that was typed. */
@@ -24,6 +41,31 @@ export function parseYaml(file: string, text: string): YamlFile {
   return { value: plainValue(root, text, fail), lineOf: (path) => lineAt(offsetOf(root, path)) };
 }
 
+/** Runs the library's lexer, parser and composer one after the other, so that a limit is noticed before it costs much. */
+function parseTree(text: string, fail: Fail): ParsedNode | null {
+  function* tokens(): Generator<CST.Token> {
+    const parser = new Parser();
+    let count = 0;
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > MAX_DEPTH)
+        fail(parser.offset, `It nests deeper than the limit of ${MAX_DEPTH} levels.`);
+      if (++count > MAX_TOKENS) fail(parser.offset, "The file passes the limit of 2 million YAML tokens here.");
+    }
+    yield* parser.end();
+  }
+
+  // The library's own search for repeated keys takes quadratic time, so `plainValue` looks for them instead.
+  let root: ParsedNode | null | undefined;
+  for (const { contents, errors, range } of new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens())) {
+    if (errors[0]) fail(...syntaxAdvice(text, errors[0]));
+    if (root === undefined) root = contents;
+    else if (!isScalar(contents) || contents.source !== "")
+      fail(range[0], 'A second document starts here. Remove the "---".');
+  }
+  return root ?? null;
+}
+
 /** Resolves aliases and merge keys, and refuses what YAML would read differently than it was meant. */
 function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
@@ -34,6 +76,12 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
     if (!node) return null;
     if (isAlias(node)) return alias(node);
     if (node.tag?.startsWith("!")) needsQuotes(node.range[0], "YAML drops the ! that starts this value.");
+    if (isSeq(node) && isCharacterClass(path, text.slice(node.range[0], node.range[1]))) {
+      fail(
+        node.range[0],
+        "YAML reads these brackets as a list, not as part of the pattern. Put the pattern in single quotes.",
+      );
+    }
     const sizeBefore = size++;
     let value: unknown;
     if (isMap(node)) value = mapping(node, path);
@@ -50,8 +98,10 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
     return anchor.value;
   }
 
-  function scalar({ source, type, range: [, end] }: Scalar.Parsed, path: string): string | null {
+  function scalar({ source, type, range: [start, end] }: Scalar.Parsed, path: string): string | null {
     size += source.length;
+    const advice = (type === "PLAIN" || type === "BLOCK_FOLDED") && lostLineBreak(text, path, start, end, source);
+    if (advice) fail(start, advice);
     if (type !== "PLAIN") return source;
     if (isCutByComment(text, path, source, end)) {
       needsQuotes(end, "YAML reads all from the # on as a comment (if it is one, put a space after the #).");

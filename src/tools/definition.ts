@@ -3,8 +3,9 @@ import { z } from "zod";
 import { expand } from "../config/expand.ts";
 import { flag, header, key, loose, section, text, texts, variable } from "../config/fields.ts";
 import { at, refuse, validate } from "../config/problems.ts";
-import { parseUrl, secretsAmong } from "../config/values.ts";
+import { secretsAmong } from "../config/values.ts";
 import type { Environment } from "../core/execution.ts";
+import { parseUrl } from "../core/settings.ts";
 
 /** The tools that a prompt job has of its own. */
 export const BUILT_IN_TOOLS = ["fetch", "send", "report"];

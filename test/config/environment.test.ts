@@ -86,6 +86,7 @@ test.each([
   ["TELEGRAM_TOKEN=1:a", "Did you mean TELEGRAM_BOT_TOKEN?"],
   ["TELEGRAM_BOT_TOKEN=1:a\nTELEGRAM_BOT_TOKEN=", "replaces the value on line 1"],
   ["A=${HOME}/x", "expands nothing"],
+  ["A=$HOME/x", "expands nothing"],
 ])("%j loads with a warning", (text, warning) => {
   expect(load(text).warnings).toEqual([expect.stringContaining(warning)]);
 });

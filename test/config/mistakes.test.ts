@@ -149,6 +149,27 @@ test.each([
   expect(refusalOf(() => open(yaml))).toContain(cause);
 });
 
+test.each([
+  [watch("match: [0-9]"), "single quotes"],
+  [watch("ignore: [^a-zA-Z]"), "single quotes"],
+  [oneJob("command:", "  cd /srv", "  ./backup.sh"), "join these lines"],
+  [oneJob("command: tar \\", "  -c ."), "join these lines"],
+  [oneJob("command: >", "  tar \\", "  -c ."), "join these lines"],
+])("%j is refused, because YAML would change its meaning", (yaml, cause) => {
+  expect(refusalOf(() => open(yaml))).toContain(cause);
+});
+
+test.each([
+  [["command: tar -c", "  /home"], "tar -c /home"],
+  [["command:", "  tar", "  -c /home"], "tar -c /home"],
+  [["command:", "  cd /srv &&", "  ls"], "cd /srv && ls"],
+  [["command: >-", "  tar", "  /home"], "tar /home"],
+  [["command: >-", "  tar \\", "    /home"], "tar \\\n  /home"],
+  [["command: |-", "  cd /srv", "  ls"], "cd /srv\nls"],
+])("the command %j is read as it was meant", (lines, meant) => {
+  expect(open(oneJob(...lines)).catalog.jobs.get("a").task.command).toBe(meant);
+});
+
 test("any edit of a good file loads, or is refused with a line", () => {
   const good = JOBS_TEMPLATE.replace(/^ {2}# (?=[a-z ])/gm, "  ");
   const pieces = fc.constantFrom(..."\n\t :#-?[]{},*&!|>'\"%@$", "", "<<: ", "${", "null", "\n---\n", "\n  ", "? ");

@@ -3,11 +3,12 @@ import { isAbsolute } from "node:path";
 import { withoutCredentials } from "../../config/settings.ts";
 import { errorMessage } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
-import type { CommandTask, StoredJob } from "../../core/job.ts";
+import type { StoredJob } from "../../core/job.ts";
 import { endProcesses, RUN_MARK } from "../../host/end-processes.ts";
 import { pathIn } from "../../host/path.ts";
 import { identify, isAlive } from "../../host/processes.ts";
 import { startChild } from "./child.ts";
+import type { CommandTask } from "./declaration.ts";
 import { asFailure, judgeExit, readExit } from "./exit.ts";
 
 /**

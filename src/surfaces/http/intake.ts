@@ -2,6 +2,7 @@ import type { Job } from "../../core/job.ts";
 import type { Result } from "../../core/result.ts";
 import type { Core } from "../../engine/core.ts";
 import { type Reported, recordReport, resultOfReport } from "../../engine/report.ts";
+import { runsElsewhere } from "../../kinds/kinds.ts";
 import { DAY_MS } from "../../time/units.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -31,9 +32,8 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
   }
 
   return async (job, report) => {
-    const { kind } = job.task;
-    if (kind !== "expect")
-      throw new Refusal(409, `${job.id} is a ${kind} job. Only a job with "expect" takes results.`);
+    if (!runsElsewhere(job))
+      throw new Refusal(409, `${job.id} is a ${job.task.kind} job. Only a job with "expect" takes results.`);
     if (job.notify !== "change") return accept(job, report);
     // Each is compared with the one before it, which has to be recorded first.
     const accepted = Promise.allSettled([latest.get(job.id)]).then(() => accept(job, report));
