@@ -31,7 +31,8 @@ function producedAt(at: number, sending: Sending): string | undefined {
 
 function body(run: Run, sending: Sending): Block[] {
   const timing = notes(producedAt(run.finishedAt ?? run.slot, sending), windowOf(run, sending));
-  return run.text ? [...timing, { text: run.text, format: run.format }] : timing;
+  const rest = notes(run.fullText && `All of it: /result ${run.id}`);
+  return run.text ? [...timing, { text: run.text, format: run.format }, ...rest] : timing;
 }
 
 /** Quotes the end of a run's warning, and says how to stop such messages. */
