@@ -22,7 +22,7 @@ export interface Receipt {
   /** How many slots it stands for. */
   coalesced: number;
   missed?: { count: number; lastSlot: string; reason: MissedReason | null };
-  /** The owner's answer that started the run or, for an `expect` job, the answer to its question. */
+  /** The owner's answer to the question that an `expect` job reported in this run. */
   answer?: string;
   /** Why an `ok` run is not a plain success. */
   warning?: string;
@@ -135,7 +135,7 @@ function factsOf({ mask }: Snapshot, run: Run) {
     text: mask(run.text),
     silent: run.silent,
     coalesced: run.slots,
-    ...(run.input !== null && { answer: mask(run.input) }),
+    ...(run.trigger === "report" && run.input !== null && { answer: mask(run.input) }),
     ...(run.evidence.warning && { warning: mask(run.evidence.warning) }),
     ...(run.evidence.exitCode !== undefined && { exitCode: run.evidence.exitCode }),
     ...(run.evidence.tokens !== undefined && { tokens: run.evidence.tokens }),

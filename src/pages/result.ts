@@ -32,8 +32,9 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
         ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
         ...(run.toolCalls ? [{ heading: "Tool calls" }, ...run.toolCalls.flatMap(callBlocks)] : []),
         ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
-        ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
+        // Stderr comes first, since a long stdout would put it many parts away.
         ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr }] : []),
+        ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
       ],
       buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
     };

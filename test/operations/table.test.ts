@@ -12,7 +12,7 @@ import { startFakeTelegram, TELEGRAM_USER } from "../support/fake-telegram.ts";
 const GROUP = "-100";
 const TOKENS = { stranger: "a-guess", sender: "the-token-of-senders", admin: "the-token-of-admins" };
 /** All that WHILEAWAY_HTTP_TOKEN may do. It is on other people's servers, so think twice before adding to this. */
-const FOR_SENDERS = ["pending", "runbook", "busy"];
+const FOR_SENDERS = ["reportedRun", "pending", "runbook", "busy"];
 
 /** One bot with all four surfaces. Its jobs post in the group, so that they exist there too. */
 async function createStage() {
@@ -187,6 +187,16 @@ const CASES = {
     given: ({ fresh }) => ({ name: fresh() }),
     says: /is now the channel/,
     isDone: async ({ bot }, { name }) => (await bot.status()).channels.some((channel) => channel.name === name),
+  },
+  reportedRun: {
+    async given({ bot, job, url }) {
+      const id = job({ run: undefined, expect: true });
+      const headers = { Authorization: `Bearer ${TOKENS.sender}`, "Content-Type": "application/json" };
+      await fetch(`${url}/jobs/${id}/results`, { method: "POST", headers, body: '{"status":"needs-input"}' });
+      await bot.answer({ job: id, text: "yes" });
+      return { job: id, run: "question" };
+    },
+    data: { status: "needs-input", answer: "yes" },
   },
   again: { given: failed, says: /Running j/, isDone: ({ bot }, { job }) => bot.runs(job).length === 2 },
   done: { given: reminder, says: /Done, by/ },

@@ -42,7 +42,7 @@ describe.concurrent("a command", { timeout: 120_000 }, () => {
       /backup failed\s+[^\n]*exit code 2.*…\s+line \d+ of.*raid degraded.*ssh warning.*\/result 1/s,
       60_000,
     );
-    context.expect((await home.cli("result", "1")).stdout).toMatch(/line 1 of.*raid degraded.*ssh warning/s);
+    context.expect((await home.cli("result", "1")).stdout).toMatch(/ssh warning.*line 1 of.*raid degraded/s);
   });
 
   test("that is stopped after much output gives the reason first", async (context) => {
