@@ -19,6 +19,8 @@ export interface RunInput {
   /** A heartbeat that merged `coalesced` slots covers the time from `slot` to `startedAt`. */
   startedAt: number;
   coalesced: number;
+  /** Whether someone asked for this run, in place of its schedule. */
+  byHand?: boolean;
   /** When the last `ok` run started. */
   since?: number;
   /** The owner's answer, and the question that it is to. */

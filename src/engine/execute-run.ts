@@ -38,6 +38,7 @@ export async function executeRun(
       slot: run.slot,
       startedAt: run.startedAt ?? clock.now(),
       coalesced: run.slots,
+      byHand: run.trigger === "manual",
       since: ledger.runs.lastOkStart(job.id),
       input: run.input ?? undefined,
       question: run.input === null ? undefined : ledger.runs.lastQuestion(job.id),

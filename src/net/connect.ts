@@ -17,6 +17,8 @@ export interface ConnectOptions {
   addresses?: LookupAddress[];
   /** Ends the attempt. It has no effect on a connection that is open. */
   signal?: AbortSignal;
+  /** Accept any certificate from the host. A proxy's is still checked. */
+  insecure?: boolean;
 }
 
 /**
@@ -45,7 +47,8 @@ export async function connect(network: Network, url: URL, options: ConnectOption
     if (!isSecure(to)) return socket;
     const host = hostOf(to);
     const identity = { host, servername: isIP(host) ? undefined : host, secureContext: trustOf(network) };
-    return ready(tls().connect({ socket, ...identity, ALPNProtocols: ["http/1.1"] }), "secureConnect");
+    const leniency = options.insecure && to === url ? { rejectUnauthorized: false } : {};
+    return ready(tls().connect({ socket, ...identity, ...leniency, ALPNProtocols: ["http/1.1"] }), "secureConnect");
   }
 
   try {

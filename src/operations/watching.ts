@@ -19,15 +19,29 @@ interface WatchInput extends ChatWatch {
   channel?: string;
 }
 
-/** Reads "URL .price every 2h", where the selector and the schedule may each be left out. */
-export function watchFromWords(words: string): Input {
-  const [url, rest] = firstWord(words);
+/** Such as "below 40" or "over $1,299.50". A selector cannot hold a number as a word of its own. */
+const THRESHOLD =
+  /(?<=^|\s)(?:(?:and|or) )?(?:(above|over)|below|under):? +(\p{Sc}?-?\.?\d\S*(?: \d{3}\b\S*)*)(?: [\p{Sc}%])?/giu;
+
+/** Reads "URL .price below 40 every 2h", where all but the URL may be left out. */
+export async function watchFromWords(words: string): Promise<Input> {
+  const { readNumber } = await import("../kinds/watch/number.ts");
+  const [url, afterUrl] = firstWord(words);
+  const thresholds: { above?: number; below?: number } = {};
+  for (const [, above, number = ""] of afterUrl.matchAll(THRESHOLD)) {
+    try {
+      thresholds[above ? "above" : "below"] = readNumber(number, /,\d{3}/.test(number) ? undefined : "en");
+    } catch {
+      throw new UserError(`"${number}" is not a plain number.`, { fix: "Write it like: below 1299.50" });
+    }
+  }
+  const rest = afterUrl.replace(THRESHOLD, "").trim();
   const scheduleAt = SCHEDULE_START.exec(rest)?.index ?? rest.length;
   const select = rest
     .slice(0, scheduleAt)
     .trim()
     .replace(/^["'“](.*)["'”]$/s, "$1");
-  return { url, select: select || undefined, schedule: rest.slice(scheduleAt) || undefined };
+  return { url, select: select || undefined, schedule: rest.slice(scheduleAt) || undefined, ...thresholds };
 }
 
 export function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
@@ -44,10 +58,10 @@ export function watch(request: Request, { channel, ...input }: WatchInput): Answ
   const task = preview(job).task as WatchTask;
   return {
     async later(say, stopping) {
-      const { clock, mask } = request.core;
+      const { clock, env, mask } = request.core;
       const { previewWatch } = await import("../kinds/watch/watch.ts");
       const deadline = { clock, limitMs: PREVIEW_LIMIT_MS, who: "The site", stopping };
-      const text = await withDeadline(deadline, (signal) => previewWatch(task, signal)).catch((error) => {
+      const text = await withDeadline(deadline, (signal) => previewWatch(task, signal, env)).catch((error) => {
         throw error instanceof UserError ? new UserError("No watch was made.", { fix: error.message }) : error;
       });
       const reading = [{ heading: "It reads now" }, { code: head(mask(text), PREVIEW_LENGTH) }];

@@ -7,6 +7,11 @@ export const PHONE_ROOM = 1500;
 const SEARCH_MS = 200;
 /** How much of a long line is kept ahead of its first difference. */
 const LEAD_LENGTH = 40;
+/** In two lines longer than this, a changed word is hard to find. */
+const LONG_LINE = 60;
+/** Marking the changed words of more lines or words than this would take long, and would not help a reader. */
+const MAX_MARKED_LINES = 50;
+const MAX_MARKED_WORDS = 60;
 
 interface Hunk {
   /** The unchanged line above, which often names what changed. */
@@ -21,20 +26,77 @@ export function describeChange(before: string, after: string, room = PHONE_ROOM)
   const leftOut = { removed: 0, added: 0 };
   let free = room;
   for (const hunk of findHunks(linesOf(before), linesOf(after))) {
+    const marked = free > 0 && room < Infinity ? markWords(hunk) : undefined;
+    if (marked && marked.length < free) {
+      shown.push([...lineAbove(hunk), marked].join("\n"));
+      free -= (shown.at(-1)?.length ?? 0) + 2;
+      continue;
+    }
     // Half of the room is kept for the new lines, which matter more than the old.
     const removed = fit("-", hunk.removed, hunk.added, hunk.added.length > 0 ? free / 2 : free, room);
     const added = fit("+", hunk.added, hunk.removed, free - removed.join("\n").length, room);
     leftOut.removed += hunk.removed.length - removed.length;
     leftOut.added += hunk.added.length - added.length;
     if (removed.length + added.length === 0) continue;
-    const above = hunk.above?.trim() ? [`  ${excerpt(hunk.above, "", 2 * LEAD_LENGTH)}`] : [];
-    const text = [...above, ...removed, ...added].join("\n");
+    const text = [...lineAbove(hunk), ...removed, ...added].join("\n");
     shown.push(text);
     free -= text.length + 2;
   }
   const counts = Object.entries(leftOut).flatMap(([how, count]) => (count ? plural(count, `more ${how} line`) : []));
   if (counts.length > 0) shown.push(`… and ${counts.join(", ")}`);
   return shown.join("\n\n");
+}
+
+/** Names the lines that have moved, when two texts have the same lines in another order. */
+export function describeNewOrder(before: string, after: string, room = PHONE_ROOM): string | undefined {
+  if (before.length !== after.length) return undefined;
+  const [old, now] = [linesOf(before), linesOf(after)];
+  if (old.toSorted().join("\n") !== now.toSorted().join("\n")) return undefined;
+  const shown = ["The same lines are in a new order."];
+  let free = room;
+  let leftOut = 0;
+  for (const hunk of findHunks(old, now)) {
+    const moved = fit("↕", hunk.added, [], free, room);
+    leftOut += hunk.added.length - moved.length;
+    if (moved.length === 0) continue;
+    const text = [...lineAbove(hunk), ...moved].join("\n");
+    shown.push(text);
+    free -= text.length + 2;
+  }
+  return [...shown, ...(leftOut > 0 ? [`… and ${plural(leftOut, "more moved line")}`] : [])].join("\n\n");
+}
+
+function lineAbove({ above }: Hunk): string[] {
+  return above?.trim() ? [`  ${excerpt(above, "", 2 * LEAD_LENGTH)}`] : [];
+}
+
+/** Shows long lines in which only a few words differ as `~ … the [old → new] words …`. */
+function markWords({ removed, added }: Hunk): string | undefined {
+  if (removed.length !== added.length || added.length > MAX_MARKED_LINES) return undefined;
+  const marked = added.map((line, index) => markLine(removed[index] ?? "", line));
+  if (!marked.some(Boolean)) return undefined;
+  return marked.map((line, index) => line ?? `- ${removed[index]}\n+ ${added[index]}`).join("\n");
+}
+
+function markLine(before: string, after: string): string | undefined {
+  if (after.length <= LONG_LINE) return undefined;
+  const hunks = diffArrays(before.split(" "), after.split(" "), { maxEditLength: MAX_MARKED_WORDS });
+  const parts: (string | { old: string; now: string })[] = [];
+  for (const { added, removed, value } of hunks ?? []) {
+    const [words, last] = [value.join(" "), parts.at(-1)];
+    if (!added && !removed) parts.push(words);
+    else if (!words.trim()) return undefined;
+    else if (added && typeof last === "object") last.now = words;
+    else parts.push(added ? { old: "", now: words } : { old: words, now: "" });
+  }
+  if (parts.filter((part) => typeof part === "string").join(" ").length < after.length / 2) return undefined;
+  const pieces = parts.map((part, index) => {
+    if (typeof part === "object")
+      return part.old && part.now ? `[${part.old} → ${part.now}]` : part.old ? `[- ${part.old}]` : `[+ ${part.now}]`;
+    if (part.length <= 3 * LEAD_LENGTH) return part;
+    return `${index > 0 ? head(part, LEAD_LENGTH) : ""}…${index < parts.length - 1 ? tail(part, LEAD_LENGTH) : ""}`;
+  });
+  return `~ ${pieces.join(" ")}`;
 }
 
 function linesOf(text: string): string[] {

@@ -1,9 +1,13 @@
-import type { LookupAddress } from "node:dns";
-import type { LookupFunction } from "node:net";
-import { Agent, fetch } from "undici";
+import type { IncomingMessage } from "node:http";
+import { promisify } from "node:util";
+import { brotliDecompress, inflateRaw, unzip, type ZlibOptions } from "node:zlib";
 import { UserError } from "../core/errors.ts";
+import { type ConnectOptions, connect, forwardingProxy, MAX_HEADER_BYTES, proxyRefusal } from "../net/connect.ts";
+import { httpModuleFor, neverConnected } from "../net/network.ts";
+import type { Network } from "../net/settings.ts";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
+const tooLarge = () => new UserError("The page is larger than the limit of 10 MB.");
 
 export interface WebRequest {
   url: URL;
@@ -21,6 +25,8 @@ export interface WebResponse {
   /** Names are in lower case. Several cookies are one to a line. */
   headers: Record<string, string>;
   body: Uint8Array;
+  /** The page that was asked for, where that only led here with a meta refresh. */
+  stub?: WebResponse;
 }
 
 export function isSuccess({ status }: WebResponse): boolean {
@@ -28,27 +34,73 @@ export function isSuccess({ status }: WebResponse): boolean {
 }
 
 export function checkSize(bytes: number): void {
-  if (bytes > MAX_BODY_BYTES) throw new UserError("The page is larger than the limit of 10 MB.");
+  if (bytes > MAX_BODY_BYTES) throw tooLarge();
 }
 
-/** One request, with no redirect. It connects only to `addresses`, so a name cannot change after it was checked. */
-export async function exchange(request: WebRequest, addresses: LookupAddress[], signal: AbortSignal) {
-  const lookup: LookupFunction = (_hostname, _options, found) => found(null, addresses);
-  const dispatcher = new Agent({ connect: { lookup, autoSelectFamily: true } });
+/**
+ * Makes one request and follows no redirect. It does not use `fetch`, which drops a Host header, takes half a gzip
+ * stream for a whole page, and needs several times the processor time.
+ */
+export async function exchange(request: WebRequest, network: Network, options: ConnectOptions): Promise<WebResponse> {
+  const { url, method, body } = request;
+  const proxy = forwardingProxy(network, url, options);
+  const socket = await connect(network, url, options);
   try {
-    const { url, ...init } = request;
-    const response = await fetch(url, { ...init, dispatcher, signal, redirect: "manual" });
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of response.body ?? []) {
-      bytes += chunk.length;
-      checkSize(bytes);
-      chunks.push(chunk);
-    }
-    const headers = Object.fromEntries(response.headers);
-    if (headers["set-cookie"]) headers["set-cookie"] = response.headers.getSetCookie().join("\n");
-    return { url: url.href, status: response.status, headers, body: Buffer.concat(chunks) } satisfies WebResponse;
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const { "content-length": _, ...given } = request.headers;
+      const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
+      const headers = {
+        host: url.host,
+        "accept-encoding": "gzip, deflate, br",
+        ...given,
+        ...length,
+        ...proxy?.headers,
+      };
+      const path = `${proxy ? url.origin : ""}${url.pathname}${url.search}`;
+      const settings = { method, path, headers, signal: options.signal, maxHeaderSize: MAX_HEADER_BYTES };
+      httpModuleFor("http:")
+        .request({ ...settings, createConnection: () => socket }, resolve)
+        .on("error", reject)
+        .on("close", () => reject(new UserError("The site closed the connection without an answer.")))
+        .end(body);
+    });
+    const status = response.statusCode ?? 0;
+    if (proxy && status === 407) throw neverConnected(`the proxy failed: ${proxyRefusal(status)}`);
+    const lines = Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join("\n")]);
+    const headers: Record<string, string> = Object.fromEntries(lines);
+    const codings = headers["content-encoding"]?.toLowerCase().split(/\s*,\s*/) ?? [];
+    let bytes = await readBody(response);
+    for (const coding of codings.reverse()) bytes = await decompress(bytes, coding);
+    return { url: url.href, status, headers, body: bytes };
   } finally {
-    await dispatcher.destroy();
+    socket.destroy();
   }
+}
+
+function readBody(response: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    response.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_BODY_BYTES) reject(tooLarge());
+    });
+    response.on("end", () => resolve(Buffer.concat(chunks)));
+    response.on("error", () => reject(new UserError("The page is cut off: the connection dropped before its end.")));
+  });
+}
+
+async function decompress(bytes: Buffer, coding: string): Promise<Buffer> {
+  if (bytes.length === 0 || !/^((x-)?gzip|deflate|br)$/.test(coding)) return bytes;
+  // Some servers send `deflate` without the header that the standard asks for.
+  const headless = coding === "deflate" && ((bytes[0] ?? 0) & 0x0f) !== 8;
+  const expand = promisify<Buffer, ZlibOptions, Buffer>(
+    coding === "br" ? brotliDecompress : headless ? inflateRaw : unzip,
+  );
+  return expand(bytes, { maxOutputLength: MAX_BODY_BYTES, chunkSize: 128 * 1024 }).catch(({ code }) => {
+    throw code === "ERR_BUFFER_TOO_LARGE"
+      ? tooLarge()
+      : new UserError(`The page's ${coding} data is cut off or damaged.`);
+  });
 }

@@ -2,11 +2,13 @@ import { lookup } from "node:dns/promises";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import { isOnSite, type Reach, refusalOf } from "../core/permissions.ts";
-import { networkFailure, withDeadline } from "../net/network.ts";
+import { networkFailure, neverConnected, withDeadline } from "../net/network.ts";
+import { hostOf, networkOf, proxyFor } from "../net/settings.ts";
 import { createMask } from "../secrets/mask.ts";
 import { oneLine } from "../text/text.ts";
 import { untilAborted } from "./abort.ts";
 import { isPrivateAddress } from "./address.ts";
+import { Cookies } from "./cookies.ts";
 import { exchange, type WebRequest, type WebResponse } from "./exchange.ts";
 import { loginHeaders, type Secrets, secretsSent } from "./logins.ts";
 
@@ -14,31 +16,41 @@ const REQUEST_MS = 30_000;
 const MAX_REDIRECTS = 10;
 const MAX_REFUSALS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const DEFAULT_HEADERS = { "user-agent": "Mozilla/5.0 (compatible; whileaway)" };
+const DEFAULT_HEADERS = { "user-agent": "Mozilla/5.0 (compatible; whileaway)", accept: "*/*", "accept-language": "*" };
+/** The services on these ports, such as mail and IRC, would take the lines of a request for commands. */
+const BARRED_PORTS = "1 21 22 23 25 53 110 119 139 143 389 465 514 515 587 636 993 995 2049 5060 6000 6667 6697".split(
+  " ",
+);
 
-/** The only way from a job to the web. No error of its own holds a URL's path or query, where secrets live. */
+/**
+ * Every request of a job goes through its guard, which enforces `allow` and lasts for one run. Its errors never hold a
+ * URL's path or query, which may contain a secret.
+ */
 export class Guard {
   readonly reach: Reach;
   readonly env: Environment;
   /** What must be masked in whatever comes back. */
   readonly secrets: Secrets;
   readonly #homeHeaders: Record<string, string>;
+  readonly #insecure: boolean;
   readonly #refused = new Set<string>();
+  readonly #cookies = new Cookies();
 
-  /** `homeHeaders` go to a watch's own host alone. */
-  constructor(reach: Reach, env: Environment, homeHeaders: Record<string, string> = {}) {
+  /** `homeHeaders` are sent to a watch's own host alone, and `insecure` accepts any certificate from that host alone. */
+  constructor(reach: Reach, env: Environment, homeHeaders: Record<string, string> = {}, insecure = false) {
+    this.#insecure = insecure;
     this.reach = reach;
     this.env = env;
     this.#homeHeaders = homeHeaders;
     this.secrets = secretsSent(reach, homeHeaders, env);
   }
 
-  /** For a run's evidence. */
+  /** The requests that were refused, for the run's evidence. */
   get refused(): string[] | undefined {
     return this.#refused.size > 0 ? [...this.#refused] : undefined;
   }
 
-  /** Records a refusal, and returns the error that tells it. */
+  /** Records a refusal, and returns the error that describes it. */
   refuse(method: string, url: URL, reason: string): UserError {
     // A redirect can put a login into a host's name, which is then in lower case.
     const [values = [], logins] = this.secrets.map((list) => list.map((secret) => secret.toLowerCase()));
@@ -48,7 +60,7 @@ export class Guard {
     return new UserError(`Refused ${refusal}.`);
   }
 
-  /** Follows redirects, judging each like a new request. Any HTTP status is an answer; the rest is a UserError. */
+  /** Follows redirects, checking each like a new request. It returns any HTTP status, and throws only a UserError. */
   fetch(request: WebRequest, signal: AbortSignal): Promise<WebResponse> {
     return withDeadline({ limitMs: REQUEST_MS, who: "The site", stopping: signal }, async (deadline) => {
       let next = request;
@@ -68,9 +80,17 @@ export class Guard {
     const refusal = refusalOf(this.reach, method, url);
     if (refusal) throw this.refuse(method, url, refusal);
 
-    const addresses = await untilAborted(lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true }), signal);
-    const privacy = addresses.map(({ address }) => isPrivateAddress(address));
-    if (privacy.includes(true) && !this.reach.privateSites.some((site) => isOnSite(url, site))) {
+    if (BARRED_PORTS.includes(url.port) && url.port !== this.reach.home?.port) {
+      throw this.refuse(method, url, "browsers bar that port");
+    }
+
+    const network = networkOf(this.env);
+    const proxied = proxyFor(network, url) !== undefined;
+    const namedInFull = this.reach.privateSites.some((site) => isOnSite(url, site));
+    // Behind a proxy, only the proxy may be able to look a name up. A host that was named in full needs no check.
+    const addresses = proxied && namedInFull ? undefined : await this.#lookUp(method, url, proxied, signal);
+    const privacy = addresses?.map(({ address }) => isPrivateAddress(address)) ?? [false];
+    if (privacy.includes(true) && !namedInFull) {
       throw this.refuse(method, url, "a private address, and jobs.yaml does not name this host in full");
     }
 
@@ -80,8 +100,19 @@ export class Guard {
       throw this.refuse(method, url, "its login would cross the internet unencrypted; use https");
     }
     const granted = { ...(atHome ? this.#homeHeaders : {}), ...loginHeaders(logins, this.env) };
-    const headers = { ...DEFAULT_HEADERS, ...request.headers, ...granted };
-    return exchange({ ...request, url, headers }, addresses, signal);
+    const headers = await this.#cookies.addTo({ ...DEFAULT_HEADERS, ...request.headers, ...granted }, url);
+    const insecure = this.#insecure && url.hostname === this.reach.home?.hostname;
+    const response = await exchange({ ...request, url, headers }, network, { addresses, insecure, signal });
+    this.#cookies.keep(response);
+    return response;
+  }
+
+  #lookUp(method: string, url: URL, proxied: boolean, signal: AbortSignal) {
+    return untilAborted(lookup(hostOf(url), { all: true }), signal).catch((error: NodeJS.ErrnoException) => {
+      if (signal.aborted) throw error;
+      if (!proxied) throw neverConnected("the host name could not be looked up", error.code);
+      throw this.refuse(method, url, "its address cannot be checked here; name the host in full in jobs.yaml");
+    });
   }
 }
 
@@ -101,9 +132,11 @@ function redirected(request: WebRequest, status: number, location: string): WebR
   return becomesGet ? { url, method: "GET", headers } : { ...request, url, headers };
 }
 
-/** In our own words: a library's message may quote the URL or a header. */
-function explain(error: Error & { cause?: { code?: string; message?: string } }): never {
+/** Describes a failure in our own words, because a library's message may quote the URL or a header. */
+function explain(error: NodeJS.ErrnoException): never {
   if (error instanceof UserError) throw error;
-  const reason = error.cause?.message === "bad port" ? "browsers bar that port" : networkFailure(error).reason;
-  throw new UserError(`The page could not be fetched: ${reason}${error.cause?.code ? ` (${error.cause.code})` : ""}.`);
+  if (error.code === "ERR_INVALID_CHAR") throw new UserError("A header or login holds a character that HTTP forbids.");
+  throw new UserError(
+    `The page could not be fetched: ${networkFailure(error).reason}${error.code ? ` (${error.code})` : ""}.`,
+  );
 }

@@ -1,75 +1,136 @@
-import { type CheerioAPI, load } from "cheerio";
-import { adapter } from "parse5-htmlparser2-tree-adapter";
-import { errorMessage, UserError } from "../core/errors.ts";
-import { absoluteLink, formatOf, textOf, tidyLines } from "./content.ts";
+import { absoluteLink, EMPTY_CELL, formatOf, textOf, tidyLine, withoutTracking } from "./content.ts";
 import type { WebResponse } from "./exchange.ts";
+import { parseHtml } from "./parse-html.ts";
+import { names } from "./parse-quickly.ts";
+import { parseXml } from "./parse-xml.ts";
+import { type Element, findOutermost } from "./tree.ts";
 
-type Node = ReturnType<CheerioAPI["root"]>[number]["children"][number];
-
-/** Parsing takes time in proportion to a page's size times its depth. */
-const MAX_DEPTH = 2000;
-
-const names = (list: string) => new Set(list.split(" "));
 const UNSEEN = names("head script style noscript template svg iframe");
 const BLOCKS = names(
   "address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form " +
     "h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table tr ul",
 );
-/** Set apart on the screen with no space in the source. `12<sup>99</sup>` is not 1299. */
+/** A browser sets these apart with no space in the source: `12<sup>99</sup>` is not 1299. */
 const SPACED = names("td th button label sup");
 
-interface Style {
-  xml: boolean;
-  /** With it, each link is followed by its address. */
-  linkBase?: string;
+export interface MarkupOptions {
+  select?: string;
+  encoding?: string;
+  /** Follow every link with its address. A link that is itself selected always gets it. */
+  links?: boolean;
+  /** Put a space between digits in different elements, which are often a price and its cents. */
+  splitDigits?: boolean;
 }
 
-/** The text of a page or of what `select` matches in it, a line for each block, and the language it declares. */
-export function readMarkup(response: WebResponse, { select, links }: { select?: string; links?: boolean }) {
-  const style = { xml: formatOf(response) === "xml", linkBase: links ? response.url : undefined };
-  const $ = load(textOf(response), style.xml ? { xml: true } : { treeAdapter: depthLimitedAdapter() });
-  const pieces: string[] = [];
-  for (const root of select ? outermost($, select) : $.root().children()) {
-    const before = pieces.length;
-    for (const child of root.children) collect(child, style, root.name === "pre", pieces);
+/** Reads a page, or what `select` matches in it, as a line of text for each block. */
+export function readMarkup(response: WebResponse, options: MarkupOptions) {
+  const { root, xml, roots } = openPage(response, options);
+  const html = root.elements().find(({ name }) => name === "html");
+  const head = html?.elements()[0]?.elements() ?? [];
+  const base = absoluteLink(head.find(({ name }) => name === "base")?.attribs.href, response.url) ?? response.url;
+  const writer = new TextWriter({ ...options, xml, base });
+  let forMachines = true;
+  for (const element of roots) {
+    const { content, value, alt, href, src } = element.attribs;
+    const hasText = writer.writeInside(element, element.name === "pre");
     // A price is often in a meta or input element, which has no text.
-    if (pieces.length === before) pieces.push(root.attribs.content ?? root.attribs.value ?? root.attribs.alt ?? "");
-    pieces.push("\n");
+    if (!hasText) writer.write(content ?? value ?? alt ?? "", true);
+    forMachines &&= !hasText && (content ?? value) !== undefined;
+    if (options.select) writer.writeLink(href ?? (hasText ? undefined : src));
+    writer.endLine();
   }
-  return { lines: tidyLines(pieces.join("")), language: $("html").attr("lang") };
+  return { lines: writer.lines, language: html?.attribs.lang, forMachines };
 }
 
-function depthLimitedAdapter(): typeof adapter {
-  let depth = 0;
-  return {
-    ...adapter,
-    onItemPop: () => depth--,
-    onItemPush() {
-      if (++depth > MAX_DEPTH) throw new UserError(`The page nests its elements more than ${MAX_DEPTH} deep.`);
-    },
-  };
+/** The text inside each element that `select` matches, exactly as written. It is how a script's JSON is read. */
+export function readEmbedded(response: WebResponse, options: MarkupOptions): string[] {
+  const texts = openPage(response, options).roots.map((element) => {
+    return element.content().trim() || (element.attribs.content ?? element.attribs.value ?? "");
+  });
+  return texts.filter(Boolean);
 }
 
-/** A match inside another match is already part of its text. */
-function outermost($: CheerioAPI, select: string) {
-  try {
-    const matches = new Set($.root().find(select));
-    const all: ReadonlySet<Node> = matches;
-    const isInside = ({ parent }: Node): boolean => parent !== null && (all.has(parent) || isInside(parent));
-    return [...matches].filter((match) => !isInside(match));
-  } catch (error) {
-    throw new UserError(`select: "${select}" is not a CSS selector (${errorMessage(error).trim()}).`);
+/** The text of a piece of HTML, on one line. */
+export function withoutMarkup(html: string): string {
+  if (!/[<&]/.test(html)) return tidyLine(html);
+  const writer = new TextWriter({ xml: false, base: "" });
+  writer.writeInside(parseHtml(`<body>${html}`), false);
+  writer.endLine();
+  return writer.lines.join(" ");
+}
+
+function openPage(response: WebResponse, { select, encoding }: MarkupOptions) {
+  const xml = formatOf(response) === "xml";
+  const text = textOf(response, encoding);
+  const root = xml ? parseXml(text).root : parseHtml(text);
+  return { root, xml, roots: select ? findOutermost(root, select, xml) : root.elements() };
+}
+
+type Style = MarkupOptions & { xml: boolean; base: string };
+
+class TextWriter {
+  readonly lines: string[] = [];
+  readonly #style: Style;
+  #line = "";
+  #endsInDigit = false;
+
+  constructor(style: Style) {
+    this.#style = style;
+  }
+
+  /** Returns whether the element had any text. */
+  writeInside(element: Element, preformatted: boolean): boolean {
+    let hasText = this.write(element.text, preformatted);
+    if (!element.last) return hasText;
+    for (const child of element.elements()) {
+      if (this.#style.xml || !UNSEEN.has(child.name)) hasText = this.#writeElement(child, preformatted) || hasText;
+      hasText = this.write(child.tail, preformatted) || hasText;
+    }
+    return hasText;
+  }
+
+  #writeElement(element: Element, preformatted: boolean): boolean {
+    const { name } = element;
+    this.#writeEdge(name);
+    const hasText = this.writeInside(element, preformatted || name === "pre");
+    if (!hasText && name === "td") this.#line += EMPTY_CELL;
+    if (this.#style.links) this.writeLink(element.attribs.href);
+    this.#writeEdge(name);
+    return hasText;
+  }
+
+  #writeEdge(name: string): void {
+    if (this.#style.xml || BLOCKS.has(name)) this.endLine();
+    else if (SPACED.has(name)) this.#line += " ";
+  }
+
+  write(text: string, preformatted: boolean): boolean {
+    if (!text) return false;
+    if (this.#style.splitDigits) {
+      if (this.#endsInDigit && /^\d/.test(text)) this.#line += " ";
+      this.#endsInDigit = /\d$/.test(text);
+    }
+    if (!preformatted) this.#line += text;
+    else {
+      for (const [index, part] of text.split(/[\r\n]/).entries()) {
+        if (index > 0) this.endLine();
+        this.#line += part;
+      }
+    }
+    return /\S/.test(text);
+  }
+
+  writeLink(href: string | undefined): void {
+    const link = absoluteLink(href, this.#style.base);
+    if (link) this.#line += ` <${withoutTracking(link)}>`;
+  }
+
+  endLine(): void {
+    if (!this.#line) return;
+    const line = tidyLine(this.#line);
+    this.#line = "";
+    if (HAS_TEXT.test(line)) this.lines.push(line);
   }
 }
 
-function collect(node: Node, style: Style, preformatted: boolean, pieces: string[]): void {
-  if (node.type === "text") pieces.push(preformatted ? node.data : node.data.replace(/\s+/g, " "));
-  if (!("children" in node)) return;
-  const name = "name" in node ? node.name : "";
-  if (!style.xml && UNSEEN.has(name)) return;
-  const edge = style.xml || BLOCKS.has(name) ? "\n" : SPACED.has(name) ? " " : "";
-  pieces.push(edge);
-  for (const child of node.children) collect(child, style, preformatted || name === "pre", pieces);
-  const link = style.linkBase && "attribs" in node && absoluteLink(node.attribs.href, style.linkBase);
-  pieces.push(link ? ` <${link}>${edge}` : edge);
-}
+const HAS_TEXT = new RegExp(`[^ ${EMPTY_CELL}]`);

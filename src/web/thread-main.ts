@@ -1,10 +1,13 @@
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { errorMessage } from "../core/errors.ts";
-import type { ThreadAnswer } from "./thread.ts";
+import type { ThreadAnswer, ThreadRequest } from "./thread.ts";
 
-const { default: work } = await import(workerData.module);
-const answer: ThreadAnswer<unknown> = await work(workerData.input).then(
-  (value: unknown) => ({ value }),
-  (error: unknown) => ({ error: errorMessage(error) }),
-);
-parentPort?.postMessage(answer);
+parentPort?.on("message", async ({ module, input }: ThreadRequest) => {
+  const answer: ThreadAnswer<unknown> = await import(`../kinds/${module}.js`)
+    .then(({ default: work }) => work(input))
+    .then(
+      (value: unknown) => ({ value }),
+      (error: unknown) => ({ error: errorMessage(error) }),
+    );
+  parentPort?.postMessage(answer);
+});

@@ -27,6 +27,18 @@ test.each([
   expect(chat.chatJobs()[0].task.select).toBe(select);
 });
 
+test.each([
+  [".price below 40", { select: ".price", below: 40 }],
+  [".price every 2h under €39,50", { select: ".price", below: 39.5 }],
+  ["div > p above $1,299.50 or below -5 30m", { select: "div > p", above: 1299.5, below: -5 }],
+  ["over 12 €", { above: 12 }],
+])("/watch URL %s makes a threshold", async (rest, keys) => {
+  const [{ url }, chat] = [await startShop(), createChat()];
+  await chat.say(`/watch ${url} ${rest}`);
+  expect((await until(() => chat.answers[0])).text).toContain("Watch set");
+  expect(chat.chatJobs()[0].task).toEqual({ kind: "watch", url, ...keys });
+});
+
 test("a selector that matches nothing makes no job", async () => {
   const [{ url }, chat] = [await startShop(), createChat()];
   await chat.say(`/watch ${url} .cost`);

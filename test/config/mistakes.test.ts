@@ -69,6 +69,8 @@ const MISTAKES = [
   watch("select: main #price"),
   watch("selector: .price"),
   watch("select: .price", "feed: true"),
+  watch("select: /html/body/div[3]"),
+  watch("encoding: ansi"),
   watch("match: (unclosed"),
   watch("above: $1,299"),
   oneJob("prompt: hi", "input: { comand: ls }"),

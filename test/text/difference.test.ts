@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeChange, PHONE_ROOM } from "../../src/text/difference.ts";
+import { describeChange, describeNewOrder, PHONE_ROOM } from "../../src/text/difference.ts";
 
 const numbered = (word, count) => Array.from({ length: count }, (_, index) => `${word} ${index}`);
 
@@ -20,7 +20,23 @@ test("sees no change in line endings", () => {
 
 test("cuts a long line around its change", () => {
   const line = (word) => `${"before ".repeat(500)}${word}${" after".repeat(500)}`;
-  expect(describeChange(line("old"), line("new"))).toMatch(/^- ….*before old after.*…\n\+ ….*before new after.*…$/);
+  expect(describeChange(line("old"), line("new"))).toMatch(/^~ ….*before \[old → new\] after.*…$/);
+  const unbroken = (word) => line(word).replaceAll(" ", "_");
+  expect(describeChange(unbroken("old"), unbroken("new"))).toMatch(/^- ….*_old_.*…\n\+ ….*_new_.*…$/);
+});
+
+test("marks the words that changed in a long line", () => {
+  const before = "The pool is open from Monday to Friday, and children under six swim free of charge.";
+  const after = "The pool is not open from Monday to Thursday, and children swim free of charge.";
+  expect(describeChange(before, after)).toBe(
+    "~ The pool is [+ not] open from Monday to [Friday, → Thursday,] and children [- under six] swim free of charge.",
+  );
+  expect(describeChange(before, after, Infinity)).toBe(`- ${before}\n+ ${after}`);
+});
+
+test("tells a new order from new lines", () => {
+  expect(describeNewOrder("a\nb\nc", "b\nc\na")).toBe("The same lines are in a new order.\n\n  c\n↕ a");
+  expect(describeNewOrder("a\nb\nb", "a\na\nb")).toBeUndefined();
 });
 
 test("counts every line that it leaves out of a 2 MB rewrite", () => {

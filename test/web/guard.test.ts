@@ -137,5 +137,5 @@ test("does not quote a header that cannot be sent", async () => {
   const failure = await ask(guardOf({ sites: [site.host] }), site.url, { headers: { key: "open\nsesame" } }).catch(
     String,
   );
-  expect(failure).toBe("UserError: The page could not be fetched: the request failed.");
+  expect(failure).toBe("UserError: A header or login holds a character that HTTP forbids.");
 });

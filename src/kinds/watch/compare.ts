@@ -1,105 +1,182 @@
-import type { WatchTask } from "../../core/job.ts";
-import { createMask } from "../../secrets/mask.ts";
-import { describeChange } from "../../text/difference.ts";
+import { isUtf8 } from "node:buffer";
+import { createMask, type Mask } from "../../secrets/mask.ts";
+import { sha256 } from "../../secrets/sha256.ts";
+import { PHONE_ROOM } from "../../text/difference.ts";
 import { oneLine, plural } from "../../text/text.ts";
+import { describeFile, plainLine } from "../../web/content.ts";
 import type { WebResponse } from "../../web/exchange.ts";
 import type { Secrets } from "../../web/logins.ts";
-import type { Entry } from "./feed.ts";
+import { describeNews, digestOf, type HiddenLine, type Version } from "./changes.ts";
+import type { WatchTask } from "./declaration.ts";
+import { type Entry, readFeed } from "./feed.ts";
+import { withNote } from "./flips.ts";
+import { findNew } from "./identity.ts";
 import { readNumber } from "./number.ts";
-import { type Reading, readEntries, readLines } from "./reading.ts";
+import { applyPatterns } from "./patterns.ts";
+import { hasThreshold, isBlank, readLines } from "./reading.ts";
+import { isFormerNumber, isFormerText } from "./upgrade.ts";
 
-/** Entries that have left a feed are remembered up to this many, since some come back. */
-const FORMER_ENTRIES = 1000;
 const PREVIEW_LINES = 8;
+/** How many characters of news a model is given, where the watch is its input. */
+const MODEL_ROOM = 20_000;
+const SUMMARY_LENGTH = 600;
+/** What decoding leaves in place of bytes that it cannot read. */
+const UNREADABLE = "\ufffd";
+/** This encoding has a character for every byte, so it tells apart what another cannot read. */
+const EVERY_BYTE = "iso-8859-2";
 
-/** What a watch remembers: one of the three, by its sort. */
-export type Seen = { text?: string; number?: number; entries?: string[] };
+/** What a watch remembers: a text, a number or a feed's entries. `entries` are the keys that version 0.1 stored. */
+export type Seen = Partial<Version> & { number?: number; known?: string[]; entries?: string[] };
 
 export interface Comparison {
   response: WebResponse;
   task: WatchTask;
-  /** Missing on the first check. */
+  /** It is missing on the first check. */
   before?: Seen;
+  /** Whether version 0.1 stored `before`. */
+  upgrading?: boolean;
   secrets: Secrets;
-  /** About how many characters the news may take. */
-  room: number;
+  /** A model is given more than a phone shows, and the summaries of a feed's entries. */
+  forModel?: boolean;
 }
+
+/** What is worth a message. `whole` is given when `text` had to leave something out. */
+export type News = { text: string; whole?: string };
 
 export interface Finding {
   seen: Seen;
   /** What the watch reads now, in a few words. */
   summary: string;
   preview: string;
-  /** What is worth a message. */
-  news?: string;
+  news?: News;
+  /** Digests of the two versions of a text that has changed. */
+  change?: { from: string; to: string };
 }
 
 /** Reads a response and compares it with the last. It runs on a thread. */
-export default async function compare({ response, task, before, secrets, room }: Comparison): Promise<Finding> {
-  // Masked first: a diff could cut a secret in two, and a baseline is stored.
-  const mask = createMask(...secrets);
-  if (task.feed) return compareEntries(await readEntries(response, task, mask), before?.entries, room);
-  const reading = await readLines(response, task, mask);
-  const hasThreshold = task.above !== undefined || task.below !== undefined;
-  return hasThreshold ? compareNumber(reading, before?.number, task) : compareText(reading, before?.text, room);
+export default async function compare(comparison: Comparison): Promise<Finding> {
+  const { task, response, secrets } = comparison;
+  const examine = task.feed ? compareEntries : hasThreshold(task) ? compareNumber : compareText;
+  // Text is masked before it is compared, because a diff could cut a secret in two, and because a baseline is stored.
+  const finding = examine(comparison, createMask(...secrets));
+  if (!finding.news?.text.includes(UNREADABLE) || isUtf8(response.body)) return finding;
+  const note =
+    "Some characters could not be read. Name the page's encoding in the watch, such as encoding: windows-1252.";
+  return { ...finding, news: withNote(finding.news, note) };
 }
 
-function compareText({ lines }: Reading, before: string | undefined, room: number): Finding {
-  const text = lines.join("\n");
-  // New markup can move the breaks between the same words.
-  const changed = before !== undefined && before.replace(/\s/g, "") !== text.replace(/\s/g, "");
-  return {
-    seen: { text },
-    summary: lines.length === 1 ? oneLine(text, 80) : plural(lines.length, "line"),
-    preview: previewOf(lines, "line"),
-    news: changed ? describeChange(before, text, room) : undefined,
-  };
+function compareText(comparison: Comparison, mask: Mask): Finding {
+  const { response, task, before, upgrading, forModel } = comparison;
+  const { lines } = readLines(response, task);
+  const hidden: HiddenLine[] = [];
+  let unreadable: Map<string, string> | undefined;
+  for (const [index, line] of lines.entries()) {
+    let exact = line;
+    if (line.includes(UNREADABLE)) {
+      unreadable ??= readEveryByte(comparison);
+      exact += unreadable.get(asciiOf(line)) ?? "";
+    }
+    const shown = mask(line);
+    if (shown !== exact) hidden.push({ shown, exact });
+    lines[index] = shown;
+  }
+  const seen = { text: lines.join("\n"), ...(hidden.length > 0 && { hidden: hidden.map(digestOf) }) };
+  const summary = lines.length === 1 ? oneLine(seen.text, 80) : plural(lines.length, "line");
+  const finding = { seen, summary, preview: previewOf(lines, "line") };
+  if (before?.text === undefined || (upgrading && wasReadBefore(before.text, lines, comparison, mask))) return finding;
+  const last = { text: before.text, hidden: upgrading ? seen.hidden : before.hidden };
+  const news = newsOf((room) => describeNews(last, seen.text, hidden, room), forModel ? MODEL_ROOM : PHONE_ROOM);
+  const digest = ({ text, hidden }: Version) => sha256(`${text}${hidden ?? ""}`, "base64url");
+  return { ...finding, news, change: news && { from: digest(last), to: digest(seen) } };
 }
 
-function compareNumber({ lines, language }: Reading, before: number | undefined, task: WatchTask): Finding {
-  if (lines.length === 0 && task.allowEmpty)
-    return { seen: { number: before }, summary: "no number", preview: "No number." };
-  const text = lines.join("\n");
+const asciiOf = (line: string) => line.replace(/[^!-~]/g, "");
+
+/** The page's lines with no byte lost, found by the part of them that every encoding reads alike. */
+function readEveryByte({ response, task }: Comparison): Map<string, string> {
+  const unfiltered = { ...task, match: undefined, ignore: undefined, allowEmpty: true, encoding: EVERY_BYTE };
+  const digests = new Map<string, string>();
+  for (const line of readLines(response, unfiltered).lines) {
+    digests.set(asciiOf(line), sha256((digests.get(asciiOf(line)) ?? "") + line, "base64url"));
+  }
+  return digests;
+}
+
+/** Version 0.1 took some text files for binary ones, and read the stub of a meta refresh in place of the page. */
+function wasReadBefore(stored: string, lines: string[], { response, task }: Comparison, mask: Mask): boolean {
+  if (isFormerText(stored, lines) || stored === describeFile(response)) return true;
+  const stub = response.stub && readLines(response.stub, { ...task, allowEmpty: true });
+  return stub !== undefined && isFormerText(stored, stub.lines.map(mask));
+}
+
+function compareNumber({ response, task, before, upgrading }: Comparison, mask: Mask): Finding {
+  const { lines, language } = readLines(response, task);
+  const text = lines.map(plainLine).filter(Boolean).map(mask).join("\n");
+  if (!text && task.allowEmpty)
+    return { seen: { number: before?.number }, summary: "no number", preview: "No number." };
   const number = readNumber(text, language);
+  const stored = before?.number;
+  const last = stored === undefined || (upgrading && isFormerNumber(stored, text)) ? number : stored;
   const { above = Infinity, below = -Infinity } = task;
   const summary = `${number}${number > above ? `, above ${above}` : ""}${number < below ? `, below ${below}` : ""}`;
-  const crossed = before !== undefined && ((before <= above && number > above) || (before >= below && number < below));
+  const crossed = (last <= above && number > above) || (last >= below && number < below);
   const source = text === String(number) ? "" : `\n${oneLine(text, 200)}`;
   return {
     seen: { number },
     summary,
     preview: `${summary}${source}`,
-    news: crossed ? `Now ${summary} (was ${before}).${source}` : undefined,
+    news: crossed ? { text: `Now ${summary} (was ${last}).${source}` } : undefined,
   };
 }
 
-function compareEntries(entries: Entry[], before: string[] | undefined, room: number): Finding {
-  const known = new Set(before);
-  const fresh = entries.filter(({ id }) => !known.has(id));
-  const ids = new Set([...entries.map(({ id }) => id), ...known]);
-  return {
-    seen: { entries: [...ids].slice(0, entries.length + FORMER_ENTRIES) },
-    summary: plural(entries.length, "entry", "entries"),
-    preview: previewOf(
-      entries.map(({ title }) => title),
-      "entry",
-      "entries",
-    ),
-    // Each entry is news of its own, so they get more room than a diff.
-    news: before && fresh.length > 0 ? listEntries(fresh, 8 * room) : undefined,
-  };
-}
-
-function listEntries(entries: Entry[], room: number): string {
-  const shown: string[] = [];
-  let used = 0;
-  for (const { title, link } of entries) {
-    const text = [oneLine(title, 300), ...(link ? [oneLine(link, 1000)] : [])].join("\n");
-    used += text.length;
-    if (used > room) break;
-    shown.push(text);
+function compareEntries({ response, task, before, forModel }: Comparison, mask: Mask): Finding {
+  const all = isBlank(response, task) ? [] : readFeed(response, task.encoding);
+  const headline = ({ title, summary, link }: Entry) => title || summary || link || "Untitled";
+  const entries = applyPatterns(all, headline, task);
+  if (all.some(({ title }) => title.includes(UNREADABLE))) {
+    const exact = readFeed(response, EVERY_BYTE);
+    for (const [index, entry] of all.entries()) {
+      if (entry.title.includes(UNREADABLE)) entry.exactTitle = exact[index]?.title;
+    }
   }
-  return [...shown, ...andMore(entries.length - shown.length, "entry", "entries")].join("\n\n");
+  const { fresh, remember } = findNew(entries, before?.known ?? []);
+  // A key of version 0.1 is kept until its entry is seen again, which may be after it has left the feed for a while.
+  const former = new Set(before?.entries);
+  const keysOf = (entry: Entry) => (former.size > 0 ? entry.formerKeys() : []);
+  const unseen = fresh.filter((entry) => !keysOf(entry).some((key) => former.has(key)));
+  for (const key of fresh.flatMap(keysOf)) former.delete(key);
+
+  const describe = (entry: Entry) => {
+    const title = headline(entry) === entry.link ? "" : oneLine(mask(headline(entry)), 300);
+    const summary = forModel && entry.title ? oneLine(mask(entry.summary), SUMMARY_LENGTH) : "";
+    return [title, oneLine(mask(entry.link), 2000), summary].filter(Boolean).join("\n");
+  };
+  const texts = before ? unseen.map(describe) : [];
+  const titles = entries.map((entry, index) => (index < PREVIEW_LINES ? mask(headline(entry)) : ""));
+  return {
+    seen: { known: remember, ...(former.size > 0 && { entries: [...former] }) },
+    summary: plural(entries.length, "entry", "entries"),
+    preview: previewOf(titles, "entry", "entries"),
+    // Each entry is news of its own, so entries get more room than a diff.
+    news: newsOf((room) => listEntries(texts, room), 8 * (forModel ? MODEL_ROOM : PHONE_ROOM)),
+  };
+}
+
+function newsOf(describe: (room: number) => string | undefined, room: number): News | undefined {
+  const text = describe(room);
+  if (!text) return undefined;
+  // Whatever is left out or cut short is marked with an ellipsis.
+  const whole = text.includes("…") ? describe(Infinity) : text;
+  return whole === text ? { text } : { text, whole };
+}
+
+function listEntries(texts: string[], room: number): string {
+  let used = 0;
+  const shown = texts.filter(({ length }) => {
+    used += length;
+    return used <= room;
+  });
+  return [...shown, ...andMore(texts.length - shown.length, "entry", "entries")].join("\n\n");
 }
 
 function previewOf(lines: string[], noun: string, many = `${noun}s`): string {

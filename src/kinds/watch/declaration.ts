@@ -1,20 +1,23 @@
 import { z } from "zod";
 import { chatText, flag, header, key, loose, number, section, text, texts } from "../../config/fields.ts";
 import { at, refuse } from "../../config/problems.ts";
-import { checkPattern, defined, parseUrl, secretsAmong } from "../../config/values.ts";
+import { checkPattern, defined, secretsAmong } from "../../config/values.ts";
 import { describeReach } from "../../core/permissions.ts";
+import { parseUrl } from "../../core/settings.ts";
 import type { JobKind } from "../kind.ts";
 
 export const watchOptions = section({
   url: text.describe("The page, feed or API to fetch."),
   headers: key(z.record(header, loose), "Headers to send."),
   select: key(text, "A CSS selector. Quote one that starts with #."),
-  json: key(text, "A path into a JSON response."),
+  json: key(text, "A path into a JSON response, or into the JSON that select matches."),
   feed: key(flag, "Post the new entries of an RSS, Atom or JSON feed."),
   match: key(texts, "Keep only the lines that fit one of these regular expressions."),
   ignore: key(texts, "Drop the lines that fit one of these regular expressions."),
   above: key(number, "Post only when the number rises above this."),
   below: key(number, "Post only when the number falls below this."),
+  encoding: key(text, "The page's encoding, such as windows-1252, where it declares none or a wrong one."),
+  insecure: key(flag, "Accept any certificate from the URL's host, such as a self-signed one."),
   allowEmpty: key(flag, "Count an empty reading as a reading, not as a failed check."),
 });
 
@@ -62,10 +65,27 @@ export const watchKind: JobKind<WatchTask, typeof keys> = {
   run: async (job, task, context) => (await import("./watch.ts")).runWatch(job, task, context),
 };
 
+/** No CSS selector starts with a slash or a bracket, or tests an attribute with `[@`. */
+const XPATH = /^\s*(xpath:|\(|\.{0,2}\/|\w+\/)|\[@\w/;
+
+function isEncoding(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label));
+  } catch {
+    return false;
+  }
+}
+
 function checkWatch(watch: WatchTask): void {
   at(["url"], () => parseUrl(watch.url));
-  const [first, second] = (["select", "json", "feed"] as const).filter((name) => watch[name]);
-  if (second) refuse([second], `It has both "${first}" and "${second}". Keep one.`);
+  const rival = (["select", "json"] as const).find((name) => watch[name]);
+  if (rival && watch.feed) refuse(["feed"], `It has both "${rival}" and "feed". Keep one.`);
+  if (watch.select && XPATH.test(watch.select)) {
+    refuse(["select"], "This is XPath, and select takes a CSS selector. In a browser's inspector, use Copy selector.");
+  }
+  if (watch.encoding && !isEncoding(watch.encoding)) {
+    refuse(["encoding"], `"${watch.encoding}" is not an encoding. Write it like windows-1252, shift_jis or utf-8.`);
+  }
   for (const name of ["match", "ignore"] as const) {
     for (const [index, pattern] of watch[name]?.entries() ?? []) at([name, index], () => checkPattern(pattern));
   }

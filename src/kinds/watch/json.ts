@@ -3,26 +3,27 @@ import type { JsonValue } from "../../core/json.ts";
 import { tidyLines } from "../../web/content.ts";
 
 const MAX_DEPTH = 200;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const STEP = /\.([^.[\]]+)|\.?\[(?:(-?\d+|\*|)|"([^"]*)"|'([^']*)')\]/gy;
 
-/** What `path` picks from a JSON text, as `key: value` lines. Keys are sorted, since their order means nothing. */
-export function readJson(text: string, path = "$"): string[] {
-  const picked = stepsOf(path).reduce<JsonValue[]>(
-    (values, step) => values.flatMap((one) => pick(one, step)),
-    [parse(text)],
-  );
+/** What `path` picks from JSON documents, as `key: value` lines. Keys are sorted, since their order means nothing. */
+export function readJson(documents: JsonValue[], path = "$"): string[] {
+  const picked = stepsOf(path).reduce((values, step) => values.flatMap((one) => pick(one, step)), documents);
   return picked.flatMap((value) => flatten(value, []));
 }
 
-function parse(text: string): JsonValue {
+/** Returns nothing for a text that is not JSON. A long number is kept as text, because parsing would round it. */
+export function parseJson(text: string): JsonValue | undefined {
+  const quoteLong = (token: string) => (/^-?[\d.]{16,}$/.test(token) && !/\..*0$/.test(token) ? `"${token}"` : token);
   try {
-    return JSON.parse(text);
+    const value = JSON.parse(text);
+    return /[\d.]{16}/.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, quoteLong)) : value;
   } catch {
-    throw new UserError("The page is not JSON.");
+    return undefined;
   }
 }
 
-function stepsOf(path: string): string[] {
+export function stepsOf(path: string): string[] {
   const rest = path.trim().replace(/^\$(?=$|[.[])|^\.$/, "");
   const dotted = /^[^.[]/.test(rest) ? `.${rest}` : rest;
   const steps = [...dotted.matchAll(STEP)];

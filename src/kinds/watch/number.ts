@@ -2,26 +2,37 @@ import { UserError } from "../../core/errors.ts";
 import { oneLine } from "../../text/text.ts";
 
 /** Digits with their separators. A space joins only a group of three, and a minus may stand before a currency. */
-const NUMBER = /((?<![\p{L}\d])[-−]\p{Sc}?)?((?:(?<![\p{L}\d.])\.)?\d+(?:[.,'’]\d+| \d{3}(?!\d))*)(e[-+]?\d+)?/gu;
+const NUMBER =
+  /((?<![\p{L}\d])[-−–]\p{Sc}?)?((?:(?<![\p{L}\d.])\.|(?<=^|[\s\p{Sc}]),)?\d+(?:[.,'’]\d+| \d{3}(?!\d))*)(e[-+]?\d+)?/gu;
 /** Groups of three, or India's groups of two before the last. */
 const GROUPED = /^[1-9]\d{0,2}(?:([.,'’ ])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})$/;
+/** `1.2k` is not 1.2, `3M` may be millions or megabytes, and `2½` is not 2. */
+const NOT_IN_FULL =
+  /\d(?:[kKMB]| ?(?:[MmBb]illion\p{L}*|[Mm]ilh?[oó]n\p{L}*|thousand|Mio|Mrd|Tsd|bn|mln|tys|[Ll]akhs?|[Cc]rores?|juta|ribu|triệu|тыс|млн|млрд))(?![\p{L}\d])|\p{Sc}[\d.,]+m\b|\d ?[万萬億亿千만억¼-¾⅐-⅞]|\p{Sc}\.\.+\d/u;
 
-/** `1.2k` is not 1.2, and `3M` may be millions or megabytes. */
-const ROUNDED = /\d(?:[kKMB]| ?(?:[Mm]illion|[Bb]illion|thousand|Mio|bn))\b/;
+const currencies = (signs: string, words: string) =>
+  new RegExp(`${signs}|(?<!\\p{L})(?:${words.replaceAll(" ", "|")})(?!\\p{L})`, "u");
+/** Nobody writes three decimals in these currencies. */
+const WHOLE_MONEY = currencies("[₫₩¥￥₲원円]", "Rp RP IDR VND VNĐ đ KRW JPY Ft HUF CLP COP ISK PYG Gs تومان");
+/** These are divided into thousandths. */
+const THOUSANDTHS = currencies("د\\.[كبت]|ر\\.ع", "KD KWD BD BHD OMR JD JOD TND DT LYD");
+const MONEY = currencies(
+  "\\p{Sc}|元",
+  `${Intl.supportedValuesOf("currency").join(" ")} [Ee]uros? [Kk]r zł Kč lei Lei TL Rs R RM [Рр] [Рр]уб\\p{L}* грн лв din`,
+);
 
-/** The one number in a text. `language`, which the page declares, settles whether `1,299` is large or small. */
-export function readNumber(text: string, language?: string): number {
-  const quoted = `"${oneLine(text, 60)}"`;
-  if (ROUNDED.test(text)) throw new UserError(`above and below need a number in full, and ${quoted} is rounded.`);
-  const mark = decimalMarkOf(language) ?? (/[$£¥₹] ?\d+,/.test(text) ? "." : undefined);
+/** The one number in a text. `language`, which the page declares, helps to settle whether `1,299` is large or small. */
+export function readNumber(written: string, language?: string): number {
+  const text = withLatinDigits(written);
+  const quoted = `"${oneLine(written, 60)}"`;
+  if (NOT_IN_FULL.test(text)) throw new UserError(`above and below need a number in full, and ${quoted} is rounded.`);
   const found = new Set<number>();
   for (const [, minus, digits = "", exponent = ""] of text.matchAll(NUMBER)) {
-    const plain = withoutGrouping(digits, mark);
-    found.add(Number(`${minus ? "-" : ""}${plain}${exponent}`));
+    found.add(Number(`${minus ? "-" : ""}${withoutGrouping(digits, text, language)}${exponent}`));
     if (found.size > 1) {
-      throw new UserError(
-        `above and below need one number, and ${quoted} has several. Narrow it with select or match.`,
-      );
+      throw new UserError(`above and below need one number, and ${quoted} has several.`, {
+        fix: "Narrow it with select or match, or try select: meta[itemprop=price].",
+      });
     }
   }
   const [number] = found;
@@ -31,15 +42,39 @@ export function readNumber(text: string, language?: string): number {
   return number;
 }
 
+/** Turns Arabic, Persian and full-width digits and marks into ours. Each of these runs of digits starts at a multiple of 16. */
+function withLatinDigits(text: string): string {
+  return text
+    .replace(/[٠-٩۰-۹０-９]/g, (digit) => `${digit.charCodeAt(0) % 16}`)
+    .replace(/[٫．]/g, ".")
+    .replace(/(?<=\d)[٬，](?=\d{3})/g, " ");
+}
+
 /** Tries each decimal mark, and keeps the reading that is well formed. */
-function withoutGrouping(digits: string, declaredMark?: string): string {
+function withoutGrouping(digits: string, text: string, language?: string): string {
   const [point, comma] = [readWith(".", digits), readWith(",", digits)];
   if (point === undefined || comma === undefined || point === comma) return point ?? comma ?? "NaN";
-  if (declaredMark) return declaredMark === "." ? point : comma;
-  throw new UserError(
-    `"${digits}" could be ${point} or ${comma}, and the page declares no language. ` +
-      "Select an element that holds the plain number, such as meta[itemprop=price].",
-  );
+  const size = sizeOf(digits, text, language);
+  if (size) return size === "large" ? digits.replace(/\D/, "") : digits.replace(",", ".");
+  throw new UserError(`"${digits}" could be ${point} or ${comma}, and the page does not settle which.`, {
+    fix: "Select an element that holds the plain number, such as meta[itemprop=price].",
+  });
+}
+
+/** Decides whether the one mark in digits such as `1.299` parts thousands ("large") or decimals ("small"). */
+function sizeOf(digits: string, text: string, language = ""): "large" | "small" | undefined {
+  const mark = digits.includes(".") ? "." : ",";
+  // The dash of `1.899,-` stands for the cents.
+  if (/\d[.,] ?[-–—=]/.test(text) || WHOLE_MONEY.test(text)) return "large";
+  if (THOUSANDTHS.test(text) && mark === ".") return "small";
+  const declared = decimalMarkOf(language);
+  const inDollars = /(?<!R)[$£₹]/.test(text);
+  if (!declared) return inDollars && mark === "," ? "large" : undefined;
+  if (declared !== mark) return "large";
+  if (!MONEY.test(text)) return "small";
+  // Shops often declare the wrong language. A price with three decimals is believed only where it looks like that of
+  // a litre of fuel, in a currency that suits the language.
+  return digits.indexOf(mark) === 1 && (mark === "." ? inDollars : /€|EUR|R\$/.test(text)) ? "small" : undefined;
 }
 
 function readWith(mark: string, digits: string): string | undefined {
@@ -48,11 +83,11 @@ function readWith(mark: string, digits: string): string | undefined {
   return whole.replace(/\D/g, "") + (fraction ? `.${fraction}` : "");
 }
 
-function decimalMarkOf(language = ""): string | undefined {
+function decimalMarkOf(language: string): string | undefined {
   try {
     const [locale] = Intl.NumberFormat.supportedLocalesOf(language.replace("_", "-"));
     return locale && new Intl.NumberFormat(locale, { numberingSystem: "latn" }).format(0.5)[1];
   } catch {
-    return undefined; // Not a language tag.
+    return undefined; // It is not a language tag.
   }
 }

@@ -1,63 +1,63 @@
 import { UserError } from "../../core/errors.ts";
-import type { WatchTask } from "../../core/job.ts";
-import type { Mask } from "../../secrets/mask.ts";
-import { describeFile, formatOf, textOf, tidyLines } from "../../web/content.ts";
+import { describeFile, formatOf, plainLine, textOf, tidyLines } from "../../web/content.ts";
 import type { WebResponse } from "../../web/exchange.ts";
-import type { Entry } from "./feed.ts";
-import { readJson } from "./json.ts";
+import { readEmbedded, readMarkup } from "../../web/html.ts";
+import type { WatchTask } from "./declaration.ts";
+import { parseJson, readJson } from "./json.ts";
 import { applyPatterns } from "./patterns.ts";
 
 export interface Reading {
+  /** These are not masked yet. */
   lines: string[];
+  /** The language whose way of writing numbers the lines follow. */
   language?: string;
 }
 
+const ALLOW_EMPTY = "If that is normal, set allowEmpty: true in jobs.yaml.";
+
 /** The lines that a watch cares about. Throws when the page has nothing where it should. */
-export async function readLines(response: WebResponse, task: WatchTask, mask: Mask): Promise<Reading> {
-  const blank = isBlank(response, task);
-  const { lines, language }: Reading = blank ? { lines: [] } : await narrow(response, task);
+export function readLines(response: WebResponse, task: WatchTask): Reading {
+  const { lines, language }: Reading = isBlank(response, task) ? { lines: [] } : narrow(response, task);
   if (lines.length === 0 && !task.allowEmpty) {
-    const narrowing = task.select ? `select: "${task.select}"` : task.json && `json: "${task.json}"`;
-    const cause = narrowing ? `${narrowing} matches no text on the page.` : "The page has no text.";
-    const scripts =
-      formatOf(response) === "html" && !task.json ? " A page built by scripts needs allow.browser, in jobs.yaml." : "";
-    throw new UserError(`${cause}${scripts} If that is normal, set allowEmpty: true in jobs.yaml.`);
+    const keys = (["select", "json"] as const).flatMap((key) => (task[key] ? `${key}: "${task[key]}"` : []));
+    const cause = keys.length > 0 ? `${keys.join(" with ")} matches no text on the page.` : "The page has no text.";
+    const mayNeedScripts = formatOf(response) === "html" && !task.json;
+    const scripts = mayNeedScripts ? "A page built by scripts needs allow.browser, in jobs.yaml. " : "";
+    throw new UserError(cause, { fix: scripts + ALLOW_EMPTY });
   }
-  return { lines: applyPatterns(lines.map(mask), (line) => line, task), language };
+  return { lines: applyPatterns(lines, plainLine, task), language };
 }
 
-export async function readEntries(response: WebResponse, task: WatchTask, mask: Mask): Promise<Entry[]> {
-  if (isBlank(response, task)) return [];
-  const { readFeed } = await import("./feed.ts");
-  const masked = readFeed(response).map(({ id, title, link }) => ({
-    id,
-    title: mask(title),
-    link: link && mask(link),
-  }));
-  return applyPatterns(masked, ({ title }) => title, task);
+export function hasThreshold({ above, below }: WatchTask): boolean {
+  return above !== undefined || below !== undefined;
 }
 
-function isBlank({ body }: WebResponse, { allowEmpty }: WatchTask): boolean {
+/** Throws for a blank page, unless the watch allows one. */
+export function isBlank({ body }: WebResponse, { allowEmpty }: WatchTask): boolean {
   const blank = body.every((byte) => byte <= 0x20);
-  if (blank && !allowEmpty)
-    throw new UserError("The page is blank. If that is normal, set allowEmpty: true in jobs.yaml.");
+  if (blank && !allowEmpty) throw new UserError("The page is blank.", { fix: ALLOW_EMPTY });
   return blank;
 }
 
-async function narrow(response: WebResponse, { select, json }: WatchTask): Promise<Reading> {
+function narrow(response: WebResponse, task: WatchTask): Reading {
+  const { select, json, encoding } = task;
   const format = formatOf(response);
   const language = response.headers["content-language"];
-  if (json !== undefined || (format === "json" && !select))
-    return forMachines(readJson(textOf(response), json), language);
-  if (select || format === "html" || format === "xml") {
-    const { readMarkup } = await import("../../web/html.ts");
-    const page = readMarkup(response, { select });
-    return { lines: page.lines, language: page.language ?? language };
+  if (json !== undefined || (format === "json" && !select)) {
+    const texts = select ? readEmbedded(response, task) : [textOf(response, encoding)];
+    const documents = texts.map(parseJson).filter((document) => document !== undefined);
+    if (documents.length > 0 || texts.length === 0) return forMachines(readJson(documents, json), language);
+    if (json !== undefined) throw new UserError(`${select ? `What "${select}" matches` : "The page"} is not JSON.`);
   }
-  return forMachines(format === "text" ? tidyLines(textOf(response)) : [describeFile(response)], language);
+  if (select || format === "html" || format === "xml") {
+    const page = readMarkup(response, { select, encoding, splitDigits: hasThreshold(task) });
+    const reading = { lines: page.lines, language: page.language ?? language };
+    return page.forMachines || format === "xml" ? forMachines(reading.lines, reading.language) : reading;
+  }
+  return forMachines(format === "binary" ? [describeFile(response)] : tidyLines(textOf(response, encoding)), language);
 }
 
-/** In JSON and plain text, a bare `1.085` is a decimal wherever its server stands. */
+/** In JSON, XML, plain text and attributes, a bare `1.085` is a decimal whatever the site's language. */
 function forMachines(lines: string[], language?: string): Reading {
   return { lines, language: lines.every((line) => /(^|: )-?\d+\.\d+$|^\D*$/.test(line)) ? "en" : language };
 }

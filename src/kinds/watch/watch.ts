@@ -5,7 +5,7 @@ import type { Environment, Execution, RunContext } from "../../core/execution.ts
 import type { Allow, StoredJob } from "../../core/job.ts";
 import { reachOf } from "../../core/permissions.ts";
 import { sha256 } from "../../secrets/sha256.ts";
-import { PHONE_ROOM } from "../../text/difference.ts";
+import { HOUR_MS } from "../../time/units.ts";
 import { isSuccess, type WebResponse } from "../../web/exchange.ts";
 import { Guard } from "../../web/guard.ts";
 import { askForLogin } from "../../web/logins.ts";
@@ -14,51 +14,80 @@ import { visit } from "../../web/visit.ts";
 import type compare from "./compare.ts";
 import type { Comparison, Finding, Seen } from "./compare.ts";
 import type { WatchTask } from "./declaration.ts";
+import { calmFlips, type Flips } from "./flips.ts";
 
 type Baseline = {
   fingerprint: string;
   seen: Seen;
   /** The headers that ask the site whether anything has changed. */
   conditions: Record<string, string>;
+  /** When the page was last fetched without those headers. It is stored only where there are any. */
+  fetchedAt?: number;
+  /** A digest of the response that `seen` was read from. A baseline of version 0.1 has none. */
+  digest?: string;
+  flips?: Flips;
 };
 
-/** How many characters of news a model is given, where the watch is its input. */
-const MODEL_ROOM = 20_000;
+/** Some sites never renew their ETag or Last-Modified. This is under a day, so that a daily watch never relies on them. */
+const TRUST_MS = 22 * HOUR_MS;
 
 export async function runWatch(job: StoredJob, task: WatchTask, context: RunContext): Promise<Execution> {
-  const question = askForLogin(job.allow, context.env);
+  const { env, signal, startedAt } = context;
+  const question = askForLogin(job.allow, env);
   if (question) return question;
   const fingerprint = fingerprintOf(job, task);
   const stored = context.memory.baseline as Baseline | null | undefined;
   const last = stored?.fingerprint === fingerprint ? stored : undefined;
+  const trusted = !context.byHand && Math.abs(startedAt - (last?.fetchedAt ?? -Infinity)) < TRUST_MS ? last : undefined;
   let guard: Guard | undefined;
   let response: WebResponse | undefined;
   const evidence = () => ({ httpStatus: response?.status, refused: guard?.refused });
   try {
-    guard = guardFor(job, task, context.env);
-    response = await fetchPage(guard, task, last?.conditions ?? {}, context.signal);
-    if (response.status === 304 && last) return { output: { silent: true, text: "No change." }, evidence: evidence() };
-    const room = job.written.kind === "watch" ? PHONE_ROOM : MODEL_ROOM;
-    const finding = await examine({ response, task, before: last?.seen, secrets: guard.secrets, room }, context.signal);
-    const baseline: Baseline = { fingerprint, seen: finding.seen, conditions: conditionsOf(response) };
-    const output = finding.news
-      ? { text: [finding.news, ...linkTo(job, task)].join("\n\n") }
-      : { silent: true, text: `${last ? "Nothing new" : "First check"}: ${finding.summary}` };
+    guard = guardFor(job, task, env);
+    response = await fetchPage(guard, task, trusted?.conditions ?? {}, signal);
+    let next = response.status === 304 ? trusted : undefined;
+    let finding: Finding | undefined;
+    if (!next) {
+      checkStatus(response);
+      const digest = digestOf(response);
+      let seen = last?.digest === digest ? last.seen : undefined;
+      if (!seen) {
+        const history = { before: last?.seen, upgrading: last && !last.digest };
+        const forModel = job.written.kind !== "watch";
+        finding = await examine({ response, task, ...history, secrets: guard.secrets, forModel }, signal);
+        seen = finding.seen;
+      }
+      const conditions = conditionsOf(response);
+      const fetchedAt = Object.keys(conditions).length > 0 ? (trusted?.fetchedAt ?? startedAt) : undefined;
+      next = { fingerprint, seen, conditions, fetchedAt, digest };
+    }
+    const { news, flips } = calmFlips(last?.flips, finding ?? {}, startedAt);
+    const baseline: Baseline = { ...next, flips };
     // A baseline can be megabytes, so it is not written again while it stays the same.
-    return { output, evidence: evidence(), baseline: isDeepStrictEqual(baseline, last) ? undefined : baseline };
+    const same = isDeepStrictEqual(baseline, { fetchedAt: undefined, flips: undefined, ...last });
+    const kept = { evidence: evidence(), baseline: same ? undefined : baseline };
+    if (!news) return { ...kept, output: { silent: true, text: describeQuiet(finding, last) } };
+    const withLink = (text: string) => [text, ...linkTo(job, task)].join("\n\n");
+    return { ...kept, output: { text: withLink(news.text) }, fullText: news.whole && withLink(news.whole) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    // Whoever stopped the run says why.
-    return { output: { status: "error", text: context.signal.aborted ? "" : error.message }, evidence: evidence() };
+    // When the run was stopped, the code that stopped it gives the reason.
+    return { output: { status: "error", text: signal.aborted ? "" : error.message }, evidence: evidence() };
   }
 }
 
+function describeQuiet(finding: Finding | undefined, last: Baseline | undefined): string {
+  if (!finding) return "No change.";
+  return `${finding.news ? "Flipped again" : last ? "Nothing new" : "First check"}: ${finding.summary}`;
+}
+
 /** The start of what a new watch would read, with the permissions that a watch has by default. */
-export async function previewWatch(task: WatchTask, signal: AbortSignal): Promise<string> {
+export async function previewWatch(task: WatchTask, signal: AbortSignal, env: Environment = {}): Promise<string> {
   const allow: Allow = { read: true, interact: false, login: [], browser: "none", sites: [] };
-  const guard = guardFor({ allow, origin: "chat" }, task, {});
+  const guard = guardFor({ allow, origin: "chat" }, task, env);
   const response = await fetchPage(guard, task, {}, signal);
-  return (await examine({ response, task, secrets: guard.secrets, room: PHONE_ROOM }, signal)).preview;
+  checkStatus(response);
+  return (await examine({ response, task, secrets: guard.secrets }, signal)).preview;
 }
 
 /** The watch as it was written. It is the job's own task, or else the job's input. */
@@ -71,7 +100,7 @@ function writtenWatch({ written }: StoredJob): WatchTask | undefined {
 function fingerprintOf(job: StoredJob, task: WatchTask): string {
   const { url, select, json, feed, match, ignore, above, below } = task;
   const parts = [url, select, json, feed, match, ignore, above, below, writtenWatch(job)?.headers, job.allow.browser];
-  return sha256(JSON.stringify(parts), "hex");
+  return sha256(JSON.stringify(task.encoding ? [...parts, task.encoding] : parts), "hex");
 }
 
 function guardFor(job: Parameters<typeof reachOf>[0], task: WatchTask, env: Environment): Guard {
@@ -84,32 +113,40 @@ function guardFor(job: Parameters<typeof reachOf>[0], task: WatchTask, env: Envi
     const pair = Buffer.from(percentDecode(`${url.username}:${url.password}`));
     headers.unshift(["authorization", `Basic ${pair.toString("base64")}`]);
   }
-  return new Guard(reachOf(job, url), env, Object.fromEntries(headers));
+  return new Guard(reachOf(job, url), env, Object.fromEntries(headers), task.insecure);
 }
 
 function fetchPage(guard: Guard, task: WatchTask, conditions: Record<string, string>, signal: AbortSignal) {
-  // Without a Cache-Control of ours, fetch adds `no-cache` to a conditional request, and some sites then send all.
+  // A cache on the way must ask the site again.
   const headers = { "cache-control": "max-age=0", ...conditions };
   return visit(guard, { url: new URL(task.url), method: "GET", headers }, signal, task.select);
 }
 
+function checkStatus(response: WebResponse): void {
+  if (isSuccess(response)) return;
+  const name = process.getBuiltinModule("node:http").STATUS_CODES[response.status];
+  throw new UserError(`The site answered HTTP ${response.status}${name ? ` ${name}` : ""}.`);
+}
+
 function examine(comparison: Comparison, signal: AbortSignal): Promise<Finding> {
-  const { status } = comparison.response;
-  if (!isSuccess(comparison.response)) {
-    const { STATUS_CODES } = process.getBuiltinModule("node:http");
-    throw new UserError(`The site answered HTTP ${[status, STATUS_CODES[status] ?? []].flat().join(" ")}.`);
-  }
   return inThread<typeof compare>("watch/compare", comparison, signal);
 }
 
+/** Covers all that a reading depends on, so that a response with the same digest need not be parsed. */
+function digestOf({ url, headers, body }: WebResponse): string {
+  return sha256([url, headers["content-type"], headers["content-language"], sha256(body, "hex")].join(), "base64url");
+}
+
 /** An ETag is exact, while a date misses a second change within its second. */
-function conditionsOf({ headers }: WebResponse): Record<string, string> {
+function conditionsOf({ headers, stub }: WebResponse): Record<string, string> {
+  // They would be sent to the stub, which stays the same while the page changes.
+  if (stub) return {};
   if (headers.etag) return { "if-none-match": headers.etag };
   return headers["last-modified"] ? { "if-modified-since": headers["last-modified"] } : {};
 }
 
 /** The page's address, unless it may hold a secret or is not for people. */
-function linkTo(job: StoredJob, { url, feed, json }: WatchTask): string[] {
+function linkTo(job: StoredJob, { url, feed, json, select }: WatchTask): string[] {
   const { username, password } = new URL(url);
-  return url === writtenWatch(job)?.url && !(username || password || feed || json) ? [url] : [];
+  return url === writtenWatch(job)?.url && !(username || password || feed || (json && !select)) ? [url] : [];
 }

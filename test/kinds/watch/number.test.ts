@@ -17,6 +17,13 @@ test.each([
   ["−3.5 °C", -3.5],
   ["-$20", -20],
   ["Only 7.", 7],
+  ["–3 °C", -3],
+  ["€,99", 0.99],
+  ["4,500円", 4500],
+  ["￥１，２８０", 1280],
+  ["١٢٫٥ ر.س", 12.5],
+  ["12.750 KD", 12.75],
+  ["2.490,- kr", 2490],
   ["1e-7", 1e-7],
   ["$5\n$5.00", 5],
 ])("reads %j", (text, number) => {
@@ -32,8 +39,27 @@ test.each([
   ["Sold out", "is not one"],
   ["1.2k stars", "rounded"],
   ["$3 million", "rounded"],
+  ["£2.5m", "rounded"],
+  ["1,5 млн руб", "rounded"],
+  ["3万円", "rounded"],
 ])("does not guess at %j", (text, cause) => {
   expect(() => readNumber(text)).toThrow(cause);
+});
+
+test.each([
+  ["Rp 31.500", "en", 31500],
+  ["1.899,-", "en", 1899],
+  ["990,000 ₫", "vi", 990000],
+  ["1.899 €", "de", 1899],
+  ["1,899 €", "de", 1.899],
+  ["$3.499", "en", 3.499],
+  ["1.899 €", "en", undefined],
+  ["$ 31.500", "en", undefined],
+  ["52,300 руб", "ru", undefined],
+  ["$1,299", "de", undefined],
+])("reads %j under lang=%s as %s", (text, language, number) => {
+  if (number === undefined) expect(() => readNumber(text, language)).toThrow("could be");
+  else expect(readNumber(text, language)).toBe(number);
 });
 
 test("takes no notice of a language that is none", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readEntries, readLines } from "../../../src/kinds/watch/reading.ts";
+import { readLines } from "../../../src/kinds/watch/reading.ts";
 
 const responseOf = (body, type) => ({
   url: "https://a.example/feed",
@@ -7,8 +7,7 @@ const responseOf = (body, type) => ({
   headers: { "content-type": type },
   body: Buffer.from(body),
 });
-const linesOf = async (body, task = {}, type = "text/html") =>
-  (await readLines(responseOf(body, type), task, (text) => text)).lines;
+const linesOf = async (body, task = {}, type = "text/html") => readLines(responseOf(body, type), task).lines;
 const JSON_TEXT = JSON.stringify({ items: [{ z: 1, a: "x" }, { z: null }], "a.b": { none: [] } });
 
 test.each([
@@ -31,6 +30,8 @@ test.each([
   ["text/html; charset=windows-1251", Buffer.from([0xc4, 0xe0]), "Да"],
   ["text/html", Buffer.from("<meta charset=shift_jis>\x93\xfa", "latin1"), "日"],
   ["application/xml", Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><a>\xe9</a>', "latin1"), "é"],
+  ["application/xml", Buffer.from('\r\n <?xml version="1.0" encoding="ISO-8859-1"?><a>\xe9</a>', "latin1"), "é"],
+  ["text/html", Buffer.from(`<!--${"x".repeat(5000)}--><meta charset=latin1>\xe9`, "latin1"), "é"],
   ["text/plain", Buffer.from("\ufeffö", "utf16le"), "ö"],
   ["text/html", Buffer.from("ö€"), "ö€"],
 ])("decodes %s %#", async (type, body, text) => {
@@ -75,17 +76,36 @@ test.each([
 });
 
 test.each([
-  ["RSS", '<rss version="2.0"><channel><item><title>A &amp; B</title><link>/1</link></item></channel></rss>'],
+  ["YAML as octet-stream", "a: 1\nb: 2", "application/octet-stream", {}, ["a: 1", "b: 2"]],
+  ["CSV as a spreadsheet", "a,1\nb,2", "application/vnd.ms-excel", {}, ["a,1", "b,2"]],
+  ["text labelled JSON", '{"a":1}\n{"a":2}', "application/json", {}, ['{"a":1}', '{"a":2}']],
+  ["a long JSON number", '{"id":12345678901234567891}', "application/json", {}, ["id: 12345678901234567891"]],
+  ["a named encoding", Buffer.from([0xe9]), "text/plain; charset=utf-8", { encoding: "latin1" }, ["é"]],
   [
-    "Atom",
-    '<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>1</id><title type="html">A &amp;amp; &lt;i&gt;B&lt;/i&gt;</title><link rel="self" href="/x"/><link href="/1"/></entry></feed>',
+    "a selected link",
+    "<a href='/v2.zip?utm_source=x'>Get</a>",
+    "text/html",
+    { select: "a" },
+    ["Get <https://a.example/v2.zip>"],
   ],
+  ["a link that is only inside", "<p><a href=/v2.zip>Get</a>", "text/html", { select: "p" }, ["Get"]],
   [
-    "JSON Feed",
-    '{"version":"https://jsonfeed.org/version/1.1","title":"T","items":[{"id":"1","title":"A & B","url":"/1"}]}',
+    "a link under a pattern",
+    "<a href=/a>v1</a><a href=/b>x</a>",
+    "text/html",
+    { select: "a", match: ["1$"] },
+    ["v1 <https://a.example/a>"],
   ],
-])("reads %s", async (_, feed) => {
-  expect(await readEntries(responseOf(feed, "text/plain"), {}, (text) => text)).toMatchObject([
-    { title: "A & B", link: "https://a.example/1" },
-  ]);
+  ["a position", "<ul><li>a<li>b<li>c</ul>", "text/html", { select: "li:nth-child(2), li:last" }, ["b", "c"]],
+  ["a text test", "<p>a <b>x</b> y<p>b", "text/html", { select: "p:contains(x y)" }, ["a x y"]],
+  ["XML", "<a><B>1 &amp; <![CDATA[&amp;]]></B><c>2</c></a>", "text/xml", { select: "B" }, ["1 & &amp;"]],
+  [
+    "JSON-LD among other scripts",
+    '<script type="application/ld+json">{"a":1}</script><script type="application/ld+json">{"offers":{"price":"9.50"}}</script>',
+    "text/html",
+    { select: 'script[type="application/ld+json"]', json: "offers.price" },
+    ["9.50"],
+  ],
+])("reads %s", async (_, body, type, task, lines) => {
+  expect(await linesOf(body, task, type)).toEqual(lines);
 });

@@ -1,3 +1,4 @@
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { previewWatch, runWatch } from "../../../src/kinds/watch/watch.ts";
 import { contextOf, send, startSite, toStoredJob, typed } from "../../web/site.ts";
@@ -7,14 +8,14 @@ async function startWatch(options = {}, allow = {}, context = {}) {
   const site = await startSite();
   const task = { kind: "watch", url: `${site.url}/`, ...options };
   const memory = {};
-  async function check(page, changes = {}) {
+  async function check(page, changes = {}, run = {}) {
     site.pages["/"] = page;
     const execution = await runWatch(
       toStoredJob(task, allow),
       { ...task, ...changes },
-      contextOf({ memory, ...context }),
+      contextOf({ memory, ...context, ...run }),
     );
-    memory.baseline = execution.baseline ?? memory.baseline;
+    memory.baseline = execution.baseline ? JSON.parse(JSON.stringify(execution.baseline)) : memory.baseline;
     return execution;
   }
   async function posted(...pages) {
@@ -180,4 +181,149 @@ test("a secret from the URL that the page echoes is masked before a line is cut"
   const { output, baseline } = await check(echo, { url: `${site.url}/?k=${env.SHOP_KEY}` });
   expect(output.text).toContain("?k=[masked]");
   expect(JSON.stringify(baseline)).not.toContain("zq81");
+});
+
+const row = (...cells) => `<table><tr><td>${cells.join("<td>")}</table>`;
+const latin1 = (text) => typed("text/html", Buffer.from(text, "latin1"));
+
+test.each([
+  ["digits that move to another cell", {}, row(1, 23), row(12, 3), "- 1 23\n+ 12 3"],
+  ["letters that move to another cell", {}, row("A", "BC"), row("AB", "C"), "- A BC\n+ AB C"],
+  ["a mark that moves to another column", {}, row("Mon", "x", ""), row("Mon", "", "x"), "- Mon x ▫\n+ Mon ▫ x"],
+  ["a selected link", { select: "a" }, "<a href=/1.zip>Get</a>", "<a href=/2.zip>Get</a>", /\+ Get <.*\/2\.zip>/],
+  ["a price after the word token", {}, "Price per token: $0.0031", "Price per token: $0.0052", /\+ .*\$0\.0052/],
+  ["a masked value", {}, "Password: hunter2x", "Password: hunter3x", /changed:\n~ Password: \[masked\]$/],
+  ["a new order", {}, "<p>a<p>b<p>c", "<p>b<p>c<p>a", /^The same lines are in a new order/],
+  ["an unreadable byte", {}, latin1("caf\xe9"), latin1("caf\xe8"), /changed:\n~ caf.*encoding: /s],
+  [
+    "a threshold in an attribute",
+    { select: "meta", below: 200 },
+    "<html lang=de><meta content=240.000>",
+    "<html lang=de><meta content=140.000>",
+    /^Now 140,/,
+  ],
+])("posts %s, once", async (_, options, before, after, text) => {
+  const { posted } = await startWatch(options);
+  const news = typeof text === "string" ? text : expect.stringMatching(text);
+  expect(await posted(before, before, after, after)).toEqual(["quiet", "quiet", news, "quiet"]);
+});
+
+test.each([
+  ["minified markup", {}, "<b>One</b> <b>two</b>", "<b>One</b><b>two</b>"],
+  ["a new spacer cell", {}, row("a", "b"), row("a", "", "b")],
+  ["an unreadable byte on an ignored line", { ignore: ["^at"] }, latin1("\xe9<p>at \xe9"), latin1("\xe9<p>at \xe8")],
+  ["the same masked value in new markup", {}, "Password: hunter2x", "<p>Password: hunter2x"],
+])("is quiet about %s", async (_, options, before, after) => {
+  const { posted } = await startWatch(options);
+  expect(await posted(before, after)).toEqual(["quiet", "quiet"]);
+});
+
+test("does not take a price and its cents for one large number", async () => {
+  const { check } = await startWatch({ below: 30 });
+  const { output } = await check("<span>24</span><span class=cents>99</span>");
+  expect(output).toEqual({ status: "error", text: expect.stringContaining('"24 99" has several') });
+});
+
+test("says that a page flips, and is then quiet until a third version", async () => {
+  const { posted } = await startWatch();
+  expect(await posted(..."ABABABABC")).toEqual([
+    "quiet",
+    "- A\n+ B",
+    "- B\n+ A",
+    expect.stringMatching(/^- A\n\+ B\n\nThe page flips/),
+    ...Array(4).fill("quiet"),
+    "- B\n+ C",
+  ]);
+});
+
+test("tells where a flipping page has settled, and then posts its changes again", async () => {
+  const { posted } = await startWatch();
+  await posted(..."ABABA");
+  expect((await posted(..."A".repeat(10), "B")).filter((text) => text !== "quiet")).toEqual([
+    expect.stringMatching(/^- B\n\+ A\n\nThe page has stopped flipping/),
+    "- A\n+ B",
+  ]);
+});
+
+test.each([
+  ["by hand", { byHand: true }],
+  ["a day later", { startedAt: contextOf().startedAt + 86_400_000 }],
+])("fetches in full %s, though the site says that nothing has changed", async (_, run) => {
+  const { check } = await startWatch();
+  const stuck =
+    (text) =>
+    (response, { headers }) =>
+      headers["if-none-match"] ? send(304)(response) : send(200, { etag: '"1"' }, text)(response);
+  await check(stuck("A"));
+  expect(await check(stuck("B"))).toMatchObject({ output: { silent: true }, baseline: undefined });
+  expect((await check(stuck("B"), {}, run)).output.text).toContain("+ B");
+});
+
+test("neither reads nor stores a body that is the same", async () => {
+  const { check } = await startWatch();
+  await check("A");
+  expect(await check("A")).toMatchObject({ output: { text: "No change." }, baseline: undefined });
+});
+
+test.each([
+  ["gzip", gzipSync],
+  ["deflate", deflateSync],
+  ["deflate", deflateRawSync],
+  ["br", brotliCompressSync],
+])("reads a whole %s stream, and fails on half of one", async (coding, compress) => {
+  const { check } = await startWatch();
+  const whole = compress(Array.from({ length: 3000 }, (_, index) => `<p>Line ${index}`).join(""));
+  const page = (body) => send(200, { "content-encoding": coding }, body);
+  expect((await check(page(whole))).output.text).toBe("First check: 3,000 lines");
+  expect((await check(page(whole.subarray(0, whole.length / 2)))).output).toEqual({
+    status: "error",
+    text: expect.stringContaining("cut off"),
+  });
+});
+
+test.each([
+  ["a meta refresh", `<META content="0; URL='/real'" http-equiv=Refresh>Wait`, "Real"],
+  ["a Refresh header", send(200, { refresh: "1;url=/real" }, "Wait"), "Real"],
+  ["a page that reloads itself", '<meta http-equiv=refresh content="5; url=/">Mine', "Mine"],
+  ["a session's time-out", '<meta http-equiv=refresh content="900; url=/real">Mine', "Mine"],
+  ["a refresh in noscript", '<noscript><meta http-equiv=refresh content="0; url=/real"></noscript>Mine', "Mine"],
+  ["20 KB of headers", send(200, { "x-policy": "x".repeat(20_000) }, "Mine"), "Mine"],
+])("reads the right page after %s", async (_, page, text) => {
+  const { site, check } = await startWatch();
+  site.pages["/real"] = "Real";
+  expect((await check(page)).output.text).toBe(`First check: ${text}`);
+});
+
+test("keeps a redirect's cookie for that check alone", async () => {
+  const { site, posted } = await startWatch({ headers: { Cookie: "mine=1" } });
+  const gate =
+    (text) =>
+    (response, { headers }) =>
+      (headers.cookie.includes("seen") ? send(200, {}, text) : send(302, { location: "/", "set-cookie": "seen=1" }))(
+        response,
+      );
+  expect(await posted(gate("A"), gate("B"))).toEqual(["quiet", "- A\n+ B"]);
+  expect(site.visits.map(({ headers }) => headers.cookie)).toEqual([
+    "mine=1",
+    "mine=1; seen=1",
+    "mine=1",
+    "mine=1; seen=1",
+  ]);
+});
+
+test("sends a Host header", async () => {
+  const { site, check } = await startWatch({ headers: { Host: "shop.example" } });
+  await check("A");
+  expect(site.visits[0].headers.host).toBe("shop.example");
+});
+
+test.each([
+  ["entries", { feed: true }, feed(0), feed(...Array.from({ length: 150 }, (_, id) => `${"x".repeat(200)}${id}`))],
+  ["lines", {}, "Old", Array.from({ length: 150 }, (_, id) => `<p>x${id}`).join("")],
+])("keeps the %s that its message leaves out", async (_, options, before, after) => {
+  const { check } = await startWatch(options);
+  await check(before);
+  const { output, fullText } = await check(after);
+  expect(output.text).toMatch(/… and \d+ more/);
+  expect(fullText.match(/x\d+$/gm)).toHaveLength(150);
 });

@@ -1,0 +1,37 @@
+import { decodeXML } from "entities";
+import { Parser } from "htmlparser2";
+import { checkDepth, Element, NO_ATTRIBUTES } from "./tree.ts";
+
+/** Reads XML that need not be well formed. `unclosed` names the elements that were still open where the text ended. */
+export function parseXml(xml: string, decode: (text: string) => string = decodeXML) {
+  const root = new Element("");
+  const open = [root];
+  let current = root;
+  let inCdata = false;
+  const parser = new Parser(
+    {
+      onopentag(name, attributes) {
+        const names = Object.keys(attributes);
+        for (const key of names) attributes[key] = decode(attributes[key] ?? "");
+        current = current.append(new Element(name, names.length > 0 ? attributes : NO_ATTRIBUTES));
+        checkDepth(open.push(current));
+      },
+      onclosetag() {
+        if (open.length > 1) open.pop();
+        current = open.at(-1) ?? root;
+      },
+      ontext: (text) => current.addText(inCdata ? text : decode(text)),
+      oncdatastart() {
+        inCdata = true;
+      },
+      oncdataend() {
+        inCdata = false;
+      },
+    },
+    { xmlMode: true, decodeEntities: false },
+  );
+  parser.write(xml);
+  const unclosed = open.slice(1).map(({ name }) => name);
+  parser.end();
+  return { root, unclosed };
+}
