@@ -23,10 +23,10 @@ const holderPath = (store: string) => join(store, "bot.json");
 
 export function holderOf(store: string): Holder | undefined {
   try {
-    const { identity, startedAt } = JSON.parse(readFileSync(holderPath(store), "utf8"));
+    const { identity, startedAt, stopped } = JSON.parse(readFileSync(holderPath(store), "utf8"));
     return {
       pid: pidOf(identity),
-      running: isAlive(identity),
+      running: !stopped && isAlive(identity),
       startedAt,
       aliveAt: statSync(holderPath(store)).mtimeMs,
     };
@@ -49,13 +49,19 @@ export function lockHome(store: string, waitMs: number): HomeLock | undefined {
     if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
     throw error;
   }
+  let announced: object | undefined;
+  const note = (holder: object) => ignoringErrors(() => writeFileSync(holderPath(store), JSON.stringify(holder)));
   return {
-    announce: (now) =>
-      ignoringErrors(() =>
-        writeFileSync(holderPath(store), JSON.stringify({ identity: thisProcess(), startedAt: now })),
-      ),
+    announce(now) {
+      announced = { identity: thisProcess(), startedAt: now };
+      note(announced);
+    },
     signOfLife: (now) => ignoringErrors(() => utimesSync(holderPath(store), new Date(now), new Date(now))),
-    release: () => void database.close(),
+    release() {
+      // A program that embeds the bot may live on after it has stopped it.
+      if (announced) note({ ...announced, stopped: true });
+      database.close();
+    },
   };
 }
 

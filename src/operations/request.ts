@@ -6,10 +6,15 @@ import type { Delivery } from "../core/delivery.ts";
 import { UserError } from "../core/errors.ts";
 import type { Line, Page } from "../core/page.ts";
 import type { Core } from "../engine/core.ts";
+import { LedgerError } from "../ledger/sql.ts";
 import { createView } from "../ledger/view.ts";
 import type { PageNumber } from "../pages/paging.ts";
 import { type Snapshot, snapshotOf } from "../pages/snapshot.ts";
+import { sleep } from "../time/clock.ts";
 import { type Input, type Operation, readInput } from "./operation.ts";
+
+const LOCKED_TRIES = 4;
+const LOCKED_WAIT_MS = 500;
 
 /** Who asks for an operation, and from where. */
 export interface Context {
@@ -80,6 +85,22 @@ export function requestOf(context: Context): Request {
   return { ...context, id, snapshot: snapshotFor(context), pageNumber: "all" };
 }
 
+/**
+ * The bot waits only briefly for a locked ledger, since waiting blocks everything else. On a busy machine the command
+ * line can hold the lock for longer than that, so a request is tried a few times.
+ */
+export async function retryIfLocked<T>(core: Core, attempt: () => T | Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const code = error instanceof LedgerError && (error.cause as { code?: string } | undefined)?.code;
+      if (tries === LOCKED_TRIES || code !== "SQLITE_BUSY") throw error;
+      await sleep(core.clock, LOCKED_WAIT_MS);
+    }
+  }
+}
+
 /** Does an operation for a program. With a signal it also waits for the slow work, and gives the last answer. */
 export async function perform<Out>(
   operation: Operation<Input, Out>,
@@ -90,7 +111,8 @@ export async function perform<Out>(
   const input = readInput(operation, sent);
   const handler = await operation.load();
   const handle = () => handler(requestOf(context), input);
-  let answer = operation.effect === "write" ? context.core.ledger.write(handle) : handle();
+  const { core } = context;
+  let answer = operation.effect === "write" ? await retryIfLocked(core, () => core.ledger.write(handle)) : handle();
   async function keep(newer: Answer<Out>): Promise<boolean> {
     answer = newer;
     return true;

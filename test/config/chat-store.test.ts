@@ -39,7 +39,7 @@ test("what chat adds is in the catalog at once, and after a restart", () => {
   });
   expect(jobs.get("news").allow.sites).toEqual(["a.com"]);
   expect(owners.telegram).toEqual(["5", "7"]);
-  expect(channels.map(({ name }) => name)).toEqual(["ops", "me"]);
+  expect(channels.map(({ name }) => name)).toEqual(["me", "ops"]);
   expect(openHome(config.home, { env: { TELEGRAM_OWNERS: "5" } }).catalog).toEqual(config.catalog);
   expect(statSync(homePaths(config.home).chat).mode & 0o777).toBe(0o600);
 });
@@ -90,7 +90,7 @@ test("chat can repoint its own channel, but not one of jobs.yaml", () => {
   ])
     config.chat.nameChannel(name, `telegram:${id}`);
   expect(() => config.chat.nameChannel("ops", "telegram:1")).toThrow("jobs.yaml");
-  expect(config.catalog.channels.map(({ address }) => address)).toEqual(["discord:2", "telegram:3", "telegram:2"]);
+  expect(config.catalog.channels.map(({ address }) => address)).toEqual(["telegram:3", "discord:2", "telegram:2"]);
 });
 
 test("the owner's zone moves only the jobs that have no stated zone", () => {

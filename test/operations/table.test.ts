@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { createBot } from "../../src/index.ts";
 import { OPERATIONS, TABLE } from "../../src/operations/table.ts";
@@ -37,6 +38,8 @@ async function createStage() {
     await Promise.all([home.close(), telegram.close(), discord.close()]);
   });
   await bot.start();
+  const ledger = new Sqlite(home.ledger, { readonly: true });
+  onTestFinished(() => void ledger.close());
   let count = 0;
   const fresh = () => `j${++count}x`;
   function job(keys = {}) {
@@ -49,7 +52,7 @@ async function createStage() {
     return { job: id, run: `${(await bot.run(id)).runId}` };
   }
   return {
-    ...{ bot, home, telegram, discord, fresh, job, ran },
+    ...{ bot, home, ledger, telegram, discord, fresh, job, ran },
     url: /Listening on (\S+)/.exec(logs.join("\n"))[1],
     shop: `http://127.0.0.1:${shop.address().port}`,
     row: async (id) => (await bot.jobs()).find((row) => row.id === id),
@@ -118,7 +121,8 @@ const CASES = {
     given: async (stage) => ({ job: (await failed(stage)).job }),
     says: /✓ Acknowledged j/,
     data: { jobs: [expect.any(String)] },
-    isDone: ({ bot }, { job }) => /acknowledged/i.test(bot.runbook(job)),
+    isDone: ({ ledger }, { job }) =>
+      ledger.prepare("SELECT acknowledgedBy FROM incidents WHERE jobId = ?").pluck().get(job),
   },
   answer: {
     async given({ ran }) {
@@ -308,7 +312,7 @@ test("Discord's options, and the command line's arguments, are never joined and 
 
   await discord.say("/watch", { options: { url: `${shop}/a`, schedule: "0 9 * * *", below: 40 } });
   await discord.waitFor("Watch set");
-  expect(await named("/a")).toMatchObject({ schedule: "daily at 09:00" });
+  expect(await named("/a")).toMatchObject({ schedule: "daily at 09:00 (UTC)" });
   const { id } = await home.json("watch", `${shop}/b`, "--below", "40", "--schedule", "0 9 * * *");
   expect(bot.runbook(id)).toMatch(/daily at 09:00.*below.* 40/s);
 });

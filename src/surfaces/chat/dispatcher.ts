@@ -7,7 +7,7 @@ import type { Core } from "../../engine/core.ts";
 import { noteOwnerPresent } from "../../engine/presence.ts";
 import { LedgerError } from "../../ledger/sql.ts";
 import { shapeOf } from "../../operations/help.ts";
-import { type Answer, type Context, firstWord, snapshotFor, told } from "../../operations/request.ts";
+import { type Answer, type Context, firstWord, retryIfLocked, snapshotFor, told } from "../../operations/request.ts";
 import { MENU } from "../../operations/table.ts";
 import { cut } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
@@ -65,7 +65,7 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
   async function handle(adapter: Adapter, incoming: Incoming, moveOn: () => void): Promise<void> {
     const say = (reply: Answer) => respond({ core, adapter, incoming, stopping, onWait: moveOn }, reply);
     try {
-      const reply = await replyTo(incoming);
+      const reply = await retryIfLocked(core, () => replyTo(incoming));
       await say(reply);
       if (!reply.later) return;
       if (!reply.page) incoming.typing?.();
