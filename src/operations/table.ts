@@ -1,6 +1,7 @@
 // Every operation is declared here, once. Chat, the command line, HTTP and the library are loops over this table.
 import { z } from "zod";
 import type { Job } from "../core/job.ts";
+import { WARNING_KINDS } from "../core/warning.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
 import { zoneNames } from "../time/zone.ts";
@@ -130,9 +131,13 @@ export const OPERATIONS = {
     load: async () => (await controls()).resume,
   }),
   ack: writes({
-    summary: "Acknowledge an alert",
+    summary: "Acknowledge an alert or warning",
     input: { job: jobOrAll },
-    choices: { job: jobsThat(({ id }, { ledger }) => ledger.incident(id)) },
+    choices: {
+      job: jobsThat(
+        ({ id }, { ledger }) => ledger.incident(id) ?? WARNING_KINDS.some((kind) => ledger.warning(id, kind)?.active),
+      ),
+    },
     chat: { group: "Jobs" },
     cli: "<job>",
     http: "POST /jobs/:job/ack",
