@@ -6,7 +6,6 @@ jobs:
     prompt: |
       Read https://status.example.com and https://news.example.com.
       Give me at most five points that are new since the last run, each with its link.
-      Keep the links that you told me in your state, and do not repeat them.
     allow:
       sites: [status.example.com, news.example.com]
     budget: { tokens: 100000 }
