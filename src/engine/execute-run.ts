@@ -1,7 +1,7 @@
 import { errorMessage } from "../core/errors.ts";
-import type { RunInput } from "../core/execution.ts";
+import type { RunContext, RunInput } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
-import { failure, type Result } from "../core/result.ts";
+import { failure, type Result, type ToolCall } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { identify } from "../host/processes.ts";
 import { runJob } from "../kinds/run-job.ts";
@@ -9,6 +9,7 @@ import { plural } from "../text/text.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
+import { pastResultsFor } from "./past-results.ts";
 
 /**
  * Runs jobs on other machines. When `signal` aborts for a `shutdown`, the run is left going and the result is
@@ -44,20 +45,26 @@ export async function executeRun(
       question: run.input === null ? undefined : ledger.runs.lastQuestion(job.id),
       memory: ledger.memories.of(job.id),
       tokensLeft,
+      ...pastResultsFor(core, job),
     };
     if (job.worker) return await workers.run(job, ledger.runs.ticketOf(run.id), input, signal);
-    const onProcess = (pid: number) => noteProcess(core, run, pid);
-    return await runJob(job, { ...input, home, env, mask, signal, onProcess }, clock);
+    const onProcess = (pid: number) => note(core, () => ledger.runs.noteProcessGroup(run.id, identify(pid)));
+    const calls = new Set<ToolCall>();
+    const onToolCall = (call: ToolCall) => note(core, () => ledger.runs.noteToolCalls(run.id, [...calls.add(call)]));
+    const confirm: RunContext["confirm"] = async (...call) =>
+      (await import("./call-confirmation.ts")).confirmerFor(core, job, run)(...call);
+    return await runJob(job, { ...input, home, env, mask, signal, onProcess, onToolCall, confirm }, clock);
   } catch (error) {
     return failure("error", mask(errorMessage(error)));
   }
 }
 
-function noteProcess(core: Core, run: Run, pid: number): void {
+/** Writes down what recovery will need if this process dies during the run. */
+function note(core: Core, change: () => void): void {
   try {
-    core.ledger.write(() => core.ledger.runs.noteProcessGroup(run.id, identify(pid)));
+    core.ledger.write(change);
   } catch (error) {
-    // The run is on record, so it goes on even though its process could not be noted.
+    // The run is on record, so it goes on even though this could not be noted.
     core.trouble(error);
   }
 }
