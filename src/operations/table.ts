@@ -297,6 +297,18 @@ const CHAT_OPERATIONS = {
     chat: {},
     load: async () => (await reminders()).done,
   }),
+  allow: writes({
+    summary: "Confirm a tool call",
+    input: { call: text("The code in its request") },
+    chat: {},
+    load: async () => (await import("./tool-calls.ts")).allow,
+  }),
+  deny: writes({
+    summary: "Decline a tool call",
+    input: { call: text("The code in its request") },
+    chat: { neverTooOld: true },
+    load: async () => (await import("./tool-calls.ts")).deny,
+  }),
   snooze: writes({
     summary: "Put off a reminder",
     input: { run: text("Its number"), duration: length("10m") },
