@@ -29,7 +29,7 @@ test("a crash before a command's process is on record leaves the command unstart
   const { home } = await createStage("jobs:\n");
   const crash = `import { runCommand } from "${new URL("../../dist/src/kinds/command/command.js", import.meta.url)}";
     const onProcess = (pid) => console.log(pid) ?? process.kill(process.pid, "SIGKILL");
-    runCommand({ id: "a" }, { command: ": > started" }, { home: ".", slot: 0, memory: {}, onProcess });`;
+    runCommand({ id: "a" }, { command: ": > started" }, { home: ".", env: {}, slot: 0, memory: {}, onProcess });`;
   const { stdout } = await home.node(["--input-type=module", "-e", crash]).exited;
   expect(stdout).toMatch(/^\d+\n$/);
   await until(() => !isAlive(identify(Number(stdout))));
