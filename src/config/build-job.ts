@@ -7,8 +7,8 @@ import { parseSchedule } from "../time/parse-schedule.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { FOREVER, MINUTE_MS } from "../time/units.ts";
 import { parseZone } from "../time/zone.ts";
-import type { JobKeys } from "./job-schema.ts";
-import { at, type Path, refuse } from "./problems.ts";
+import { type JobDefinition, type JobKeys, programJobSchema } from "./job-schema.ts";
+import { at, type Path, refuse, validate } from "./problems.ts";
 import { defined, parseId, parseMentions, parseSite } from "./values.ts";
 
 const HEARTBEAT: Schedule = { kind: "interval", everyMs: 30 * MINUTE_MS };
@@ -64,6 +64,12 @@ export function buildJob(keys: JobKeys, source: Source): Job {
   });
   kind.check?.(task, job);
   return job;
+}
+
+/** A job that an embedding program defines. Nothing in it is expanded. */
+export function libraryJob({ id, ...keys }: JobDefinition, timezone: string): Job {
+  if (typeof id !== "string") refuse([], 'A job needs an "id".');
+  return at([id], () => buildJob(validate(programJobSchema, keys), { id, origin: "library", timezone, keys }));
 }
 
 function storable(task: Task): Written {

@@ -7,7 +7,7 @@ import { parseId } from "./values.ts";
 
 /** Reads `platform:target`. No error quotes the target, which can be a secret. */
 export function parseChannel(name: string, address: string, extraPlatforms: readonly string[]): Channel {
-  // Keys that are numbers lose their order, and the first channel is the default.
+  // JavaScript sorts keys that are numbers ahead of the rest, which could change the default channel.
   if (/^\d+$/.test(parseId(name))) throw new UserError("A channel's name needs a letter.");
   const [start = "", ...rest] = address.split(":");
   const target = rest.join(":").trim();
@@ -22,7 +22,7 @@ export function parseChannel(name: string, address: string, extraPlatforms: read
   return channelAt(platform, target, name, form.secret);
 }
 
-/** Refuses a name in `to` that is no channel's. `me` may be yet to be paired, and the terminal is always there. */
+/** Refuses an unknown name in `to`. `me` is accepted before any chat is paired, and the terminal always exists. */
 export function checkRecipients(to: readonly string[], names: ReadonlySet<string>): void {
   for (const [index, name] of to.entries()) {
     if (names.has(name) || name === "me" || name === TERMINAL.name) continue;

@@ -4,7 +4,7 @@ import type { SyncAdapter } from "lowdb";
 import type writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { errorMessage, UserError } from "../core/errors.ts";
-import { KINDS } from "../kinds/kinds.ts";
+import { type ChatKeys, KINDS } from "../kinds/kinds.ts";
 import { chatText, section, text } from "./fields.ts";
 import { ensureStore, homePaths } from "./home.ts";
 import { validate } from "./problems.ts";
@@ -13,22 +13,8 @@ import { readTextFile } from "./text-file.ts";
 const VERSION = 1;
 const MAX_CHAT_MIB = 64;
 
-interface ChatJobBase {
-  id: string;
-  name: string;
-  createdAt: number;
-  timezone: string;
-  schedule: string;
-  /** A channel's name, or a `platform:target` address. */
-  to: string;
-}
-
-/** A job made in chat. It has no key that can hold a command, and its text is never expanded. */
-export type ChatJob = ChatJobBase &
-  ({ message: string } | { watch: { url: string; select?: string } } | { prompt: string; sites?: string[] });
-
 /** The keys that say what a job does. A kind that cannot be made in chat adds none. */
-const taskKeys: object = Object.assign({}, ...KINDS.map(({ chat }) => chat?.keys));
+const taskKeys: ChatKeys = Object.assign({}, ...KINDS.map(({ chat }) => chat?.keys));
 
 export const chatJobSchema = section({
   id: text,
@@ -36,10 +22,14 @@ export const chatJobSchema = section({
   createdAt: z.number(),
   timezone: text,
   schedule: text,
+  /** A channel's name, or a `platform:target` address. */
   to: text,
   ...taskKeys,
   sites: z.array(text).optional(),
 });
+
+/** A job made in chat. It has no key that can hold a command, and its text is never expanded. */
+export type ChatJob = z.output<typeof chatJobSchema>;
 
 const chatSchema = section({
   version: z.literal(VERSION),
@@ -81,12 +71,12 @@ function read(home: string): ChatData | null {
 function write(home: string, data: ChatData): void {
   const { chat, store } = homePaths(home);
   const source = `${JSON.stringify(data, null, 2)}\n`;
-  // Required here, since most starts and every reading command never write.
+  // The library is loaded here because most processes never write this file.
   const atomic: typeof writeFileAtomic = createRequire(import.meta.url)("write-file-atomic");
   try {
     if (Buffer.byteLength(source) > MAX_CHAT_MIB * 2 ** 20) throw new Error(`it would pass ${MAX_CHAT_MIB} MiB`);
     ensureStore(home);
-    // The library takes a short write, as on a full disk, for a whole one; writeFileSync does not.
+    // On a full disk the library mistakes a partial write for a complete one, so writeFileSync does the writing.
     atomic.sync(chat, "", { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, source) });
     syncFolder(store);
   } catch (error) {

@@ -28,12 +28,12 @@ export interface ChatStore {
   refresh(): void;
   /** Saves the file again after it was deleted. */
   writeBack(): void;
-  /** Does nothing when this very job is there already. */
+  /** Does nothing when an identical job exists already. */
   addJob(job: ChatJob): void;
-  /** Skips an id that is not of a job made in chat. */
+  /** Ignores the id of any job that was not made in chat. */
   removeJobs(ids: readonly string[]): void;
   addOwner(platform: string, userId: string): void;
-  /** Names a `platform:target` address, or points a name given in chat at another. */
+  /** Gives a name to a `platform:target` address. If chat gave that name before, it moves to the new address. */
   nameChannel(name: string, address: string): void;
   setTimezone(zone: string): void;
 }
@@ -55,11 +55,12 @@ interface Host {
   changed(before: ChatState): void;
 }
 
-function jobOf({ id, createdAt, to, sites, ...keys }: ChatData["jobs"][number]): Job {
+/** Builds the job without saving it. Throws a UserError when its keys are wrong. */
+export function buildChatJob({ id, createdAt, to, sites, ...keys }: ChatJob): Job {
   return buildJob({ ...keys, to: [to], allow: { sites } }, { id, origin: "chat", createdAt, timezone: keys.timezone });
 }
 
-/** A job's `to` is stored with each run and shown on pages. */
+/** Refuses a secret address, because a job's `to` is stored with each run and shown on pages. */
 function checkAddress(written: string, platforms: readonly string[]): void {
   const { target, address } = parseChannel("to", written, platforms);
   if (!address.endsWith(target)) throw new UserError("This address is a secret. Use a channel's name.");
@@ -71,7 +72,7 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
   const built = new WeakMap<object, Job>();
 
   function stateOf({ timezone, owners, channels, jobs }: ChatData): ChatState {
-    for (const job of jobs) if (!built.has(job)) built.set(job, jobOf(job));
+    for (const job of jobs) if (!built.has(job)) built.set(job, buildChatJob(job));
     return {
       timezone: timezone && parseZone(timezone),
       owners,
@@ -142,7 +143,7 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       refresh();
       const job = validate(chatJobSchema, definition);
       const existing = state.jobs.get(job.id.toLowerCase());
-      if (existing && isDeepStrictEqual(existing, jobOf({ ...job, createdAt: existing.createdAt ?? 0 }))) return;
+      if (existing && isDeepStrictEqual(existing, buildChatJob({ ...job, createdAt: existing.createdAt ?? 0 }))) return;
       const owner = existing ? "another job made in chat" : host.ownerOf(job.id);
       if (owner) throw new UserError(`The id "${job.id}" is taken by ${owner}.`);
       if (state.jobs.size >= MAX_CHAT_JOBS) {

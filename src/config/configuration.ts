@@ -8,13 +8,13 @@ import type { Mask } from "../secrets/mask.ts";
 import { hostZone } from "../time/zone.ts";
 import type { ToolDefinition } from "../tools/definition.ts";
 import { checkTools, withTools } from "../tools/grant.ts";
+import { libraryJob } from "./build-job.ts";
 import { checkRecipients } from "./channels.ts";
 import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment } from "./environment.ts";
 import { homePaths } from "./home.ts";
 import type { JobDefinition } from "./job-schema.ts";
 import { type JobsFile, parseJobsFile, readJobsSource, readSettings } from "./jobs-file.ts";
-import { libraryJob } from "./library-job.ts";
 import { at } from "./problems.ts";
 import type { Program } from "./program-file.ts";
 import { reloadOnSave } from "./reload.ts";
@@ -25,7 +25,7 @@ export type { JobDefinition };
 
 export interface ConfigurationOptions {
   home: string;
-  /** Stands for the real environment. */
+  /** Used in place of `process.env`. */
   env?: Environment;
   now(): number;
   /** Reads no other job of `jobs.yaml`, so that a mistake in one of them does no harm. */
@@ -57,14 +57,14 @@ class Configuration {
   readonly environment: BotEnvironment;
   readonly chat: ChatStore;
   readonly program?: Program;
-  /** Always the same function, over the secrets known at each call. */
+  /** This function can be kept: it also masks the secrets that a later reload brings. */
   readonly mask: Mask;
 
   readonly #options: ConfigurationOptions;
   readonly #secrets: ReturnType<typeof collectSecrets>;
   readonly #chatState: () => ChatState;
   readonly #listeners = new Set<() => void>();
-  /** Like `#fileJobs`, by lower-case id. */
+  /** The embedding program's jobs. This map and `#fileJobs` are keyed by lower-case id. */
   readonly #library = new Map<string, { definition: JobDefinition; job: Job }>();
   #fileJobs = new Map<string, Job>();
   #file: JobsFile = { channels: [], tools: [], jobs: [] };
@@ -96,7 +96,7 @@ class Configuration {
     this.#load(readJobsSource(homePaths(this.home).jobs) ?? "");
   }
 
-  /** The same object until something changes. A job that has not changed is the same object in the next one. */
+  /** A change makes a new catalog object. Unchanged jobs keep their objects, so callers can compare them with `===`. */
   get catalog(): Catalog {
     this.#catalog ??= this.#buildCatalog();
     return this.#catalog;
@@ -122,7 +122,7 @@ class Configuration {
     this.#announceSoon();
   }
 
-  /** Says whether `addJob` had added such a job. */
+  /** Removes a job that `addJob` added, and returns whether there was one. */
   removeJob(id: string): boolean {
     const removed = this.#library.delete(id.toLowerCase());
     if (removed) this.#announceSoon();
@@ -135,7 +135,7 @@ class Configuration {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Reloads `jobs.yaml` on each save. A bad one keeps the last good jobs, and is told once. */
+  /** Reloads `jobs.yaml` on each save. After a bad save the last good jobs stay, and `onError` is called once. */
   watch({ onError }: { onError(message: string): void }): () => void {
     const load = (source: string) => {
       this.#load(source);
@@ -191,7 +191,7 @@ class Configuration {
     return this.#library.has(id.toLowerCase()) ? "a job that the program added" : undefined;
   }
 
-  /** For a job that states none. Chat never moves a job off a zone that was written down. */
+  /** The zone of a job that names none. The zone in jobs.yaml wins over the one set in chat. */
   #zone(): string {
     return this.#file.timezone ?? this.#chatState().timezone ?? hostZone();
   }

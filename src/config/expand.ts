@@ -1,12 +1,12 @@
 import type { Environment } from "../core/execution.ts";
 import { type Path, refuse } from "./problems.ts";
 
-/** Nothing that the schema accepts lies deeper. */
+/** The schema accepts no key deeper than this, so there is no need to look further. */
 const DEEPEST_KEY = 6;
 
 /**
  * Replaces each `${NAME}` in the strings whose dotted path is `wanted`; `$${` stands for a literal `${`.
- * What holds no name is returned as the same object.
+ * A value in which nothing was replaced is returned as the same object.
  */
 export function expand(
   value: unknown,

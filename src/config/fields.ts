@@ -42,7 +42,7 @@ export const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "Write a header'
 /** Text that was typed in chat. */
 export const chatText = text.max(16_000);
 
-/** A mapping with these keys only. Its error lists them, from which the nearest is offered. */
+/** A mapping with these keys only. Its error message lists them, so that `validate` can suggest the nearest. */
 export function section<T extends z.ZodRawShape>(shape: T) {
   return z.strictObject(shape, { error: () => Object.keys(shape).join(", ") });
 }

@@ -1,11 +1,6 @@
 import { z } from "zod";
-import { type DeclaredKind, KINDS } from "../kinds/kinds.ts";
+import { KINDS, type KindKeys } from "../kinds/kinds.ts";
 import { choice, count, flag, header, key, list, loose, number, section, text, texts, variable } from "./fields.ts";
-
-type Intersection<Union> = (Union extends unknown ? (one: Union) => void : never) extends (all: infer All) => void
-  ? All
-  : never;
-type KindKeys = Intersection<DeclaredKind["keys"]>;
 
 const keysOf = (kinds: typeof KINDS): KindKeys => Object.assign({}, ...kinds.map(({ keys }) => keys));
 

@@ -23,7 +23,7 @@ const MAX_FILE_MIB = 8;
 const MAX_JOBS = 20_000;
 const MAX_PROBLEMS = 10;
 
-/** These keys are only ever shown. */
+/** These keys are only shown to people, so expanding them could only leak a secret. */
 const NEVER_EXPANDED = /^(name|description|recovery)$/;
 const SITE = /^allow\.(sites(\.\d+)?|login(\.\d+)?\.site)$/;
 
@@ -47,14 +47,14 @@ export interface JobsFile extends StatedSettings {
   jobs: Job[];
 }
 
-/** What lies outside the file and bears on it. */
+/** What the reader of the file needs to know from outside it. */
 interface Surroundings {
   env: Environment;
   platforms: readonly string[];
   /** An embedding program's settings, which win over the file's. */
   overrides: StatedSettings;
   pairedNames: string[];
-  /** For jobs, when no zone is stated. */
+  /** The zone of the jobs when the file names none. */
   fallbackZone(): string;
   /** Says where an id is in use outside the file. */
   ownerOf(id: string): string | undefined;

@@ -10,7 +10,7 @@ export interface Problem {
   message: string;
 }
 
-/** Faults in a definition, each with the keys that lead to it, from which a file's reader finds the line. */
+/** Mistakes in the configuration. Each has the path of keys that leads to it, which gives its line in the file. */
 export class Problems extends UserError {
   readonly list: Problem[];
 
@@ -29,14 +29,14 @@ export function refuse(path: Path, message: string): never {
   throw new Problems([{ path, message }]);
 }
 
-/** What `error` says is wrong, placed under `path`. A fault of ours is thrown on. */
+/** The problems in a UserError, with `path` put before their own paths. Any other error is a bug, and is rethrown. */
 export function problemsOf(error: unknown, path: Path = []): Problem[] {
   if (error instanceof Problems) return error.list.map((one) => ({ ...one, path: [...path, ...one.path] }));
   if (error instanceof UserError) return [{ path, message: error.message }];
   throw error;
 }
 
-/** Runs `read`, placing whatever it refuses under `path`. */
+/** Runs `read`, and puts `path` before the path of each problem that it throws. */
 export function at<T>(path: Path, read: () => T): T {
   try {
     return read();
@@ -69,14 +69,22 @@ function explain(issue: z.core.$ZodIssue, parent: Path): Problem[] {
     return issue.keys.slice(0, 20).map((key) => ({ path: [...path, key], message: unknownKey(key, known) }));
   }
   if (issue.code === "invalid_union" && issue.input !== null) {
-    // The form that was meant is of the right type and has the fewest faults.
-    const forms = issue.errors.filter((form) => !form.some((one) => one.code === "invalid_type" && !one.path.length));
+    // A key can take several forms. We explain the one of the right type that has the fewest problems.
+    const forms = issue.errors.filter((form) => !form.some(isWrongType));
     const readings = (forms.length > 0 ? forms : issue.errors.slice(0, 1)).map((form) =>
       form.flatMap((one) => explain(one, path)),
     );
     return readings.sort((a, b) => a.length - b.length)[0] ?? [];
   }
   return [{ path, message: causeOf(issue) }];
+}
+
+/** Whether the value as a whole is of a type that this form, or each form within it, does not take. */
+function isWrongType(issue: z.core.$ZodIssue): boolean {
+  if (issue.path.length > 0) return false;
+  return issue.code === "invalid_union"
+    ? issue.errors.every((form) => form.some(isWrongType))
+    : issue.code === "invalid_type";
 }
 
 function causeOf(issue: z.core.$ZodIssue): string {

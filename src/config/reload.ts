@@ -9,7 +9,7 @@ interface Reloader {
   onError(message: string): void;
 }
 
-/** Loads each new text of `jobs.yaml`. Until a good one comes, each problem is told once. */
+/** Loads each new text of `jobs.yaml`. While the file stays bad, each problem is reported only once. */
 export function reloadOnSave(path: string, { loaded, load, onError }: Reloader): () => void {
   const told = new Set<string>();
 

@@ -29,7 +29,7 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
   return {
     mask,
     addTool,
-    /** Takes `$NAME` too, which the shell expands in a command. */
+    /** Adds the value of each secret variable that the text names. `$NAME` counts too, since a shell expands it. */
     addNamedIn(source: string): void {
       for (const [, name = ""] of source.matchAll(/\$\{?([A-Za-z_]\w*)/g)) if (isSecretName(name)) add(env[name]);
     },

@@ -3,7 +3,7 @@ import { errorMessage, UserError } from "../core/errors.ts";
 import { MAX_ID_LENGTH } from "../core/job.ts";
 import { isSecretName } from "../secrets/mask.ts";
 
-// Parsers of single values. A value that can hold a secret is never quoted.
+// Parsers of single values. Their errors never quote a value that can hold a secret.
 
 export const ID_PATTERN = new RegExp(`^[A-Za-z0-9][\\w.-]{0,${MAX_ID_LENGTH - 1}}$`);
 
@@ -19,8 +19,6 @@ export function parseId(text: string): string {
     `Use up to ${MAX_ID_LENGTH} letters (a-z), digits, "-", "_" or ".", starting with a letter or digit, as in "${example}".`,
   );
 }
-
-export { parseUrl } from "../core/settings.ts";
 
 /** `host`, `host:port` or `*.host`, with the host spelled as a parsed URL spells it. */
 export function parseSite(text: string): string {

@@ -12,7 +12,7 @@ import type { BotEnvironment } from "./environment.ts";
 
 const MOST_RUNS_CHECKED = 10_000;
 
-/** What loads, yet will not work as its owner is likely to expect. */
+/** Warnings about a configuration that is valid but will probably not do what its owner expects. */
 export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: number, home: string): string[] {
   const jobs = [...catalog.jobs.values()].filter((job) => job.enabled);
   return [
@@ -60,7 +60,7 @@ function overBudget({ schedule, timezone, budget: { runs } }: Job, now: number) 
   return `is due more often than its budget of ${plural(runs, "run")} a day. Raise budget.runs, or run it less often.`;
 }
 
-/** These are no errors, since a file or a job from chat can come and go while jobs.yaml stays the same. */
+/** These are only warnings, since a file or a job from chat can come and go while jobs.yaml stays the same. */
 function unmetNeeds(job: Job, catalog: Catalog, home: string): string[] {
   const { needs } = kindOf(job);
   if (!needs) return [];

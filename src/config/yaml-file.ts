@@ -27,7 +27,7 @@ type Fail = (offset: number, message: string) => never;
 export interface YamlFile {
   /** Mappings, lists, null, and every other scalar as the text that was typed. */
   value: unknown;
-  /** The line of the deepest key of `path` that is there. */
+  /** The line of the last key of `path` that exists in the file. */
   lineOf(path: Path): number;
 }
 
@@ -125,7 +125,7 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
     return inherited ? Object.assign(inherited, own) : own;
   }
 
-  /** Of several mappings, the first wins. */
+  /** The keys that `<<` brings in. When several mappings have the same key, the first wins. */
   function merged(value: unknown, start: number): object {
     const sources = [value].flat();
     if (!sources.every(isMapping)) fail(start, "<< takes the alias of a mapping, as in <<: *defaults.");

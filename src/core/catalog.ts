@@ -5,7 +5,7 @@ import { UserError } from "./errors.ts";
 import type { Job, StoredJob } from "./job.ts";
 
 export interface Channel {
-  /** A chat that has no name goes by its address. */
+  /** For a chat that was given no name, this is its address. */
   name: string;
   platform: string;
   /** What the adapter sends to. It can be a secret, so it is never stored or shown. */

@@ -12,9 +12,6 @@ export type Written<T extends Task = Task> = {
   [Key in keyof T as T[Key] extends CallableFunction ? never : Key]: T[Key];
 };
 
-export type CommandTask = Tasks["command"];
-export type WatchTask = Tasks["watch"];
-
 /** The environment variable `env` is sent in `header`, to `site` alone. */
 export interface Login {
   site: string;
@@ -34,14 +31,17 @@ export interface Allow {
   writtenAs?: [site: string, written: string][];
 }
 
-/** For each local day. */
+/** Limits that start afresh each day, in the job's zone. */
 export interface Budget {
   runs?: number;
   tokens?: number;
   minutes?: number;
 }
 
-/** All of a job that is safe to store and show. Each run keeps a copy. */
+/**
+ * The part of a job that is safe to store and show. Each run keeps a copy. A copy from an earlier version lacks the
+ * fields that were added since, so a new field must be optional.
+ */
 export interface StoredJob {
   id: string;
   name: string;

@@ -40,7 +40,7 @@ export function isOnSite(url: URL, site: string): boolean {
   return wildcard ? url.hostname.endsWith(`.${hostname}`) : url.hostname === hostname;
 }
 
-/** Why a request may not be made, judged before its host is looked up. */
+/** Why a request is not allowed, if it is not. This is decided from the URL alone, before the host is looked up. */
 export function refusalOf(reach: Reach, method: string, url: URL): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:") return "only http and https are allowed";
   const isOpen = (site: string) => (site === ANY_SITE ? method === "GET" : isOnSite(url, site));

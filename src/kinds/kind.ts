@@ -10,7 +10,7 @@ export type KeysOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
  * Everything that the rest of the program knows about one kind of job. Every declaration is loaded at each start,
  * so it must import nothing heavy.
  */
-export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.ZodRawShape> {
+export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.ZodRawShape, ChatShape = unknown> {
   name: T["kind"];
   /**
    * The keys that this kind adds to a job, all optional. A job that has the first of them is of this kind.
@@ -21,8 +21,15 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   keys: Shape;
   /** Only a program can give these keys. They are not offered in jobs.yaml. */
   programOnly?: boolean;
-  /** How such a job is made in chat: the keys that chat.json may hold for it, and the title that confirms it. */
-  chat?: { keys: z.ZodRawShape; title: string };
+  /** Only a kind that can be made in chat has this. */
+  chat?: {
+    /** The keys that such a job may have. None of them may run a command. */
+    keys: ChatShape;
+    /** The title of the message that confirms it. */
+    title: string;
+    /** The words from which its name is made. Default: the first text that `describe` gives. */
+    subject?(task: T): string;
+  };
 
   toTask(keys: KeysOf<Shape>): T;
   /** Refuses what the schema cannot. Every `${NAME}` is expanded by now. */

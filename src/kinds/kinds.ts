@@ -9,8 +9,15 @@ import { watchKind } from "./watch/declaration.ts";
 
 const DECLARED = [commandKind, messageKind, watchKind, promptKind, expectKind, functionKind] as const;
 
-/** The union of the declarations' exact types, from which the types of a job's keys are derived. */
-export type DeclaredKind = (typeof DECLARED)[number];
+type Declared = (typeof DECLARED)[number];
+type Intersection<Union> = (Union extends unknown ? (one: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+type ChatKeysOf<Kind> = Kind extends { chat?: { keys: infer Keys extends object } } ? Keys : never;
+
+/** The types of the keys of all kinds together, and of those that a job made in chat may have. */
+export type KindKeys = Intersection<Declared["keys"]>;
+export type ChatKeys = Intersection<ChatKeysOf<Declared>>;
 
 export const KINDS: readonly JobKind[] = DECLARED;
 

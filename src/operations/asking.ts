@@ -1,3 +1,4 @@
+import { buildChatJob } from "../config/chat-store.ts";
 import { UserError } from "../core/errors.ts";
 import { hold } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
@@ -13,7 +14,7 @@ import { pageToText } from "../text/plain-page.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { usingChatTools } from "../tools/for-chat.ts";
 import { withTools } from "../tools/grant.ts";
-import { chatJobOf, type Draft, jobCard, preview } from "./chat-jobs.ts";
+import { chatJobOf, type Draft, jobCard } from "./chat-jobs.ts";
 import { askFirst } from "./confirmation.ts";
 import { type Answer, chatOf, type Request, repliedTo, type Say, snapshotFor, told } from "./request.ts";
 import { watchDraft } from "./watching.ts";
@@ -90,7 +91,7 @@ function cardOf(request: Request, proposal: Proposal, index: number): Answer {
   }
   const job = chatJobOf(request, draftOf(request, proposal), `${request.id} ${index}`);
   const title = `Make this ${proposal.kind === "prompt" ? "prompt job" : proposal.kind}?`;
-  const equipped = withTools(preview(job), request.config.tools);
+  const equipped = withTools(buildChatJob(job), request.config.tools);
   return askFirst(request, { job }, jobCard(request, equipped, title, { label: "Posts", value: "in this chat" }));
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { buildJob } from "../config/build-job.ts";
-import type { ChatJob } from "../config/chat-store.ts";
+import { kindOfKeys } from "../config/build-job.ts";
+import { buildChatJob, type ChatJob } from "../config/chat-store.ts";
 import { type Channel, channelsOf } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
@@ -24,11 +24,7 @@ export type JobRow = ReturnType<typeof jobRow>;
 export type ChatWatch = Pick<WatchTask, "url" | "select" | "json" | "feed" | "above" | "below">;
 
 /** What an operation can make a job do. It has no key for a command, so no surface can make one. */
-export type Draft = { schedule: string } & (
-  | { message: string }
-  | { watch: ChatWatch }
-  | { prompt: string; sites?: string[] }
-);
+export type Draft = Omit<ChatJob, "id" | "name" | "createdAt" | "timezone" | "to">;
 
 const SUFFIX_LENGTH = 4;
 
@@ -45,20 +41,15 @@ export function chatJobOf(request: Request, draft: Draft, seed: string, channel?
   const to = (channel ? findChannel(snapshot, channel) : (usual as Channel)).name;
   const job = { ...draft, name, createdAt: snapshot.now, timezone: snapshot.timezone, to };
   const short = { ...job, id: `${word}-${hash.slice(-SUFFIX_LENGTH)}` };
-  const [taken, built] = [core.catalog().jobs.get(short.id), preview(short)];
+  const [taken, built] = [core.catalog().jobs.get(short.id), buildChatJob(short)];
   const isFree = !taken || isDeepStrictEqual([taken.written, taken.to], [built.written, built.to]);
   return isFree ? short : { ...job, id: `${word}-${hash.slice(-3 * SUFFIX_LENGTH)}` };
 }
 
 function subjectOf(draft: Draft): string {
-  if ("message" in draft) return draft.message;
-  return "prompt" in draft ? draft.prompt : draft.watch.url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, "");
-}
-
-/** The job as it would be, without making it. Throws a UserError when it cannot be. */
-export function preview({ id, createdAt, to, ...keys }: ChatJob): Job {
-  const allow = { sites: "sites" in keys ? keys.sites : undefined };
-  return buildJob({ ...keys, to: [to], allow }, { id, origin: "chat", createdAt, timezone: keys.timezone });
+  const kind = kindOfKeys(draft);
+  const task = kind.toTask(draft);
+  return kind.chat?.subject?.(task) ?? kind.describe(task).code[0] ?? "";
 }
 
 /** On disk when it returns. A job that a crash left made but unconfirmed is kept as it is. */
@@ -66,7 +57,7 @@ export function createJob({ core, config }: Request, job: ChatJob): Job {
   return act(core, (now) => {
     const made = core.catalog().jobs.get(job.id);
     if (made) return made;
-    const built = preview({ ...job, createdAt: now });
+    const built = buildChatJob({ ...job, createdAt: now });
     timesOf(built, now);
     config.chat.addJob({ ...job, createdAt: now });
     return withTools(built, config.tools);

@@ -1,9 +1,10 @@
+import { buildChatJob } from "../config/chat-store.ts";
 import { UserError } from "../core/errors.ts";
 import type { WatchTask } from "../kinds/watch/declaration.ts";
 import { withDeadline } from "../net/network.ts";
 import { head } from "../text/text.ts";
 import { SECOND_MS } from "../time/units.ts";
-import { type ChatWatch, chatJobOf, confirmationOf, createJob, type Draft, type JobRow, preview } from "./chat-jobs.ts";
+import { type ChatWatch, chatJobOf, confirmationOf, createJob, type Draft, type JobRow } from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
 
@@ -55,7 +56,7 @@ export function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<Wat
 /** The job is made only once its page has been read, so that a wrong selector shows now and not as an alert. */
 export function watch(request: Request, { channel, ...input }: WatchInput): Answer<JobRow> {
   const job = chatJobOf(request, watchDraft(input), request.id, channel);
-  const task = preview(job).task as WatchTask;
+  const task = buildChatJob(job).task as WatchTask;
   return {
     async later(say, stopping) {
       const { clock, env, mask } = request.core;

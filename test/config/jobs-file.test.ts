@@ -244,3 +244,19 @@ test("a URL given directly as a prompt's input is expanded as the long form is",
   expect(short.written).toEqual(long.written);
   expect(JSON.stringify(short.written)).not.toContain("hidden");
 });
+
+test("a variable works in a key of any type, and text from one is never stored", () => {
+  const env = { S: "hidden", N: "5", ON: "yes", OUT: "json" };
+  const inputs = [
+    '"https://a.example/${S}"',
+    '{ url: "https://b.example/${S}", above: "${N}", below: "${N}", allowEmpty: "${ON}" }',
+    '{ watch: { url: "https://c.example/${S}", feed: "${ON}" } }',
+    '{ command: ls, output: "${OUT}", okExit: [0, "${N}"], cwd: "${S}" }',
+  ];
+  const yaml = oneJob('prompt: ["${S}", hi]', 'retries: "${N}"', "idempotent: ${ON}", `input: [${inputs}]`);
+  const { task, ...rest } = open(yaml, { env }).catalog.jobs.get("a");
+  const settings = [{}, { above: 5, allowEmpty: true }, { feed: true }, { output: "json", okExit: [0, 5] }];
+  expect(rest).toMatchObject({ retries: 5, written: { inputs: settings } });
+  expect(JSON.stringify(task).match(/hidden/g)).toHaveLength(5);
+  expect(JSON.stringify(rest)).not.toContain("hidden");
+});

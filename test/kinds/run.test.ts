@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
-import { libraryJob } from "../../src/config/library-job.ts";
+import { libraryJob } from "../../src/config/build-job.ts";
 import { identify, isAlive } from "../../src/host/processes.ts";
 import { runJob } from "../../src/kinds/run-job.ts";
 import { createMask } from "../../src/secrets/mask.ts";

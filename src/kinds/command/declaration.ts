@@ -22,7 +22,7 @@ export interface CommandTask extends ExitOptions {
 
 declare module "../../core/job.ts" {
   interface Tasks {
-    command: import("./declaration.ts").CommandTask;
+    command: CommandTask;
   }
 }
 

@@ -14,10 +14,12 @@ declare module "../../core/job.ts" {
 
 const keys = { message: key(text, "Fixed text to post.") };
 
-export const messageKind: JobKind<MessageTask, typeof keys> = {
+const chatKeys = { message: chatText.optional() };
+
+export const messageKind: JobKind<MessageTask, typeof keys, typeof chatKeys> = {
   name: "message",
   keys,
-  chat: { keys: { message: chatText.optional() }, title: "⏰ Reminder set" },
+  chat: { keys: chatKeys, title: "⏰ Reminder set" },
   toTask: ({ message = "" }) => ({ kind: "message", text: message }),
   runsOn: "bot",
   needsPlace: false,

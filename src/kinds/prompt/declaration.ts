@@ -3,17 +3,17 @@ import { chatText, key, list, section, text, texts } from "../../config/fields.t
 import { at, type Path, refuse } from "../../config/problems.ts";
 import { defined } from "../../config/values.ts";
 import type { StoredJob } from "../../core/job.ts";
-import { describeReach, UNSANDBOXED } from "../../core/permissions.ts";
+import { describeReach } from "../../core/permissions.ts";
 import { describeTools } from "../../tools/definition.ts";
 import { commandKind } from "../command/declaration.ts";
 import { type JobKind, kindFor } from "../kind.ts";
 import { watchKind, watchOptions } from "../watch/declaration.ts";
-import { type Input, inputsOf, type PromptTask, partsOf } from "./task.ts";
+import { INPUT_KINDS, type Input, inputsOf, kindOfInput, type PromptTask, partsOf } from "./task.ts";
 import { promptWarnings } from "./warnings.ts";
 
 declare module "../../core/job.ts" {
   interface Tasks {
-    prompt: import("./task.ts").PromptTask;
+    prompt: PromptTask;
   }
 }
 
@@ -48,9 +48,6 @@ const keys = {
   tools: key(texts, "The entries of the top-level tools that the model may call."),
 };
 
-const kindOfInput = ({ kind }: Input): JobKind | undefined =>
-  [watchKind, commandKind].find(({ name }) => name === kind);
-
 /** Gives each input to `read`, and places what that refuses under the input's own keys. */
 function mapInputs<From, To>(inputs: From[], read: (input: From) => To): To[] {
   const pathOf = (index: number): Path => (inputs.length > 1 ? ["input", index] : ["input"]);
@@ -61,7 +58,7 @@ function inputOf({ job, ...given }: InputKeys): Input {
   const [stray] = Object.keys(given);
   if (job && stray) refuse([stray], 'This key does not go with "job". Make it an input of its own, or remove it.');
   if (job) return { kind: "job", job };
-  const kind = kindFor(given, [commandKind, watchKind]) ?? refuse([], 'It needs "command", "watch" or "job".');
+  const kind = kindFor(given, INPUT_KINDS) ?? refuse([], 'It needs "command", "watch" or "job".');
   return kind.toTask(given) as Input;
 }
 
@@ -71,13 +68,19 @@ function describeInput(one: Input): string[] {
 
 function permissionsOfInput(one: Input, job: StoredJob): string {
   if (one.kind === "job") return `It reads the results of ${one.job}.`;
-  return `Its input ${one.kind === "watch" ? `may ${describeReach(job, one.url)}` : `command is ${UNSANDBOXED}`}.`;
+  return (
+    kindOfInput(one)
+      ?.permissions(one, job)
+      .replace(/^(It|A) /, "Its input ") ?? ""
+  );
 }
 
-export const promptKind: JobKind<PromptTask, typeof keys> = {
+const chatKeys = { prompt: chatText.optional() };
+
+export const promptKind: JobKind<PromptTask, typeof keys, typeof chatKeys> = {
   name: "prompt",
   keys,
-  chat: { keys: { prompt: chatText.optional() }, title: "💬 Prompt job set" },
+  chat: { keys: chatKeys, title: "💬 Prompt job set" },
   toTask({ prompt = "", model, input: given = [], tools }) {
     if (given.length > MAX_INPUTS) refuse(["input"], `A prompt can have at most ${MAX_INPUTS} inputs.`);
     const inputs = mapInputs(given, inputOf);

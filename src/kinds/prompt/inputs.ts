@@ -4,8 +4,9 @@ import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { oneLine } from "../../text/text.ts";
+import type { JobKind } from "../kind.ts";
 import { describeMoment, type News } from "./briefing.ts";
-import { type Input, inputsOf, type PromptTask } from "./task.ts";
+import { type Input, inputsOf, kindOfInput, type PromptTask } from "./task.ts";
 
 /**
  * Runs a prompt's inputs in order. `execution` is how the run ends if the model is not called: it is the first input
@@ -63,29 +64,30 @@ function nameOf(input: Input, { mask }: RunContext): string {
   if (input.kind === "job") return `the job ${input.job}`;
   // An address can hold a key after its host.
   return oneLine(
-    mask(input.kind === "watch" ? input.url.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/, "") : input.command),
+    mask("url" in input ? input.url.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/, "") : input.command),
     80,
   );
 }
 
 async function runInput(job: StoredJob, input: Input, context: RunContext): Promise<Execution> {
   context.signal.throwIfAborted();
-  if (input.kind === "watch") return (await import("../watch/watch.ts")).runWatch(job, input, context);
   if (input.kind === "job") {
     const results = context.resultsOf?.find(({ jobId }) => jobId === input.job)?.results;
     if (!results) throw new UserError(`There is no job "${input.job}" to take input from.`);
     return { output: { text: results.map((result) => describeResult(result, job.timezone)).join("\n\n") } };
   }
-  const { runCommand } = await import("../command/command.ts");
-  context.signal.throwIfAborted();
-  // The job's state belongs to its model, so an input command keeps its own in the baseline.
-  const kept = context.memory.baseline as { commandState?: JsonValue } | null | undefined;
+  // The job's state belongs to its model, so an input keeps its own in the baseline.
+  const { baseline } = context.memory;
+  const kept = baseline as { commandState?: JsonValue } | null | undefined;
   const {
     output: { state, ...output },
     endedBeforeStop,
     ...rest
-  } = await runCommand(job, input, { ...context, memory: { state: kept?.commandState } });
-  return { ...rest, output, baseline: state === undefined ? undefined : { commandState: state } };
+  } = await (kindOfInput(input) as JobKind).run(job, input, {
+    ...context,
+    memory: { baseline, state: kept?.commandState },
+  });
+  return { ...rest, output, baseline: state === undefined ? rest.baseline : { commandState: state } };
 }
 
 function describeResult({ at, status, silent, text }: PastResult, zone: string): string {

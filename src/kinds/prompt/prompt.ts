@@ -64,7 +64,7 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
   }
 
   const refused = [...(input.evidence?.refused ?? []), ...(guard.refused ?? [])];
-  const ranCommand = inputsOf(task).some(({ kind }) => kind === "command");
+  const ranCommand = inputsOf(task).some((one) => "command" in one);
   const isOk = (ending.output.status ?? "ok") === "ok";
   return {
     ...ending,

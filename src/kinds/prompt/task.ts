@@ -1,5 +1,6 @@
-import type { CommandTask } from "../command/declaration.ts";
-import type { WatchTask } from "../watch/declaration.ts";
+import { type CommandTask, commandKind } from "../command/declaration.ts";
+import type { JobKind } from "../kind.ts";
+import { type WatchTask, watchKind } from "../watch/declaration.ts";
 
 export type Input = CommandTask | WatchTask | { kind: "job"; job: string };
 export type PromptPart = string | { file: string };
@@ -15,5 +16,10 @@ export interface PromptTask {
   tools?: string[];
 }
 
+/** The kinds of job that can also be a prompt's input. */
+export const INPUT_KINDS: readonly JobKind[] = [commandKind, watchKind];
+
+/** An input that reads another job's results has no kind. */
+export const kindOfInput = ({ kind }: Input) => INPUT_KINDS.find(({ name }) => name === kind);
 export const inputsOf = ({ input, inputs }: PromptTask): Input[] => inputs ?? (input ? [input] : []);
 export const partsOf = ({ prompt }: PromptTask): PromptPart[] => [prompt].flat();

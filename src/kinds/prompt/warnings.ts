@@ -43,7 +43,7 @@ function urlsIn(task: PromptTask): URL[] {
 function unreachableUrls(task: PromptTask, { allow, written, tools }: Job) {
   // The address may be meant for one of the tools.
   if (tools) return undefined;
-  const watched = inputsOf(task).map((input) => input.kind === "watch" && new URL(input.url).host);
+  const watched = inputsOf(task).map((input) => "url" in input && new URL(input.url).host);
   const sites = allow.read || allow.interact ? allow.sites : [];
   const hosts = urlsIn(task)
     .filter((url) => !watched.includes(url.host) && !sites.some((site) => site === ANY_SITE || isOnSite(url, site)))

@@ -25,7 +25,7 @@ export type WatchTask = { kind: "watch" } & z.output<typeof watchOptions>;
 
 declare module "../../core/job.ts" {
   interface Tasks {
-    watch: import("./declaration.ts").WatchTask;
+    watch: WatchTask;
   }
 }
 
@@ -46,10 +46,16 @@ const chatPage = section({
   below: number.optional(),
 });
 
-export const watchKind: JobKind<WatchTask, typeof keys> = {
+const chatKeys = { watch: chatPage.optional() };
+
+export const watchKind: JobKind<WatchTask, typeof keys, typeof chatKeys> = {
   name: "watch",
   keys,
-  chat: { keys: { watch: chatPage.optional() }, title: "👀 Watch set" },
+  chat: {
+    keys: chatKeys,
+    title: "👀 Watch set",
+    subject: ({ url }) => url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, ""),
+  },
   toTask: ({ watch }) => defined({ kind: "watch", url: "", ...watch }),
   check: (task) => at(["watch"], () => checkWatch(task)),
   defaults: { idempotent: true, retries: 1 },

@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import { readEnvFile } from "../../config/env-file.ts";
 import { homePaths } from "../../config/home.ts";
-import { parseUrl } from "../../config/values.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import { type Execution, maskExecution } from "../../core/execution.ts";
+import { parseUrl } from "../../core/settings.ts";
 import type { Reported } from "../../engine/report.ts";
 import type { Exit } from "../../kinds/command/child.ts";
 import { readExit } from "../../kinds/command/exit.ts";
