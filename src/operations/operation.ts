@@ -91,6 +91,8 @@ export function readInput(operation: Operation, sent: Input): never {
   for (const { name, type } of fields) {
     const value = input[name];
     if (value === null) input[name] = undefined;
+    // A program is likely to send a run's id as the number that it got.
+    if (type === "string" && typeof value === "number") input[name] = `${value}`;
     if (typeof value !== "string") continue;
     if (type === "number" && value.trim()) input[name] = Number(value);
     if (type === "boolean") input[name] = z.stringbool().safeParse(value).data ?? value;
@@ -101,8 +103,10 @@ export function readInput(operation: Operation, sent: Input): never {
   if (!issue) return data as never;
   const field = fields.find(({ name }) => name === issue.path[0]);
   if (field) {
-    const problem = input[field.name] === undefined ? "is missing" : `does not fit (${issue.message})`;
-    throw new UserError(`"${field.name}" ${problem}.`, { fix: `${field.summary}.` });
+    const value = input[field.name];
+    const isBlank = value === undefined || (typeof value === "string" && !value.trim());
+    const fault = issue.code === "invalid_type" ? `must be a ${field.type}` : `does not fit (${issue.message})`;
+    throw new UserError(`"${field.name}" ${isBlank ? "is missing" : fault}.`, { fix: `${field.summary}.` });
   }
   const unknown = issue.code === "unrecognized_keys" ? oneLine(issue.keys.join(", "), 60) : "";
   const known = fields.map(({ name }) => name).join(", ");

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { readInput } from "../../src/operations/operation.ts";
+import { OPERATIONS } from "../../src/operations/table.ts";
 import { createChat } from "../chat/chat.ts";
 
 const hourly = (id: string, run = () => `from ${id}`) => ({ id, schedule: "every 1h", run });
@@ -86,4 +88,12 @@ test("an owner's voice note is told that only text is read, and a stranger's is 
   const chat = createChat();
   expect(await chat.say("", { notText: true, userId: "2" })).toBeUndefined();
   expect((await chat.say("", { notText: true })).text).toContain("I read only text");
+});
+
+test("an input is read as its type, and one that does not fit is named", () => {
+  const read = (input) => readInput(OPERATIONS.watch, { url: "a.example", ...input });
+  expect(read({ below: "39.5", feed: "true", select: null })).toEqual({ url: "a.example", below: 39.5, feed: true });
+  expect(readInput(OPERATIONS.result, { run: 42 })).toEqual({ run: "42" });
+  expect(() => read({ below: "cheap" })).toThrow('"below" must be a number');
+  expect(() => read({ url: " " })).toThrow('"url" is missing');
 });
