@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
-import { connect, forwardingProxy, MAX_HEADER_BYTES, proxyRefusal } from "./connect.ts";
+import { connect, connectAtOnce, forwardingProxy, MAX_HEADER_BYTES, proxyRefusal } from "./connect.ts";
 import { httpModuleFor, neverConnected } from "./network.ts";
-import type { Network } from "./settings.ts";
+import { type Network, proxyFor } from "./settings.ts";
 
 /** A router may drop an idle connection without notice, and a send on it would count as possibly sent. */
 const IDLE_TIMEOUT_MS = 30_000;
@@ -20,6 +20,7 @@ export function createAgent(network: Network, origin: URL): Agent {
 
   class NetworkAgent extends Base {
     override createConnection(...[, done]: Parameters<Agent["createConnection"]>) {
+      if (!proxyFor(network, origin)) return connectAtOnce(network, origin);
       connect(network, origin, { signal: closing.signal }).then(
         (socket) => done?.(null, socket),
         (error) => done?.(error, undefined as never),

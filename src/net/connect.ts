@@ -45,16 +45,14 @@ export async function connect(network: Network, url: URL, options: ConnectOption
 
   async function secure(socket: Socket, to: URL): Promise<Socket> {
     if (!isSecure(to)) return socket;
-    const host = hostOf(to);
-    const identity = { host, servername: isIP(host) ? undefined : host, secureContext: trustOf(network) };
     const leniency = options.insecure && to === url ? { rejectUnauthorized: false } : {};
-    return ready(tls().connect({ socket, ...identity, ...leniency, ALPNProtocols: ["http/1.1"] }), "secureConnect");
+    return ready(tls().connect({ socket, ...tlsOptions(network, to), ...leniency }), "secureConnect");
   }
 
   try {
     options.signal?.throwIfAborted();
-    if (!proxy) return await secure(await ready(dial(url, addresses), "connect"), url);
-    const toProxy = await secure(await ready(dial(proxy), "connect"), proxy);
+    if (!proxy) return await secure(await ready(connectTcp(tcpOptions(url, addresses)), "connect"), url);
+    const toProxy = await secure(await ready(connectTcp(tcpOptions(proxy)), "connect"), proxy);
     if (forwardingProxy(network, url, options)) return toProxy;
     // The proxy looks a name up again, and may get another address. Over TLS the certificate rules out a wrong host.
     const pinned = isSecure(url) ? undefined : (addresses?.find(({ family }) => family === 4) ?? addresses?.[0]);
@@ -72,6 +70,26 @@ export async function connect(network: Network, url: URL, options: ConnectOption
 }
 
 /**
+ * Like `connect` for a URL that needs no proxy, but returns the socket while it is still opening. nock and msw, which
+ * a program that embeds us may have loaded, crash on an agent that makes its sockets later.
+ */
+export function connectAtOnce(network: Network, url: URL): Socket {
+  const tcp = tcpOptions(url);
+  const socket = isSecure(url) ? tls().connect({ ...tcp, ...tlsOptions(network, url) }) : connectTcp(tcp);
+  const limit = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+  const giveUp = () => socket.destroy(Object.assign(new Error(), { name: "TimeoutError" }));
+  // This listener is the first, so the client's own sees the changed message.
+  function mark(error: Error): void {
+    error.message = neverConnected(explain(error).reason).message;
+  }
+  limit.addEventListener("abort", giveUp);
+  return socket.on("error", mark).once(isSecure(url) ? "secureConnect" : "connect", () => {
+    limit.removeEventListener("abort", giveUp);
+    socket.off("error", mark);
+  });
+}
+
+/**
  * The proxy that takes this URL's requests whole, with the full URL as their path, and the header that logs in to it.
  * Plain HTTP goes that way, because most proxies allow tunnels only to port 443.
  */
@@ -85,10 +103,16 @@ function proxyHeaders(proxy: URL): Record<string, string> {
   return login ? { "proxy-authorization": login } : {};
 }
 
-function dial(url: URL, addresses?: LookupAddress[]): Socket {
+function tcpOptions(url: URL, addresses?: LookupAddress[]) {
   const lookup: LookupFunction | undefined = addresses && ((_host, _options, found) => found(null, addresses));
   const bothFamilies = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: ATTEMPT_TIMEOUT_MS };
-  return connectTcp({ host: hostOf(url), port: portOf(url), lookup, noDelay: true, ...bothFamilies });
+  return { host: hostOf(url), port: portOf(url), lookup, noDelay: true, ...bothFamilies };
+}
+
+function tlsOptions(network: Network, url: URL) {
+  const host = hostOf(url);
+  const servername = isIP(host) ? undefined : host;
+  return { host, servername, secureContext: trustOf(network), ALPNProtocols: ["http/1.1"] };
 }
 
 async function openTunnel(socket: Socket, proxy: URL, authority: string, signal: AbortSignal): Promise<void> {

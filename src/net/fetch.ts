@@ -29,13 +29,10 @@ export function createDispatcher(network: Network, options: ConnectOptions & { k
   });
 }
 
-/**
- * `fetch` over this network. It follows no redirect, and its connection closes when the body has been read.
- * With `addresses`, the request can reach the host only at those addresses, also through a proxy.
- */
-export function createFetch(network: Network, addresses?: ConnectOptions["addresses"]): typeof globalThis.fetch {
+/** `fetch` over this network. It follows no redirect, and its connection closes when the body has been read. */
+export function createFetch(network: Network): typeof globalThis.fetch {
   return async (url, init) => {
-    const dispatcher = createDispatcher(network, { addresses, signal: init?.signal ?? undefined });
+    const dispatcher = createDispatcher(network, { signal: init?.signal ?? undefined });
     // undici's types and Node's describe the same objects, but do not accept each other.
     const response = await fetch(url as string, { ...(init as RequestInit), dispatcher, redirect: "manual" });
     return response as unknown as Response;

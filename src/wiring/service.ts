@@ -100,7 +100,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   await chats.listening;
   if (environment.pingUrl) {
     const { startPinging } = await import("./monitor-ping.ts");
-    onStop(startPinging({ url: environment.pingUrl, problem, log }));
+    onStop(startPinging({ url: environment.pingUrl, network: environment.network, problem, log }));
   }
   return { core, callerFor, stopped: closing.signal };
 }

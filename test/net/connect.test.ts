@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer as createTlsServer } from "node:https";
 import { connect as connectTcp, createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createDiscordAdapter } from "../../adapters/discord/adapter.ts";
@@ -55,7 +56,7 @@ test.runIf(process.platform === "linux")(
 );
 
 test("a host whose two addresses both fail was not sent to", async () => {
-  const failure = await createFetch({}, [V4, V6])("http://down.test:2").catch(networkFailure);
+  const failure = await connect({}, new URL("http://down.test:2"), { addresses: [V4, V6] }).catch(networkFailure);
   expect(failure).toMatchObject({ kind: "unavailable" });
 });
 
@@ -91,10 +92,19 @@ describe.skipIf(lacksProxy)("through tinyproxy", () => {
   });
 
   test("plain HTTP to a checked address does not let the proxy look the name up again", async () => {
-    const { site, proxy, network } = await start();
-    await (await createFetch(network, [V4])("http://a.fake.test/")).text();
+    const { proxy, network } = await start();
+    (await connect(network, new URL("http://a.fake.test/"), { addresses: [V4] })).destroy();
     expect(proxy.seen).toEqual(["CONNECT 127.0.0.1:80"]);
-    expect(site.visits[0].headers.host).toBe("a.fake.test");
+  });
+
+  test("without a proxy, a private authority is trusted only when it is named", async () => {
+    const { identity } = (await start()).proxy;
+    const server = createTlsServer(identity, (_, response) => response.end("{}")).listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const root = `https://127.0.0.1:${server.address().port}`;
+    expect(await sendWithEach(root, {})).toEqual(notSent("set NODE_EXTRA_CA_CERTS in .env"));
+    expect((await request({ authorities: identity.cert }, new URL(root), { timeoutMs })).status).toBe(200);
   });
 
   test("each failure to get through says what is wrong, and has sent nothing", async () => {

@@ -15,9 +15,9 @@ if (lacksProxy) process.stderr.write("tinyproxy or openssl is not on PATH: the t
 
 export const PROXY_PASSWORD = "plum-tree-4711";
 
-/** A certificate for `*.fake.test` that is its own authority. */
+/** A certificate for `*.fake.test` and 127.0.0.1 that is its own authority. */
 function makeCertificate(folder: string) {
-  const subject = "-subj /CN=fake.test -addext subjectAltName=DNS:*.fake.test";
+  const subject = "-subj /CN=fake.test -addext subjectAltName=DNS:*.fake.test,IP:127.0.0.1";
   const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${subject} -keyout key -out cert`;
   execFileSync("openssl", command.split(" "), { cwd: folder, stdio: "pipe" });
   return { key: readFileSync(join(folder, "key")), cert: readFileSync(join(folder, "cert"), "utf8") };
@@ -67,5 +67,5 @@ export async function startProxy(hosts: Record<string, string>) {
     rmSync(folder, { recursive: true });
   });
   await vi.waitFor(() => once(connect(port, "127.0.0.1").end().resume(), "connect"), 30_000);
-  return { url: `http://sam:${PROXY_PASSWORD}@127.0.0.1:${port}`, authority: identity.cert, seen };
+  return { url: `http://sam:${PROXY_PASSWORD}@127.0.0.1:${port}`, authority: identity.cert, identity, seen };
 }

@@ -1,6 +1,7 @@
 import nock from "nock";
-import { afterEach, expect, test } from "vitest";
+import { afterEach, expect, onTestFinished, test } from "vitest";
 import { createNtfyAdapter } from "../../../adapters/ntfy/adapter.ts";
+import { startFakeNtfy } from "../../support/fake-ntfy.ts";
 
 const ORIGIN = "http://127.0.0.1:8093";
 const adapter = createNtfyAdapter({ url: `${ORIGIN}/ntfy`, token: "tk_secret" });
@@ -49,4 +50,15 @@ test("a redirect is not followed", async () => {
     .post("/ntfy/")
     .reply(301, "", { location: `${ORIGIN}/other` });
   expect(await send()).toMatchObject({ kind: "misconfigured", reason: expect.stringContaining("NTFY_URL") });
+});
+
+test("a request that nock lets through reaches its server", async () => {
+  const fake = await startFakeNtfy();
+  nock.enableNetConnect(new URL(fake.url).host);
+  onTestFinished(() => {
+    nock.disableNetConnect();
+    return fake.close();
+  });
+  const attempt = await createNtfyAdapter({ url: fake.url }).send("topic", { part: { text: "a" } });
+  expect(attempt).toMatchObject({ kind: "accepted" });
 });
