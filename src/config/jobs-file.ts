@@ -13,7 +13,7 @@ import { buildJob, kindOfKeys } from "./build-job.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
 import { expand } from "./expand.ts";
 import { count, key, section, text } from "./fields.ts";
-import { type JobKeys, jobSchema } from "./job-schema.ts";
+import { jobSchema } from "./job-schema.ts";
 import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
 import { readTextFile } from "./text-file.ts";
 import { defined } from "./values.ts";
@@ -34,7 +34,7 @@ export const settingsSchema = section({
   keep: key(count(1), "How many runs of each job are kept. Default: 200."),
   channels: key(
     z.record(z.string(), text).nullable(),
-    "Names for addresses: telegram:<chat id>, discord:<channel id or webhook URL>, ntfy:<topic> or terminal.",
+    "Names for addresses, each written as platform:target, such as telegram:123456789.",
   ),
   tools: key(toolsSchema.nullable(), "MCP servers and commands that prompt jobs can call, each under its name."),
   jobs: key(z.record(z.string(), z.unknown()).nullable(), "The jobs, each under its id."),
@@ -141,27 +141,38 @@ function isExpanded(path: string, text: string): boolean {
 
 function readJob(id: string, value: unknown, timezone: string, env: Environment): Job {
   const source = { id, origin: "file", timezone } as const;
-  const expanded = expand(value, env, isExpanded);
+  const paths: string[] = [];
+  const expanded = expand(value, env, (path, text) => {
+    paths.push(path);
+    return isExpanded(path, text);
+  });
   const keys = validate(jobSchema, expanded);
   if (expanded === value) return buildJob(keys, { ...source, keys: value as object });
 
   // A variable may hold a secret, so the task and the sites that it may reach are stored and shown as they were
   // written. The exception is a key that refuses the text `${NAME}`, such as one that takes a number.
   const kind = kindOfKeys(keys);
-  const refused = new Set<string>();
-  const isHidden = (path: string) => SITE.test(path) || (path.replace(/\..*/s, "") in kind.keys && !refused.has(path));
-  for (;;) {
-    const shown = expand(value, env, (path, text) => isExpanded(path, text) && !isHidden(path)) as object;
-    let written: JobKeys;
+  const shownWith = (hidden: (path: string) => boolean) =>
+    expand(value, env, (path, text) => isExpanded(path, text) && !hidden(path)) as object;
+
+  /** Those of the paths whose keys accept the unexpanded text. It halves the list to find the ones that do not. */
+  function accepting(paths: string[]): string[] {
+    const hidden = new Set(paths);
     try {
-      written = validate(jobSchema, shown);
-      kind.toTask(written);
+      kind.toTask(
+        validate(
+          jobSchema,
+          shownWith((path) => hidden.has(path)),
+        ),
+      );
+      return paths;
     } catch (error) {
-      const before = refused.size;
-      for (const { path } of problemsOf(error)) refused.add(path.join("."));
-      if (refused.size === before) throw error;
-      continue;
+      if (!(error instanceof UserError)) throw error;
+      const half = paths.length >> 1;
+      return half === 0 ? [] : [...accepting(paths.slice(0, half)), ...accepting(paths.slice(half))];
     }
-    return buildJob(keys, { ...source, keys: shown, written });
   }
+  const hidden = new Set(accepting(paths.filter((path) => SITE.test(path) || path.replace(/\..*/s, "") in kind.keys)));
+  const shown = shownWith((path) => hidden.has(path));
+  return buildJob(keys, { ...source, keys: shown, written: validate(jobSchema, shown) });
 }

@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { PLATFORMS } from "../../adapters/platforms.ts";
+import { credentialsIn, SETTINGS, withoutCredentials } from "../../src/config/settings.ts";
+import { KINDS } from "../../src/kinds/kinds.ts";
+import { isSecretName } from "../../src/secrets/mask.ts";
+
+const SOURCES = ["src", "adapters"]
+  .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => `${root}/${name}`))
+  .filter((path) => path.endsWith(".ts"))
+  .map((path) => [path, readFileSync(path, "utf8").replace(/^\s*(\/\/|\/?\*).*/gm, "")]);
+
+const filesThatMatch = (pattern, ...allowed) =>
+  SOURCES.filter(([path, code]) => pattern.test(code) && !allowed.some((one) => path.startsWith(one))).map(
+    ([path]) => path,
+  );
+
+test.each(PLATFORMS)("only its own folder knows the platform $name by name", ({ name, settings }) => {
+  const pattern = new RegExp(
+    [`["'\`]${name}["'\`]`, ...Object.keys(settings).map((one) => `[."']${one}(?! )\\b`)].join("|"),
+  );
+  expect(filesThatMatch(pattern)).toContain(`adapters/${name}/declaration.ts`);
+  // The catalog names the channel that a home has when nothing is configured.
+  expect(filesThatMatch(pattern, `adapters/${name}/`, ...(name === "terminal" ? ["src/core/catalog.ts"] : []))).toEqual(
+    [],
+  );
+});
+
+test.each(KINDS)("only its own folder tests for the kind $name", ({ name }) => {
+  const pattern = new RegExp(`\\bkind [!=]== "${name}"|case "${name}"`);
+  // The assistant's proposals have names of their own, some of which are spelled like a kind's.
+  expect(filesThatMatch(pattern, `src/kinds/${name}/`, "src/operations/asking.ts")).toEqual([]);
+});
+
+test.each(Object.keys(SETTINGS).filter(isSecretName))("%s is masked, and withheld from commands", (name) => {
+  const env = { [name]: "a-value", OTHER: "kept" };
+  expect(credentialsIn(env)).toEqual(["a-value"]);
+  expect(withoutCredentials(env)).toEqual({ OTHER: "kept" });
+});
+
+test.each(["docs/configuration.md", ".env.example"])("%s names every setting", (path) => {
+  const text = readFileSync(path, "utf8");
+  expect(Object.keys(SETTINGS).filter((name) => !new RegExp(`\\b${name}\\b`).test(text))).toEqual([]);
+});
