@@ -117,7 +117,7 @@ test("in a group, a job that does not post there does not exist", async () => {
   expect(chat.answers[1].text).toContain("site");
   expect(chat.complete("run", "", GROUP)).toEqual(["site"]);
   expect(chat.runs("payroll")).toHaveLength(2);
-  expect(chat.ledger.deliveries.unsettled({})).toMatchObject([{ jobId: "payroll" }]);
+  expect(chat.ledger.deliveries.unsettled({})).toMatchObject([{ jobId: "payroll" }, { kind: "notice" }]);
   expect(chat.ledger.holds.active(chat.clock.now())).toEqual([]);
 });
 
