@@ -18,6 +18,9 @@ export function withOptions(url: string): string {
 /** Hands each message to the `apprise` program. Targets are Apprise URLs. */
 export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
   const closing = new AbortController();
+  // Apprise reads the proxy variables itself, but would send loopback requests to the proxy too.
+  const exempt = (env.no_proxy || env.NO_PROXY || "").trim();
+  const no_proxy = exempt === "*" ? exempt : `localhost,127.0.0.0/8,::1,${exempt}`;
 
   function run(url: string, options: string[], body = ""): Promise<Attempt> {
     return new Promise((resolve) => {
@@ -27,7 +30,7 @@ export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
         ["--input-format=text", "-vvv", ...options],
         {
           // The URL goes in the environment, because any user of the machine can read a command line.
-          env: { ...env, APPRISE_URLS: withOptions(url), PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" },
+          env: { ...env, no_proxy, APPRISE_URLS: withOptions(url), PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" },
           signal: closing.signal,
           timeout: UPLOAD_TIMEOUT_MS,
           killSignal: "SIGKILL",
