@@ -5,8 +5,9 @@ import { chat, cli } from "./reading.ts";
 import { idle, lag, start } from "./running.ts";
 import { size } from "./size.ts";
 import { soak } from "./soak.ts";
+import { watches } from "./watches.ts";
 
-const GROUPS: Record<string, () => unknown> = { start, idle, lag, chat, cli, http, kinds, size, soak };
+const GROUPS: Record<string, () => unknown> = { start, idle, lag, chat, cli, http, kinds, watches, size, soak };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores. Medians, against fakes on loopback.`);
