@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import { fieldsOf, type Input, type Named } from "../../operations/operation.ts";
-import { TABLE } from "../../operations/table.ts";
+import type { CommandOption } from "../../core/adapter.ts";
+import type { Input, Named } from "../../operations/operation.ts";
 import { chooseHome, existingHome } from "./home.ts";
 
 const EXAMPLES = `
@@ -40,12 +40,11 @@ function command(usage: string, summary: string, ...examples: string[]): Command
 }
 
 /** Makes the command of an operation. An input that is not among its arguments becomes a flag. */
-function offer(operation: Named): void {
+function offer(operation: Named, fields: CommandOption[]): void {
   const { name, cli, summary, example, fromWords } = operation;
   if (cli === undefined) return;
   const added = command(`${name} ${cli}`.trim(), lowerFirst(summary), ...(example ? [example] : []));
   const places = added.registeredArguments;
-  const fields = fieldsOf(operation);
   const isNeeded = (place: Argument) => fields.some((field) => field.name === place.name() && field.required);
   for (const field of fields) {
     const place = places.find((one) => one.name() === field.name);
@@ -73,6 +72,15 @@ function offer(operation: Named): void {
       await (await import("./operations.ts")).runOperation(home(), { operation, input, words, json });
     }
   });
+}
+
+/** The table needs zod, which would almost double the start-up of a command that has no other use for it. */
+async function offerOperations(effect: Named["effect"]): Promise<void> {
+  const [typed = ""] = new Command().option("--home <folder>").parseOptions(process.argv.slice(2)).operands;
+  if (["start", "next", "report", "worker"].includes(typed)) return;
+  const { TABLE } = await import("../../operations/table.ts");
+  const { fieldsOf } = await import("../../operations/operation.ts");
+  for (const operation of TABLE) if (operation.effect === effect) offer(operation, fieldsOf(operation));
 }
 
 const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
@@ -118,7 +126,7 @@ command("doctor", "check, then test the ledger, the tokens and the channels")
   });
 
 program.commandsGroup("Read (changes nothing):");
-for (const operation of TABLE) if (operation.effect === "read") offer(operation);
+await offerOperations("read");
 command(
   "next <schedule...>",
   "the coming times of a schedule",
@@ -132,7 +140,7 @@ command(
   .action(async (words: string[], options) => (await import("./next.ts")).next(words.join(" "), options));
 
 program.commandsGroup("Act (with or without a running bot):");
-for (const operation of TABLE) if (operation.effect === "write") offer(operation);
+await offerOperations("write");
 
 program.commandsGroup("From elsewhere:");
 command(
