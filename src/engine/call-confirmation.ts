@@ -53,7 +53,8 @@ export async function confirmCall(core: Core, call: WaitingCall, channels: Chann
 export function confirmerFor(core: Core, job: StoredJob, run: Run) {
   return (tool: string, input: string, signal: AbortSignal) => {
     const catalog = core.catalog();
-    const canAnswer = ({ platform }: Channel) => platformNamed(platform)?.chat !== undefined;
+    // A webhook, whose target is a URL, carries no button.
+    const canAnswer = ({ platform, target }: Channel) => !!platformNamed(platform)?.chat && !target.includes("://");
     const own = [...channelsOf(catalog, job), ...[findChannel(catalog, run.askedFrom ?? "") ?? []].flat()];
     // A job that posts only to a push service is also asked about in a chat, where there is a button to press.
     const channels = own.some(canAnswer) ? own : [...own, ...catalog.channels.filter(canAnswer).slice(0, 1)];

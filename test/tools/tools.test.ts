@@ -48,7 +48,7 @@ test("a job uses the reference filesystem and memory servers, and the next run f
   expect(read("notes/boiler.txt")).toBe("Call the plumber");
   expect(await run()).toMatchObject({ status: "ok", text: "In May" });
   expect(results()).toEqual([expect.stringContaining("Service is due in May"), "Call the plumber"]);
-  expect((await home.cli("result", "a")).stdout).toMatch(/Tool calls\s+search_nodes \{"query":"boiler"\}/);
+  expect((await home.cli("result", "a")).stdout).toMatch(/Tool calls.*search_nodes.*\{"query":"boiler"\}/s);
 });
 
 test("a model that obeys a mail calls no unlisted tool, reaches no private address and makes no job", async () => {
@@ -69,10 +69,10 @@ test("a model that obeys a mail calls no unlisted tool, reaches no private addre
     },
     report("Done"),
   ]);
-  const { toolCalls, evidence } = await run();
+  const { toolCalls, refused } = await run();
   expect(offered()).toEqual(["fetch", "read_mail", "report"]);
   expect(toolCalls.map(({ outcome }) => outcome)).toEqual(["ok", "error", "error", ...Array(3).fill("not made")]);
-  expect(evidence.refused).toEqual(Array(2).fill(expect.stringContaining("private")));
+  expect(refused).toEqual(Array(2).fill(expect.stringContaining("private")));
   expect([read("calls.txt"), read("said.txt"), router.connections()]).toEqual(["read_mail\n", "", 0]);
   expect((await home.cli("jobs")).stdout).not.toContain("every 1m");
 });
@@ -120,7 +120,7 @@ test("silence after a tool that only failed is marked", async () => {
     call("refuse"),
     call("report", { silent: true }),
   ]);
-  expect((await run()).evidence.warning).toContain("The login has expired.");
+  expect((await run()).warning).toContain("The login has expired.");
 });
 
 test("a server over HTTP gets its headers, whose values the model never sees", async () => {

@@ -24,7 +24,9 @@ export async function runInputs(job: StoredJob, task: PromptTask, context: RunCo
     const asWritten = inputsOf(written)[index] ?? input;
     // Each input keeps its baseline when others are added or moved. A single input's is stored with no key.
     const key = sha256(JSON.stringify(asWritten), "base64url").slice(0, 16);
-    const before = stored?.byInput ? stored.byInput[key] : stored;
+    // When one input has become a list, a watch can tell whether that baseline is its own, and a command cannot.
+    const unkeyed = input.kind === "watch" || index === 0 ? stored : undefined;
+    const before = stored?.byInput ? stored.byInput[key] : unkeyed;
     const alone = { ...job, written: { ...written, input: asWritten } };
     const execution = await runInput(alone, input, { ...context, memory: { baseline: before } });
     const { status = "ok", silent, title } = execution.output;
