@@ -1,11 +1,10 @@
 import { sha256 } from "../secrets/sha256.ts";
 import type { Job, StoredJob } from "./job.ts";
+import { isObject } from "./json.ts";
 
 type AnyJob = StoredJob & Partial<Job>;
 
 const hash = (json: string) => sha256(json, "base64url").slice(0, 16);
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const sortKeys = (_: string, value: unknown) => (isObject(value) ? pick(value, Object.keys(value).sort()) : value);
 
 function pick(value: object, names: readonly string[]): Record<string, unknown> {

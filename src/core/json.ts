@@ -7,3 +7,20 @@ export function mapStrings<Data>(data: Data, change: (text: string) => string): 
   if (Array.isArray(data)) return data.map((item) => mapStrings(item, change)) as Data;
   return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, mapStrings(value, change)])) as Data;
 }
+
+/** Text that is not JSON is returned as it is. */
+export function parseJsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To) {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
+}

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { backoffMs } from "../core/backoff.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
+import { isObject, parseJsonOrText } from "../core/json.ts";
 import { createFetch } from "../net/fetch.ts";
 import { networkFailure } from "../net/network.ts";
 import { networkOf } from "../net/settings.ts";
@@ -11,7 +12,7 @@ import { sleep, systemClock } from "../time/clock.ts";
 import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
 import { ModelError, refusalError } from "./errors.ts";
 import { type Schema, withNulls } from "./schema.ts";
-import { isObject, type ModelSettings, modelSettingsOf, parseJson } from "./settings.ts";
+import { type ModelSettings, modelSettingsOf } from "./settings.ts";
 
 /** How often one request is sent again after a 429, a 5xx or a failed connection. */
 const RETRIES = 3;
@@ -152,7 +153,7 @@ export class ModelClient {
       const response = await this.#api
         .post("/chat/completions", { body, signal: AbortSignal.any([signal]) })
         .asResponse();
-      answer = parseJson(await response.text());
+      answer = parseJsonOrText(await response.text());
     } catch (cause) {
       const error = this.#explain(cause);
       // The model did write this call, so it is paid for although no usage comes with the refusal.

@@ -1,10 +1,10 @@
 import type { Environment } from "../core/execution.ts";
+import { parseJsonOrText } from "../core/json.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { head } from "../text/text.ts";
 import { type Choice, isMalformedCall, ModelClient, type ToolShape } from "./client.ts";
 import type { ModelError } from "./errors.ts";
 import { dropNulls } from "./schema.ts";
-import { parseJson } from "./settings.ts";
 
 /**
  * Every request repeats the whole conversation, so long tool results are paid for again and again. We repeat this many
@@ -122,7 +122,7 @@ function turnOf({ message, finish_reason }: Choice, tools: Record<string, ToolSh
   const text = Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
   const calls = (message.tool_calls ?? []).map(({ id, function: { name, arguments: given } }) => {
     // The arguments should be JSON text, but some builds of llama.cpp give an object.
-    const input = typeof given === "string" ? parseJson(given.trim() || "{}") : given;
+    const input = typeof given === "string" ? parseJsonOrText(given.trim() || "{}") : given;
     return { id: id ?? "", name, input: dropNulls(input ?? {}, tools[name]?.parameters ?? {}) };
   });
   const fault = finish_reason === "length" ? "The answer was cut off at the model's length limit." : undefined;

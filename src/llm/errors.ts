@@ -1,6 +1,6 @@
 import { UserError } from "../core/errors.ts";
+import { isObject, parseJsonOrText } from "../core/json.ts";
 import { oneLine } from "../text/text.ts";
-import { isObject, parseJson } from "./settings.ts";
 
 const MAX_QUOTE_LENGTH = 400;
 
@@ -52,7 +52,7 @@ function wordsOf(body: unknown): string {
   if (!isObject(body)) return String(body ?? "");
   if (isObject(body.error)) return wordsOf(body.error);
   const raw = isObject(body.metadata) ? body.metadata.raw : undefined;
-  const cause = wordsOf(typeof raw === "string" ? parseJson(raw) : raw);
+  const cause = wordsOf(typeof raw === "string" ? parseJsonOrText(raw) : raw);
   const words = wordsOf(body.message ?? body.error ?? body.detail ?? JSON.stringify(body));
   return cause ? `${words}: ${cause}` : words;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject } from "./settings.ts";
+import { isObject, mapValues } from "../core/json.ts";
 
 /** The JSON Schema of a tool's arguments. */
 export interface Schema {
@@ -78,8 +78,4 @@ export function dropNulls(value: unknown, { properties, items, required = [] }: 
   if (!isObject(value) || !properties) return value;
   const given = Object.entries(value).filter(([name, inner]) => inner !== null || required.includes(name));
   return mapValues(Object.fromEntries(given), (inner, name) => dropNulls(inner, properties[name] ?? {}));
-}
-
-export function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To) {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }

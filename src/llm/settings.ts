@@ -1,5 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
+import { isObject, parseJsonOrText } from "../core/json.ts";
 
 /** The fields of a request that the bot must fill in itself to understand the answer. */
 const RESERVED_FIELDS = ["model", "messages", "tools", "tool_choice", "stream"];
@@ -22,24 +23,11 @@ export function modelSettingsOf(env: Environment, name = env.MODEL_NAME?.trim())
 }
 
 export function parseModelOptions(text: string): Record<string, unknown> {
-  const options = parseJson(text);
+  const options = parseJsonOrText(text);
   if (!isObject(options)) {
     throw new UserError(`Write a JSON object, as in MODEL_OPTIONS='{"temperature": 0.2}'.`);
   }
   const reserved = RESERVED_FIELDS.find((field) => field in options);
   if (reserved) throw new UserError(`The bot sets "${reserved}" itself, so take it out of MODEL_OPTIONS.`);
   return options;
-}
-
-/** Text that is not JSON is returned as it is. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -4,10 +4,10 @@ import { Client, ProtocolError, StreamableHTTPClientTransport } from "@modelcont
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { errorMessage, UserError } from "../core/errors.ts";
 import type { Environment, RunContext } from "../core/execution.ts";
+import { isObject } from "../core/json.ts";
 import { endProcessesAfter } from "../host/end-processes.ts";
 import { pathIn } from "../host/path.ts";
 import { type Schema, withTypes } from "../llm/schema.ts";
-import { isObject } from "../llm/settings.ts";
 import type { Tool } from "../llm/tools.ts";
 import { createFetch } from "../net/fetch.ts";
 import { networkFailure } from "../net/network.ts";

@@ -1,9 +1,8 @@
 import { errorMessage } from "../../core/errors.ts";
 import type { RunContext } from "../../core/execution.ts";
-import { mapStrings } from "../../core/json.ts";
+import { mapStrings, mapValues } from "../../core/json.ts";
 import type { ToolCall } from "../../core/result.ts";
 import type { Call } from "../../llm/conversation.ts";
-import { mapValues } from "../../llm/schema.ts";
 import { Declined, type Tools, Unanswered } from "../../llm/tools.ts";
 import { oneLine } from "../../text/text.ts";
 
