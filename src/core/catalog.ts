@@ -1,7 +1,5 @@
 import { sha256 } from "../secrets/sha256.ts";
-import { suggest } from "../text/nearest.ts";
 import type { QuietHours } from "../time/quiet-hours.ts";
-import { UserError } from "./errors.ts";
 import type { Job, StoredJob } from "./job.ts";
 
 export interface Channel {
@@ -44,20 +42,6 @@ export function findChannel(catalog: Catalog, nameOrAddress: string): Channel | 
   const colon = nameOrAddress.indexOf(":");
   if (known || colon < 0) return known;
   return channelAt(nameOrAddress.slice(0, colon), nameOrAddress.slice(colon + 1));
-}
-
-/** Finds a channel by the name that someone typed. Throws a UserError that suggests the nearest name. */
-export function channelNamed(channels: readonly Channel[], typed: string): Channel {
-  const channel = channels.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
-  if (channel) return channel;
-  const hint =
-    channels.length > 0
-      ? ` ${suggest(
-          typed,
-          channels.map(({ name }) => name),
-        )}`
-      : "";
-  throw new UserError(`There is no channel "${typed}".${hint}`);
 }
 
 /** Where a job posts, each address once. */
