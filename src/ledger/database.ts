@@ -1,4 +1,6 @@
-import { existsSync, linkSync, rmSync, statSync } from "node:fs";
+import { existsSync, linkSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Database, Options } from "better-sqlite3";
 import { MIGRATIONS } from "./migrations.ts";
 import { damaged, explain, LedgerError } from "./sql.ts";
@@ -30,10 +32,22 @@ export function openDatabaseReadOnly(path: string): Database {
   if (!existsSync(path)) return migrate(connect(IN_MEMORY));
   try {
     const database = openExisting(path, { readonly: true });
-    if (versionOf(database) === MIGRATIONS.length) return database;
-    throw new LedgerError(`${path} is from an older whileaway. Run "whileaway start" once to upgrade it.`);
+    return versionOf(database) === MIGRATIONS.length ? database : upgradedCopyOf(database);
   } catch (error) {
     throw explain(error, path);
+  }
+}
+
+/** An older ledger may still be in use by an older bot, so a reader upgrades only a private copy in memory. */
+function upgradedCopyOf(database: Database): Database {
+  const folder = mkdtempSync(join(tmpdir(), "whileaway-"));
+  try {
+    const copy = join(folder, "ledger.db");
+    database.prepare("VACUUM INTO ?").run(copy);
+    return migrate(connect(readFileSync(copy)));
+  } finally {
+    database.close();
+    rmSync(folder, { recursive: true });
   }
 }
 

@@ -6,7 +6,7 @@ import { LedgerError } from "./sql.ts";
 const require = createRequire(import.meta.url);
 
 /** Opens a SQLite file. SQLite is a native module, so this is also where an unsuitable Node is explained. */
-export function connect(path: string, options?: Sqlite.Options): Database {
+export function connect(source: string | Buffer, options?: Sqlite.Options): Database {
   // better-sqlite3 13 needs version 10 of Node's API, and crashes the process without a word when it is missing.
   if (Number(process.versions.napi) < 10 && Number.parseInt(require("better-sqlite3/package.json").version, 10) >= 13) {
     throw new LedgerError(
@@ -14,7 +14,7 @@ export function connect(path: string, options?: Sqlite.Options): Database {
     );
   }
   try {
-    return new Sqlite(path, options);
+    return new Sqlite(source, options);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code !== "ERR_DLOPEN_FAILED" && !message.startsWith("Could not locate the bindings")) throw error;

@@ -41,6 +41,16 @@ async function openReleasedHome() {
   return { home, telegram, say, answerTo };
 }
 
+test("it can be read before it is upgraded, and reading leaves it as it was", async () => {
+  const { home } = await openReleasedHome();
+  expect(await home.json("runs", "counter")).toMatchObject([
+    { text: "count 3" },
+    { text: "count 2" },
+    { text: "count 1" },
+  ]);
+  expect(readFileSync(home.ledger).equals(readFileSync(stored("ledger.db")))).toBe(true);
+});
+
 test("its history, waiting messages, incident, question, state and chat jobs carry on", async () => {
   const { home, telegram, say } = await openReleasedHome();
   home.start();
