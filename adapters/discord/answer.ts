@@ -34,6 +34,7 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
   const webhook = `/webhooks/${interaction.application_id}/${interaction.token}` as const;
   const original = `${webhook}/messages/@original` as const;
   let stage: "new" | "thinking" | "acknowledged" = "new";
+  let originalId: string | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   function inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
@@ -70,6 +71,7 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
             payload,
           )
         : (await client.call<{ id: string }>(rewrites ? "PATCH" : "POST", rewrites ? original : webhook, payload)).id;
+    if (stage === "new" || rewrites) originalId = id;
     stage = "acknowledged";
     return id;
   }
@@ -80,19 +82,28 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
     await client.call("DELETE", original, { anonymous: true }).catch(() => undefined);
   }
 
+  async function rewrite(messageId: string, message: Outgoing): Promise<string> {
+    const route = messageId === originalId ? original : (`${webhook}/messages/${messageId}` as const);
+    await client.call("PATCH", route, { ...payloadOf(message), anonymous: true });
+    return messageId;
+  }
+
+  async function attempt(step: () => Promise<string>): Promise<Attempt> {
+    try {
+      return { kind: "accepted", messageId: await inTurn(step) };
+    } catch (error) {
+      const failure = failureOf(error);
+      // An interaction's webhook disappears when the interaction expires. That does not mean that the channel is broken.
+      return failure.kind === "misconfigured" ? { kind: "rejected", reason: "the interaction has expired" } : failure;
+    }
+  }
+
   return {
     /** Keeps the interaction alive, if nothing has answered it yet. */
     defer: () => inTurn(defer),
     /** Takes away a "thinking…" that no answer has replaced. */
     withdraw: () => inTurn(withdraw),
-    async respond(message: Outgoing, { replace = false } = {}): Promise<Attempt> {
-      try {
-        return { kind: "accepted", messageId: await inTurn(() => answer(message, replace && pressed)) };
-      } catch (error) {
-        const failure = failureOf(error);
-        // An interaction's webhook disappears when the interaction expires. That does not mean that the channel is broken.
-        return failure.kind === "misconfigured" ? { kind: "rejected", reason: "the interaction has expired" } : failure;
-      }
-    },
+    respond: (message: Outgoing, { replace = false } = {}) => attempt(() => answer(message, replace && pressed)),
+    rewrite: (messageId: string, message: Outgoing) => attempt(() => rewrite(messageId, message)),
   };
 }

@@ -68,7 +68,7 @@ export async function handleInteraction(
   const request = requestOf(interaction);
   if (!origin || !request) return;
 
-  const { respond, defer, withdraw } = createAnswers(client, interaction);
+  const { respond, rewrite, defer, withdraw } = createAnswers(client, interaction);
   const { id } = interaction;
   let promised = false;
   const typing = () => {
@@ -82,6 +82,7 @@ export async function handleInteraction(
     id,
     sentAt: discord.SnowflakeUtil.timestampFrom(id),
     respond,
+    rewrite,
     typing,
   });
   await deferred;

@@ -64,6 +64,7 @@ function fromPress(client: Client, id: string, { message, data, from }: Callback
     sentAt: Date.now(),
     text: `/${data}`,
     pressedOn,
+    rewrite: (messageId, answer) => edit(client, origin.target, messageId, answer),
     async respond(answer, { replace } = {}) {
       const edited = replace && !answer.part.file ? await edit(client, origin.target, pressedOn, answer) : undefined;
       // A message that is gone, or is a file, cannot be rewritten, so the answer is sent as a new message.
@@ -90,6 +91,7 @@ export function createReader(client: Client, commands: CommandShape[]) {
       id,
       sentAt: (message.edit_date ?? message.date) * 1000,
       respond: (answer) => send(client, target, answer),
+      rewrite: (messageId, answer) => edit(client, target, messageId, answer),
       typing: () => void client.api.sendChatAction(chat, "typing", { message_thread_id: topic }).catch(ignore),
     };
   }

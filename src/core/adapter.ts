@@ -100,6 +100,8 @@ export interface Incoming extends Origin {
   replyTo?: string;
   /** One attempt to answer. With `replace`, a press rewrites the message that it was on. */
   respond(message: Outgoing, options?: { replace?: boolean }): Promise<Attempt>;
+  /** One attempt to rewrite an answer that `respond` has sent. */
+  rewrite?(messageId: string, message: Outgoing): Promise<Attempt>;
   /** Shows that an answer is on its way. */
   typing?(): void;
 }

@@ -7,6 +7,10 @@ const MAX_DEPTH = 100;
 export const TEXT_FORMATS = ["text", "markdown"] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
 
+export const MAX_CHOICES = 20;
+/** Discord's limit for a button's label. */
+const MAX_CHOICE_LENGTH = 80;
+
 export const outputSchema = z.strictObject({
   text: z.string().optional(),
   title: z.string().optional(),
@@ -15,6 +19,8 @@ export const outputSchema = z.strictObject({
   status: z.enum(["ok", "error", "needs-input"]).optional(),
   /** `text`, the default, is shown exactly as given. */
   format: z.enum(TEXT_FORMATS).optional(),
+  /** With `needs-input`: answers to offer as buttons. The owner may still answer in other words. */
+  choices: z.array(z.string().trim().min(1).max(MAX_CHOICE_LENGTH)).max(MAX_CHOICES).optional(),
   /** Handed to the next run, up to 64 KB. It is not saved when the run fails, and is kept when omitted. */
   state: z.json().optional(),
 });

@@ -24,7 +24,7 @@ export interface Context {
   by: string;
   bot?: Snapshot["bot"];
   /** The chat message that asked. Other surfaces have none. */
-  incoming?: Omit<Incoming, "respond">;
+  incoming?: Omit<Incoming, "respond" | "rewrite">;
 }
 
 /** All that an operation that only reads is given. */
@@ -61,6 +61,12 @@ export interface Answer<Out = unknown> {
   part?: number;
   /** A press rewrites the message that it was on. */
   replace?: boolean;
+  /**
+   * For `say`: rewrites the last answer to this request, and never adds a message to it. `say` resolves to false where
+   * that cannot be done: in a terminal, on Discord after 15 minutes, or when the message was deleted. Only the page's
+   * first part is shown, without files.
+   */
+  rewrite?: boolean;
   /** Slow work, which holds up no other command. The signal aborts when nobody is left to answer. */
   later?(say: Say<Out>, signal: AbortSignal): Promise<void>;
 }

@@ -23,9 +23,12 @@ function named(records: string[]): string {
   return `${records.slice(0, NAMED_RECORDS).join(", ")}${records.length > NAMED_RECORDS ? " and more" : ""}`;
 }
 
-/** Masks a page's text. Its buttons are left alone, because their commands hold only ids and must still work. */
-export function maskPage({ buttons, ...words }: Page, mask: Mask): Page {
-  return { ...maskAll(words, mask), ...(buttons && { buttons }) };
+/**
+ * Masks a page's text. Its buttons are left alone, because their commands hold only ids and must still work.
+ * Its files were masked when they were taken in.
+ */
+export function maskPage({ title, blocks, ...rest }: Page, mask: Mask): Page {
+  return { ...maskAll({ title, blocks }, mask), ...rest };
 }
 
 /** A copy of plain data with every string masked. */

@@ -1,13 +1,25 @@
 import type { Block, Line, Page, Span } from "../core/page.ts";
 import { markdownRows } from "./markdown-rows.ts";
-import { blankRow, continuesBlock, isBlank, type Row, type TextRun, toRows, withoutOuterBlanks } from "./rows.ts";
+import {
+  blankRow,
+  continuesBlock,
+  isBlank,
+  type Row,
+  type TextRun,
+  textOf,
+  toRows,
+  withoutOuterBlanks,
+} from "./rows.ts";
+
+/** A block that is longer than this fills about half of a phone's screen. */
+const FOLD_AFTER = { rows: 12, length: 700 };
 
 /** A page as styled lines, which is all that a platform has to draw. Buttons are not among them. */
 export function pageRows(page: Page): Row[] {
   const title = page.title.replace(/[\r\n]+/g, " ").trim();
   const rows = toRows("title", [{ text: title, bold: true }]);
   for (const block of page.blocks) {
-    const added = blockRows(block);
+    const added = foldIfLong(block, blockRows(block));
     const previous = rows.at(-1);
     const standsApart = "heading" in block || "gap" in block || (added[0] && continuesBlock(added[0], previous));
     if (standsApart && previous && !isBlank(previous)) rows.push(blankRow());
@@ -31,6 +43,12 @@ function blockRows(block: Block): Row[] {
   return (block.format === "markdown" && markdownRows(block.text)) || literalRows("text", block.text);
 }
 
+function foldIfLong(block: Block, rows: Row[]): Row[] {
+  if (!("fold" in block && block.fold)) return rows;
+  const isLong = rows.length > FOLD_AFTER.rows || textOf(rows.flatMap(({ runs }) => runs)).length > FOLD_AFTER.length;
+  return isLong ? rows.map((row) => ({ ...row, folded: true })) : rows;
+}
+
 function literalRows(kind: Row["kind"], text: string): Row[] {
   return withoutOuterBlanks(toRows(kind, [{ text }]));
 }
@@ -44,5 +62,6 @@ function spanRun(span: Span): TextRun {
   if ("bold" in span) return { text: span.bold, bold: true };
   if ("italic" in span) return { text: span.italic, italic: true };
   if ("code" in span) return { text: span.code, code: true };
+  if ("time" in span) return { text: span.text, time: { seconds: Math.floor(span.time / 1000), style: span.style } };
   return { text: span.command.replace(/^\/?/, "/"), command: true };
 }

@@ -1,3 +1,5 @@
+import type { TimeStyle } from "../core/page.ts";
+
 export interface Style {
   bold?: boolean;
   italic?: boolean;
@@ -9,6 +11,8 @@ export interface Style {
   marker?: boolean;
   /** A public web address, safe to give to any platform. */
   href?: string;
+  /** The moment that the text names, in seconds since 1970. */
+  time?: { seconds: number; style: TimeStyle };
 }
 
 /** Literal text in one style. */
@@ -21,6 +25,8 @@ export interface Row {
   kind: "title" | "heading" | "text" | "note" | "quote" | "code";
   runs: TextRun[];
   language?: string;
+  /** It is part of a long block that a platform may collapse. */
+  folded?: boolean;
 }
 
 /** Takes no room, but keeps a platform from trimming or joining what stands beside it. */

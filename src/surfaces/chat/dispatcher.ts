@@ -63,7 +63,8 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
 
   /** Calls `moveOn` as soon as nothing is left but waiting. */
   async function handle(adapter: Adapter, incoming: Incoming, moveOn: () => void): Promise<void> {
-    const say = (reply: Answer) => respond({ core, adapter, incoming, stopping, onWait: moveOn }, reply);
+    const responder = { core, adapter, incoming, stopping, onWait: moveOn };
+    const say = (reply: Answer) => respond(responder, reply);
     try {
       const reply = await retryIfLocked(core, () => replyTo(incoming));
       await say(reply);

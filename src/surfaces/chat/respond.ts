@@ -17,6 +17,8 @@ export interface Responder {
   stopping: AbortSignal;
   /** Called before each wait for another try. */
   onWait(): void;
+  /** The id of the last message that was sent in answer. */
+  lastSent?: string;
 }
 
 /** Sends a reply, masked. Resolves to whether all of it was taken. */
@@ -26,10 +28,19 @@ export async function respond(responder: Responder, reply: Answer): Promise<bool
   const page = maskPage(reply.page(), core.mask);
   const parts = adapter.render(page);
   const messages = reply.line ? [turnable(parts, page, reply, incoming)] : whole(parts, page);
+  const { rewrite } = incoming;
+  const { lastSent } = responder;
+  if (reply.rewrite && lastSent) {
+    const first = { ...(messages[0] as Outgoing), buttons: messages.at(-1)?.buttons };
+    return !!rewrite && (await withRetries(responder, first, (one) => rewrite(lastSent, one))).kind === "accepted";
+  }
   for (const [index, message] of messages.entries()) {
     const replace = index === 0 && reply.replace === true && incoming.pressedOn !== undefined;
-    const attempt = await sendWithRetries(responder, message, replace);
-    if (attempt.kind === "accepted") continue;
+    const attempt = await withRetries(responder, message, (one) => incoming.respond(one, { replace }));
+    if (attempt.kind === "accepted") {
+      responder.lastSent = attempt.messageId;
+      continue;
+    }
     core.log(
       "warn",
       `An answer on ${incoming.platform} was not sent: ${"reason" in attempt ? attempt.reason : attempt.kind}`,
@@ -67,15 +78,20 @@ function turnable(parts: Part[], { buttons = [] }: Page, { line, part = 1 }: Ans
 }
 
 /** Tries again only when the message was certainly not sent. */
-async function sendWithRetries(responder: Responder, message: Outgoing, replace: boolean, tries = 1): Promise<Attempt> {
-  const { core, incoming, stopping, onWait } = responder;
-  const attempt = await incoming.respond(message, { replace });
+async function withRetries(
+  responder: Responder,
+  message: Outgoing,
+  send: (message: Outgoing) => Promise<Attempt>,
+  tries = 1,
+): Promise<Attempt> {
+  const { core, stopping, onWait } = responder;
+  const attempt = await send(message);
   const { markup, ...plain } = message.part;
   if (attempt.kind === "rejected" && attempt.markup && markup !== undefined) {
-    return sendWithRetries(responder, { ...message, part: plain }, replace, tries);
+    return withRetries(responder, { ...message, part: plain }, send, tries);
   }
   if (tries === MAX_TRIES || (attempt.kind !== "throttled" && attempt.kind !== "unavailable")) return attempt;
   onWait();
   await sleep(core.clock, (attempt.kind === "throttled" && attempt.waitMs) || laneBackoffMs(tries), stopping);
-  return stopping.aborted ? attempt : sendWithRetries(responder, message, replace, tries + 1);
+  return stopping.aborted ? attempt : withRetries(responder, message, send, tries + 1);
 }
