@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { UserError } from "./errors.ts";
+import { metricsSchema } from "./metrics.ts";
 
 const MAX_STATE_BYTES = 64 * 1024;
 const MAX_DEPTH = 100;
@@ -23,6 +24,8 @@ export const outputSchema = z.strictObject({
   choices: z.array(z.string().trim().min(1).max(MAX_CHOICE_LENGTH)).max(MAX_CHOICES).optional(),
   /** Handed to the next run, up to 64 KB. It is not saved when the run fails, and is kept when omitted. */
   state: z.json().optional(),
+  /** Numbers to keep for charts, such as `{ used: 91 }`. They are recorded whatever the status. */
+  metrics: metricsSchema.optional(),
 });
 
 /** What a job of any kind says about its run. */
