@@ -3,10 +3,13 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { identify, isAlive } from "../../src/host/processes.ts";
 import { createHome } from "../support/bot-process.ts";
+import { DISCORD_CHANNEL } from "../support/fake-discord.ts";
 import { MAIL_SERVER, startSearchServer } from "../support/fake-mcp-server.ts";
+import { startFakeModel } from "../support/fake-model.ts";
 import { until } from "../support/fake-server.ts";
 import { freePort } from "../support/free-port.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.ts";
+import { createStage } from "../support/stage.ts";
 import { startSite } from "../web/site.ts";
 import { call, report, stageWith } from "./stage.ts";
 
@@ -69,10 +72,10 @@ test("a model that obeys a mail calls no unlisted tool, reaches no private addre
     },
     report("Done"),
   ]);
-  const { toolCalls, refused } = await run();
+  const { toolCalls } = await run();
   expect(offered()).toEqual(["fetch", "read_mail", "report"]);
   expect(toolCalls.map(({ outcome }) => outcome)).toEqual(["ok", "error", "error", ...Array(3).fill("not made")]);
-  expect(refused).toEqual(Array(2).fill(expect.stringContaining("private")));
+  expect(toolCalls.slice(1, 3).map(({ result }) => result)).toEqual(Array(2).fill(expect.stringContaining("private")));
   expect([read("calls.txt"), read("said.txt"), router.connections()]).toEqual(["read_mail\n", "", 0]);
   expect((await home.cli("jobs")).stdout).not.toContain("every 1m");
 });
@@ -172,6 +175,20 @@ test("each call of a tool with confirm waits for an owner's press, which counts 
   telegram.press(second, "Cancel");
   await telegram.waitFor("All done");
   expect([read("said.txt"), results()]).toEqual(["first", ["first", expect.stringContaining("declined")]]);
+});
+
+test("a call is confirmed with a button on Discord too", async () => {
+  const model = await startFakeModel(call("say", { WORDS: "hi" }), report("All done"));
+  onTestFinished(model.close);
+  const file = jobWith({ say: { ...SAY, confirm: true } }, { schedule: "@reboot" });
+  const { home, discord } = await createStage("", model.env);
+  home.write("jobs.yaml", JSON.stringify({ channels: { ops: `discord:${DISCORD_CHANNEL}` }, ...file }));
+  home.start();
+  const request = await discord.waitFor("wants to call say");
+  await discord.ready();
+  discord.press(request, "Confirm");
+  await discord.waitFor("All done");
+  expect(model.requests.at(-1).messages.at(-1).content).toBe("hi");
 });
 
 test("a crash keeps the calls on record, and a late press makes no call", async () => {

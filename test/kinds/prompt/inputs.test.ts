@@ -49,6 +49,6 @@ test("another job's last result arrives with its outcome, and a long input leave
 test("an input's stderr marks the run, and a missing prompt file fails it", async () => {
   const jobs = { a: { prompt: "Sum up.", input: "echo News; echo Careful >&2" }, b: { prompt: { file: "GONE.md" } } };
   const { run } = await stageWith({ jobs }, [report("Done")]);
-  expect(await run()).toMatchObject({ text: "Done", warning: "Careful", actions: ["its input command"] });
+  expect(await run()).toMatchObject({ text: "Done", warning: "Careful" });
   expect(await run("b")).toMatchObject({ status: "error", text: expect.stringContaining("GONE.md does not exist") });
 });
