@@ -1,3 +1,4 @@
+import { sha256 } from "../secrets/sha256.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/units.ts";
 import type { Run } from "./run.ts";
 
@@ -7,16 +8,22 @@ const UNSTABLE_AT_INCIDENT = 3;
 export const REMIND_EVERY_MS = DAY_MS;
 /** Further failures edit an alert at most this often. */
 export const EDIT_GAP_MS = MINUTE_MS;
+/** How many named incidents of one job can be open at once. */
+export const MAX_OPEN_INCIDENTS = 1000;
+const REMEMBERED_KINDS = 100;
 
 /** A copy of an incident's latest failed run, with its texts cut short. It outlasts the pruning of that run. */
 export interface FailedRun extends Run {
   at: number;
 }
 
-/** A job's failures from the first one until it recovers. */
+/** A job's failures under one subject, from the first one until it recovers. */
 export interface Incident {
   id: number;
   jobId: string;
+  /** The `incident` that its results named. It is empty for the job's own, unnamed incident. */
+  subject: string;
+  /** What messages call it: the job's name, and then any subject in brackets. */
   name: string;
   openedAt: number;
   closedAt: number | null;
@@ -41,10 +48,22 @@ export interface IncidentStep {
   tell: "alert" | "recovery" | "edit" | "nothing";
 }
 
-/** Failures differ in kind by their outcome or exit code, such as `timeout` or `error 2`, and never by their text. */
-function kindOf({ status, evidence: { overdue, exitCode } }: FailedRun): string {
+/**
+ * Failures differ in kind by their outcome or exit code, such as `timeout` or `error 2`. The text counts only for
+ * another program's message, since each of those is meant to be read.
+ */
+function kindOf({ status, title, text, evidence: { overdue, exitCode, relayed } }: FailedRun): string {
   if (overdue) return "overdue";
+  if (relayed) return sha256(`${title}\n${text}`, "base64url").slice(0, 12);
   return status === "error" && exitCode !== undefined ? `error ${exitCode}` : status;
+}
+
+/**
+ * Whether the job gave no result at all, as when it was overdue or crashed. Such a failure had no chance to name an
+ * incident, so any later success shows that it is over.
+ */
+export function gaveNoResult({ status, trigger, evidence: { overdue, reason, exitCode, signal } }: FailedRun): boolean {
+  return Boolean(overdue || status !== "error" || (trigger !== "report" && (reason || exitCode || signal)));
 }
 
 export function afterFailure(
@@ -61,7 +80,7 @@ export function afterFailure(
     ...failed,
     toldAt: failure.at,
     alertedAt: failure.at,
-    alertedKinds: [...failed.alertedKinds, kind],
+    alertedKinds: [...failed.alertedKinds, kind].slice(-REMEMBERED_KINDS),
     unstable: isFirstAlert ? recentIncidents + 1 >= UNSTABLE_AT_INCIDENT : failed.unstable,
     // What the owner acknowledged was another problem.
     acknowledgedBy: null,

@@ -4,6 +4,7 @@ import { metricsSchema } from "./metrics.ts";
 
 const MAX_STATE_BYTES = 64 * 1024;
 const MAX_DEPTH = 100;
+const MAX_INCIDENT_LENGTH = 200;
 
 export const TEXT_FORMATS = ["text", "markdown"] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
@@ -18,6 +19,8 @@ export const outputSchema = z.strictObject({
   /** Record the run and post nothing. Ignored unless the run is `ok`. */
   silent: z.boolean().optional(),
   status: z.enum(["ok", "error", "needs-input"]).optional(),
+  /** Names the problem that this result is about. Each name fails and recovers on its own. */
+  incident: z.string().trim().max(MAX_INCIDENT_LENGTH).optional(),
   /** `text`, the default, is shown exactly as given. */
   format: z.enum(TEXT_FORMATS).optional(),
   /** With `needs-input`: answers to offer as buttons. The owner may still answer in other words. */

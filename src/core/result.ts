@@ -24,6 +24,10 @@ export const evidenceSchema = z.object({
   endUnknown: z.boolean().optional(),
   /** An `expect` job got no report in time. */
   overdue: z.boolean().optional(),
+  /** It is a message that another program sent. Unless it is a failure, it does not say whether all is well. */
+  relayed: z.boolean().optional(),
+  /** Set on an `ok` run that leaves other incidents of its job open. It names them, in words. */
+  stillFailing: z.string().optional(),
   /** How often the run was tried, when that was more than once. */
   tries: z.number().optional(),
   tokens: z.number().nonnegative().optional(),

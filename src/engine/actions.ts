@@ -43,8 +43,7 @@ export function requestRun(core: Core, job: StoredJob, { askedFrom, by, input }:
       throw new UserError(`${job.id} is already ${active.status === "running" ? "running" : "about to run"}.`, {
         code: "conflict",
       });
-    const incident = incidents.openOf(job.id);
-    if (incident && by) saveAndShow(core, { ...incident, ranAgainBy: by });
+    if (by) for (const incident of incidents.allOpenOf(job.id)) saveAndShow(core, { ...incident, ranAgainBy: by });
     plans.save(planOf(core, job.id, now));
     return createRun(core, job, { status: "queued", trigger: "manual", slots: oneSlot(now), askedFrom, input });
   });
@@ -123,19 +122,22 @@ export function resume(core: Core, job: StoredJob): void {
   });
 }
 
-/** Stops the reminders of a job's incident, and takes its warnings off "Needs you". */
-export function acknowledge(core: Core, jobId: string, by: string): void {
+/**
+ * Stops the reminders of a job's incidents, or of the one with this subject. Unless that is a named one, it also takes
+ * the job's warnings off "Needs you".
+ */
+export function acknowledge(core: Core, jobId: string, by: string, subject?: string): void {
   const { incidents, warnings } = core.ledger;
   act(core, () => {
-    const hadWarning = warnings.acknowledge(jobId, by);
-    const incident = incidents.openOf(jobId);
-    if (incident && !incident.acknowledgedBy) saveAndShow(core, { ...incident, acknowledgedBy: by });
-    else if (!hadWarning) {
-      const problem = incident
-        ? `${incident.acknowledgedBy} has already acknowledged ${jobId}.`
-        : `${jobId} has no open incident or warning.`;
-      throw new UserError(problem, { code: "conflict" });
-    }
+    const hadWarning = !subject && warnings.acknowledge(jobId, by);
+    const open = incidents.allOpenOf(jobId).filter((incident) => incident.subject === (subject ?? incident.subject));
+    const waiting = open.filter(({ acknowledgedBy }) => !acknowledgedBy);
+    for (const incident of waiting) saveAndShow(core, { ...incident, acknowledgedBy: by });
+    if (hadWarning || waiting.length > 0) return;
+    const problem = open[0]
+      ? `${open[0].acknowledgedBy} has already acknowledged ${subject ? open[0].name : jobId}.`
+      : `${jobId} has no open incident or warning.`;
+    throw new UserError(problem, { code: "conflict" });
   });
 }
 

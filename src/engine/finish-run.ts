@@ -6,13 +6,15 @@ import { durationOf, type Run } from "../core/run.ts";
 import { isReminder } from "../kinds/kinds.ts";
 import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
-import { trackIncident } from "./incidents.ts";
+import { besideOtherIncidents, trackIncident } from "./incidents.ts";
 import { type Posting, post } from "./outbox.ts";
 import { postWarning, trackWarning } from "./warnings.ts";
 
 /** Ends a run in one transaction: it saves the result and state, updates the incident and warning, and queues the messages. */
-export function finishRun(core: Core, job: StoredJob, started: Run, result: Result, now: number): void {
+export function finishRun(core: Core, job: StoredJob, started: Run, given: Result, now: number): void {
   const { ledger } = core;
+  if (started.trigger !== "report" && ledger.runs.isOver(started.id)) return;
+  const result = given.status === "ok" ? besideOtherIncidents(core, job, given, now) : given;
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
   const { memory, title = null, ...ending } = result;
   const run: Run = { ...started, ...ending, title, finishedAt: now };

@@ -5,35 +5,72 @@ import {
   afterFailure,
   afterSuccess,
   EDIT_GAP_MS,
+  gaveNoResult,
   type Incident,
   type IncidentStep,
+  MAX_OPEN_INCIDENTS,
   REMIND_EVERY_MS,
   UNSTABLE_WINDOW_MS,
 } from "../core/incident.ts";
 import type { StoredJob } from "../core/job.ts";
-import { FAILURES } from "../core/result.ts";
+import { FAILURES, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { alertExcerpts } from "../pages/messages/excerpts.ts";
+import { oneLine, plural } from "../text/text.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { type Core, soonest } from "./core.ts";
 import { postFor } from "./outbox.ts";
 
 const UNREACHABLE_AFTER_MS = 10 * MINUTE_MS;
+const LISTED_SUBJECTS = 3;
 
-/** Opens, continues or closes the job's incident with a finished run, and says what the owner should hear. */
+/** Opens, continues or closes the incident that a finished run names, and says what the owner should hear. */
 export function trackIncident(core: Core, job: StoredJob, run: Run, now: number): IncidentStep | undefined {
-  const { incidents, plans } = core.ledger;
-  const open = incidents.openOf(job.id);
-  if (run.status === "ok") return open && saveStep(core, afterSuccess(open, now));
+  const { incidents } = core.ledger;
+  const { incident: subject = "" } = run;
+  if (run.status === "ok") {
+    const open = isPlainMessage(run) ? undefined : incidents.openOf(job.id, subject);
+    return open && saveStep(core, afterSuccess(open, now));
+  }
   if (!FAILURES.some((status) => status === run.status)) return undefined;
+  const hasRoom =
+    !subject || incidents.openOf(job.id, subject) || incidents.countOpenNamed(job.id) < MAX_OPEN_INCIDENTS;
+  if (hasRoom) return trackFailure(core, job, subject, run, now);
+  const title = `${subject} failed too, but ${plural(MAX_OPEN_INCIDENTS, "named incident")} are open already.`;
+  return trackFailure(core, job, "", { ...run, title, evidence: { ...run.evidence, relayed: undefined } }, now);
+}
 
+const isPlainMessage = ({ incident, evidence }: Pick<Result, "incident" | "evidence">) => evidence.relayed && !incident;
+
+/**
+ * Call this with an `ok` result before it is saved. It deals with the incidents that the result is not about, and
+ * returns the result with a note of those that stay open, so that it is not shown as an all-clear.
+ */
+export function besideOtherIncidents(core: Core, job: StoredJob, result: Result, now: number): Result {
+  const { incidents } = core.ledger;
+  const own = isPlainMessage(result) ? undefined : (result.incident ?? "");
+  const unnamed = own === "" ? undefined : incidents.openOf(job.id);
+  if (unnamed && gaveNoResult(unnamed.failure) && saveStep(core, afterSuccess(unnamed, now)).tell === "recovery") {
+    postFor(core, job, { kind: "recovery", incidentId: unnamed.id, createdAt: now });
+  }
+  const others = incidents.openSubjectsOf(job.id, LISTED_SUBJECTS + 2).filter((subject) => subject !== own);
+  if (others.length === 0) return result;
+  const listed = others.slice(0, LISTED_SUBJECTS).map((subject) => oneLine(subject, 60) || "the job itself");
+  const stillFailing = `${listed.join(", ")}${others.length > LISTED_SUBJECTS ? " and more" : ""}`;
+  return { ...result, evidence: { ...result.evidence, stillFailing } };
+}
+
+function trackFailure(core: Core, job: StoredJob, subject: string, run: Run, now: number): IncidentStep {
+  const { incidents, plans } = core.ledger;
+  const open = incidents.openOf(job.id, subject);
+  const name = subject ? `${run.name} (${oneLine(subject, 100)})` : run.name;
   const evidence = { ...run.evidence, refused: undefined };
-  const failure = { ...run, ...alertExcerpts(run), at: now, input: null, evidence };
-  const recentIncidents = open?.toldAt ? 0 : incidents.toldBetween(job.id, now - UNSTABLE_WINDOW_MS, now);
-  const incident = open ?? incidents.open(job.id, run.name, failure);
-  // When the schedule has no further slot, no second failure will come to reach `alertAfter`.
+  const failure = { ...run, ...alertExcerpts(run), name, at: now, input: null, evidence };
+  const recentIncidents = open?.toldAt ? 0 : incidents.toldBetween(job.id, subject, now - UNSTABLE_WINDOW_MS, now);
+  const incident = open ?? incidents.open(job.id, subject, failure);
+  // No second failure will come to reach `alertAfter` after the last slot, or from a program that says things once.
   const wasLastSlot = job.schedule !== undefined && plans.of(job.id)?.nextSlot === null;
-  const alertAfter = wasLastSlot ? 1 : job.alertAfter;
+  const alertAfter = wasLastSlot || evidence.relayed ? 1 : job.alertAfter;
   return saveStep(core, afterFailure(incident, failure, { alertAfter, recentIncidents }));
 }
 

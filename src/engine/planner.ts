@@ -64,14 +64,13 @@ function replanned(plan: Plan, job: StoredJob, now: number): Plan {
   return { ...current, nextSlot: done ? null : slot, plannedAt: now, spent, unbroken: false };
 }
 
-/** Closes a removed job's question, warnings and incident, since nobody can answer or mend it any more. */
+/** Closes a removed job's question, warnings and incidents, since nobody can answer or mend it any more. */
 function retire(core: Core, jobId: string, now: number): void {
   const { ledger } = core;
   ledger.plans.save({ ...planOf(core, jobId, now), scheduleKey: "", nextSlot: null, pausedUntil: 0, removedAt: now });
   ledger.questions.close(jobId);
   ledger.warnings.remove(jobId);
-  const incident = ledger.incidents.openOf(jobId);
-  if (incident) saveAndShow(core, { ...incident, closedAt: now, passing: false });
+  for (const open of ledger.incidents.allOpenOf(jobId)) saveAndShow(core, { ...open, closedAt: now, passing: false });
 }
 
 /** Passes over the slots of a pause that ended at `endedAt`. A one-time job keeps its slot, and runs now. */

@@ -21,6 +21,7 @@ const SWEEPS = [
   `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
   `DELETE FROM memories WHERE ${LONG_REMOVED}`,
   `DELETE FROM warnings WHERE ${LONG_REMOVED}`,
+  `DELETE FROM urlKeys WHERE ${LONG_REMOVED}`,
   `DELETE FROM usage WHERE ${LONG_REMOVED}`,
   `DELETE FROM tallies WHERE hour >= 0 AND hour < @before / ${HOUR_MS} - 1`,
   "DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)",

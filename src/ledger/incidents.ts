@@ -25,25 +25,44 @@ export function incidentTable(sql: Sql) {
       .map(readable);
   return {
     get: (id: number): Incident | undefined => select("id = ?", id)[0],
-    openOf: (jobId: string): Incident | undefined => select("closedAt IS NULL AND jobId = ?", jobId)[0],
+    openOf: (jobId: string, subject = ""): Incident | undefined =>
+      select("closedAt IS NULL AND jobId = ? AND subject = ?", jobId, subject)[0],
+    allOpenOf: (jobId: string) => select("closedAt IS NULL AND jobId = ?", jobId),
+    /** The subjects of a job's open incidents, in alphabetical order. */
+    openSubjectsOf: (jobId: string, limit: number) =>
+      sql
+        .all<{ subject: string }>(
+          "SELECT subject FROM incidents WHERE closedAt IS NULL AND jobId = ? ORDER BY subject LIMIT ?",
+          jobId,
+          limit,
+        )
+        .map(({ subject }) => subject),
+    countOpenNamed: (jobId: string) =>
+      sql.get<{ count: number }>(
+        "SELECT count(*) AS count FROM incidents WHERE closedAt IS NULL AND jobId = ? AND subject > ''",
+        jobId,
+      )?.count ?? 0,
     allOpen: () => select("closedAt IS NULL"),
 
-    /** How many of a job's incidents opened between two times and were told to the owner. */
-    toldBetween: (jobId: string, from: number, to: number) =>
+    /** How many incidents with one subject opened between two times and were told to the owner. */
+    toldBetween: (jobId: string, subject: string, from: number, to: number) =>
       sql.get<{ count: number }>(
-        "SELECT count(*) AS count FROM incidents WHERE jobId = ? AND openedAt BETWEEN ? AND ? AND toldAt IS NOT NULL",
+        `SELECT count(*) AS count FROM incidents
+         WHERE jobId = ? AND subject = ? AND openedAt BETWEEN ? AND ? AND toldAt IS NOT NULL`,
         jobId,
+        subject,
         from,
         to,
       )?.count ?? 0,
 
     /** A new incident, with its first failure not yet counted. */
-    open(jobId: string, name: string, failure: FailedRun): Incident {
+    open(jobId: string, subject: string, failure: FailedRun): Incident {
       const [row] = sql.all<Row<Incident>>(
-        `INSERT INTO incidents (jobId, name, openedAt, failureStreak, unstable, passing, failure)
-         VALUES (?, ?, ?, 0, 0, 0, ?) RETURNING *`,
+        `INSERT INTO incidents (jobId, subject, name, openedAt, failureStreak, unstable, passing, failure)
+         VALUES (?, ?, ?, ?, 0, 0, 0, ?) RETURNING *`,
         jobId,
-        name,
+        subject,
+        failure.name,
         failure.at,
         JSON.stringify(failure),
       );

@@ -6,7 +6,7 @@ import { keyTable } from "./keys.ts";
 import { memoryTable } from "./memories.ts";
 import { planTable } from "./plans.ts";
 import { holdTable, laneTable, queueOf } from "./queue.ts";
-import { waitingReportTable } from "./reports.ts";
+import { startTable, urlKeyTable, waitingReportTable } from "./reports.ts";
 import { runTable } from "./runs.ts";
 import { createSql, explain, LedgerError } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
@@ -35,6 +35,8 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     plans: planTable(sql),
     runs: runTable(sql),
     waitingReports: waitingReportTable(sql),
+    starts: startTable(sql),
+    urlKeys: urlKeyTable(sql),
     memories: memoryTable(sql),
     tallies: tallyTable(sql),
     incidents: incidentTable(sql),

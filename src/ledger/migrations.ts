@@ -212,5 +212,25 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX deliveries_unsettled_alerts ON deliveries (incidentId) WHERE settledAt IS NULL AND kind = 'alert';
   -- Version 1 kept the message ids of a chat that had moved, and they mean other messages in the new chat.
   UPDATE deliveries SET messageId = NULL WHERE kind = 'alert' AND 'moved:' || address IN (SELECT key FROM keys);
+
+  ALTER TABLE incidents ADD COLUMN subject TEXT NOT NULL DEFAULT '';
+  DROP INDEX incidents_open;
+  CREATE UNIQUE INDEX incidents_open ON incidents (jobId, subject) WHERE closedAt IS NULL;
+  CREATE INDEX incidents_of_subject ON incidents (jobId, subject, openedAt);
+
+  -- Runs that have started elsewhere can overlap each other, and the job's own overdue run.
+  DROP INDEX runs_one_active;
+  CREATE UNIQUE INDEX runs_one_active ON runs (jobId) WHERE finishedAt IS NULL AND trigger != 'report';
+  CREATE TABLE starts (
+    runId INTEGER PRIMARY KEY,
+    jobId TEXT NOT NULL,
+    rid TEXT NOT NULL,
+    endsBy INTEGER NOT NULL,
+    hasSlot INTEGER NOT NULL,
+    UNIQUE (jobId, rid)
+  );
+  CREATE INDEX starts_by_end ON starts (endsBy);
+
+  CREATE TABLE urlKeys (jobId TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID;
   `,
 ];

@@ -16,3 +16,40 @@ export function waitingReportTable(sql: Sql) {
     remove: (id: number) => void sql.run("DELETE FROM waitingReports WHERE id = ?", id),
   };
 }
+
+/** A run that was started elsewhere, and whose end is awaited. */
+export interface Start {
+  runId: number;
+  jobId: string;
+  /** The id with which the sender pairs a start and its end. It is empty when the sender gave none. */
+  rid: string;
+  endsBy: number;
+  /** 1 when the run has claimed a slot of the job's schedule. */
+  hasSlot: number;
+}
+
+export function startTable(sql: Sql) {
+  return {
+    of: (jobId: string, rid: string) => sql.get<Start>("SELECT * FROM starts WHERE jobId = ? AND rid = ?", jobId, rid),
+    newestOf: (jobId: string) => sql.get<Start>("SELECT * FROM starts WHERE jobId = ? ORDER BY runId DESC", jobId),
+    countOf: (jobId: string) =>
+      sql.get<{ count: number }>("SELECT count(*) AS count FROM starts WHERE jobId = ?", jobId)?.count ?? 0,
+    soonest: () => sql.get<Start>("SELECT * FROM starts ORDER BY endsBy LIMIT 1"),
+    add: (start: Start) => void sql.run("INSERT INTO starts VALUES (@runId, @jobId, @rid, @endsBy, @hasSlot)", start),
+    remove: (runId: number) => void sql.run("DELETE FROM starts WHERE runId = ?", runId),
+  };
+}
+
+/** The keys that `whileaway url` has made. */
+export function urlKeyTable(sql: Sql) {
+  let changes = 0;
+  return {
+    of: (jobId: string) => sql.get<{ key: string }>("SELECT key FROM urlKeys WHERE jobId = ?", jobId)?.key,
+    all: () => sql.all<{ jobId: string; key: string }>("SELECT * FROM urlKeys"),
+    save(jobId: string, key: string): void {
+      changes += sql.run("REPLACE INTO urlKeys VALUES (?, ?)", jobId, key);
+    },
+    /** How often this process has changed a key. */
+    changes: () => changes,
+  };
+}

@@ -34,7 +34,9 @@ export function runTable(sql: Sql) {
 
   return {
     get: (id: number): Run | undefined => select("id = ?", id)[0],
-    activeOf: (jobId: string): Run | undefined => select("finishedAt IS NULL AND jobId = ?", jobId)[0],
+    /** This and `running` leave out the runs that go on elsewhere, which `starts` keeps track of. */
+    activeOf: (jobId: string): Run | undefined =>
+      select("finishedAt IS NULL AND trigger != 'report' AND jobId = ?", jobId)[0],
     deferred: () => select("finishedAt IS NULL AND status = 'deferred'"),
     queued: (needsPlace: boolean, limit: number) =>
       select(
@@ -48,7 +50,8 @@ export function runTable(sql: Sql) {
 
     running: () =>
       sql.all<RunningRun>(
-        "SELECT id, process, processGroup, stopRequested FROM runs WHERE finishedAt IS NULL AND status = 'running'",
+        `SELECT id, process, processGroup, stopRequested FROM runs
+         WHERE finishedAt IS NULL AND status = 'running' AND trigger != 'report'`,
       ),
 
     /** Whether some run that is not over was due after `time`. */
@@ -153,6 +156,7 @@ export function runTable(sql: Sql) {
     noteToolCalls: (id: number, toolCalls: ToolCall[]) =>
       update("details = ? WHERE id = ? AND status = 'running'", JSON.stringify({ toolCalls }), id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
+    setStartedAt: (id: number, at: number) => update("startedAt = ? WHERE id = ?", at, id),
     setInput: (id: number, input: string) => update("input = ? WHERE id = ?", input, id),
     requestStop: (id: number) => update("stopRequested = 1 WHERE id = ? AND status = 'running'", id),
 
@@ -164,7 +168,7 @@ export function runTable(sql: Sql) {
         id,
       ),
 
-    /** A report is created finished, so that it never collides with an active run of its job. */
+    /** A report that had no start is created finished, which spares the indexes of active runs. */
     finish: (
       id: number,
       { status, title, text, format, silent, evidence, memory: _, ...details }: Result,

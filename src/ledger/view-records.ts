@@ -72,6 +72,7 @@ export const INCIDENT: Reader<Row<Incident>, Incident> = {
   name: ({ jobId }) => `the incident of ${jobId}`,
   read: toIncident,
   schema: z.object({
+    subject: z.string(),
     name: z.string(),
     openedAt: time,
     failureStreak: z.number(),

@@ -67,6 +67,12 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     read(RUN, `SELECT ${columns}, ${text} AS text FROM runs WHERE ${ourRun} AND ${where}`, values);
   const deliveries = (where: string, values: object) =>
     read(DELIVERY, `SELECT ${DELIVERY_COLUMNS} FROM deliveries WHERE ${where}`, values);
+  const incidents = (where: string, values: object) =>
+    read(
+      INCIDENT,
+      `SELECT * FROM incidents INDEXED BY incidents_open WHERE closedAt IS NULL AND jobId = @jobId AND ${where}`,
+      values,
+    );
   const timeAt = (key: string) => column("SELECT value FROM keys WHERE key = @key", { key }).map(Number).find(isTime);
   const talliesOf = (source: string, values: object) =>
     all<JobTally>(
@@ -136,15 +142,15 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     },
 
     plan: (jobId) => read(PLAN, "SELECT * FROM plans WHERE jobId = @jobId", { jobId })[0],
-    incident: (jobId) =>
-      read(INCIDENT, "SELECT * FROM incidents WHERE closedAt IS NULL AND jobId = @jobId", { jobId })[0],
+    incident: (jobId, subject = "") => incidents("subject = @subject", { jobId, subject })[0],
+    incidentsOf: (jobId, limit) => incidents("1 ORDER BY passing, id DESC LIMIT @limit", { jobId, limit }),
     questionRunId: (jobId) => column("SELECT runId AS value FROM questions WHERE jobId = @jobId", { jobId })[0],
     warning: (jobId, kind) =>
       read(WARNING, "SELECT * FROM warnings WHERE jobId = @jobId AND kind = @kind", { jobId, kind })[0],
     needs: () => [
       ...all<Need>(`SELECT jobId, 'question' AS kind FROM questions WHERE ${ourJob} ORDER BY runId DESC`),
       ...all<Need>(
-        `SELECT jobId, 'incident' AS kind FROM incidents INDEXED BY incidents_open
+        `SELECT jobId, 'incident' AS kind, subject FROM incidents INDEXED BY incidents_open
          WHERE closedAt IS NULL AND ${ourJob} ORDER BY id DESC`,
       ),
       ...all<Need>(

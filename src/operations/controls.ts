@@ -7,7 +7,7 @@ import { describeNext, stateOf } from "../pages/jobs.ts";
 import { timeOf } from "../pages/outcome.ts";
 import { isoOrNull } from "../pages/receipts.ts";
 import { findJob, type Snapshot } from "../pages/snapshot.ts";
-import { plural } from "../text/text.ts";
+import { oneLine, plural } from "../text/text.ts";
 import { did, type Request, snapshotFor, told } from "./request.ts";
 import { lengthOf } from "./when.ts";
 
@@ -43,16 +43,40 @@ export function resume({ core, snapshot }: Request, input: { job: string }) {
   return did({ jobs: ids }, `▶️ Resumed ${name}`, only && describeNext(snapshot, only, stateOf(snapshot, only)));
 }
 
-export function ack({ core, snapshot, by }: Request, input: { job: string }) {
-  const warned = snapshot.ledger.needs().filter(({ kind }) => kind !== "question" && kind !== "incident");
-  const isWaiting = ({ id }: Job) =>
-    snapshot.ledger.incident(id)?.acknowledgedBy === null || warned.some(({ jobId }) => jobId === id);
+export function ack({ core, snapshot, by, incoming }: Request, input: { job: string; incident?: string }) {
+  const { ledger } = snapshot;
+  const untilRecovery = "No more reminders. You will hear when it recovers, or fails in another way.";
+  if (input.incident !== undefined) {
+    const { jobId, subject, name } = findIncident(snapshot, findJob(snapshot, input.job), input.incident);
+    engine.acknowledge(core, jobId, by, subject);
+    return did({ jobs: [jobId] }, `✓ Acknowledged ${name}`, untilRecovery);
+  }
+  const warned = ledger.needs().filter(({ kind }) => kind !== "question" && kind !== "incident");
+  const isWarned = (id: string) => warned.some(({ jobId }) => jobId === id);
+  const isWaiting = ({ id }: Job) => isWarned(id) || ledger.incidentsOf(id, -1).some((one) => !one.acknowledgedBy);
   const { ids, name } = choose(snapshot, input.job, isWaiting, "No alert or warning is waiting to be acknowledged.");
-  for (const id of ids) engine.acknowledge(core, id, by);
-  const next = ids.some((id) => snapshot.ledger.incident(id))
-    ? "No more reminders. You will hear when it recovers, or fails in another way."
+  for (const id of ids) {
+    // The button under the job's own alert or warning must not silence its named incidents.
+    const isOwnButton = incoming?.pressedOn !== undefined && (isWarned(id) || ledger.incident(id));
+    engine.acknowledge(core, id, by, isOwnButton ? "" : undefined);
+  }
+  const next = ids.some((id) => ledger.incidentsOf(id, 1)[0])
+    ? untilRecovery
     : "You will hear of a warning that is new.";
   return did({ jobs: ids }, `✓ Acknowledged ${name}`, next);
+}
+
+/** Finds an open incident by its name, or as "#7" by its number, which is what fits in a button. */
+function findIncident({ ledger }: Snapshot, job: Job, typed: string) {
+  const open = ledger.incidentsOf(job.id, -1).filter(({ subject }) => subject);
+  const found =
+    open.find(({ id }) => `#${id}` === typed) ??
+    open.find(({ subject }) => subject === typed) ??
+    open.find(({ subject }) => subject.toLowerCase() === typed.toLowerCase());
+  if (found) return found;
+  const names = open.slice(0, 5).map(({ subject }) => oneLine(subject, 60));
+  const fix = names.length > 0 ? `Its newest are: ${names.join(", ")}.` : undefined;
+  throw new UserError(`${job.id} has no open incident "${oneLine(typed, 60)}".`, { code: "not-found", fix });
 }
 
 export function remove({ config, snapshot }: Request, input: { job: string }) {

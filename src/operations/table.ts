@@ -132,14 +132,15 @@ export const OPERATIONS = {
   }),
   ack: writes({
     summary: "Acknowledge an alert or warning",
-    input: { job: jobOrAll },
+    input: { job: jobOrAll, incident: text("Only the incident with this name").optional() },
     choices: {
       job: jobsThat(
-        ({ id }, { ledger }) => ledger.incident(id) ?? WARNING_KINDS.some((kind) => ledger.warning(id, kind)?.active),
+        ({ id }, { ledger }) =>
+          ledger.incidentsOf(id, 1)[0] ?? WARNING_KINDS.some((kind) => ledger.warning(id, kind)?.active),
       ),
     },
     chat: { group: "Jobs" },
-    cli: "<job>",
+    cli: "<job> [incident...]",
     http: "POST /jobs/:job/ack",
     load: async () => (await controls()).ack,
   }),

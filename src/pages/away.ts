@@ -7,7 +7,7 @@ import { readyCount } from "./delivery-status.ts";
 import { dotted, framed } from "./frame.ts";
 import type { JobTally } from "./ledger-view.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, timeOf } from "./outcome.ts";
+import { ICONS, iconOfIncident, timeOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -89,7 +89,14 @@ function jobLine({ ledger }: Snapshot, { jobId, ran, quiet, failed, missed }: Jo
   const warning = ledger.warning(jobId, "run");
   const hasWarned = warning && (warning.active || warning.lastAt >= from);
   const worst = failed ? "error" : hasWarned ? "warning" : missed ? "missed" : "ok";
-  const icon = ICONS[ledger.questionRunId(jobId) === undefined ? worst : "needs-input"];
+  const state = ledger.questionRunId(jobId) === undefined ? worst : "needs-input";
+  const icon = state === "ok" ? iconWithoutFailures(ledger, jobId) : ICONS[state];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
   return { line: [`${icon} `, { bold: jobId }, `: ${dotted(...counts)}`] };
+}
+
+/** A job that did not fail in this time may still have an older incident open, or may only pass on messages. */
+function iconWithoutFailures(ledger: Snapshot["ledger"], jobId: string): string {
+  const isRelay = ledger.runsOf(jobId, 1)[0]?.evidence.relayed;
+  return iconOfIncident(ledger.incidentsOf(jobId, 1)[0]) ?? (isRelay ? ICONS.message : ICONS.ok);
 }

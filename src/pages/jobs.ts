@@ -9,7 +9,7 @@ import { describeSchedule } from "../time/describe.ts";
 import { FOREVER } from "../time/units.ts";
 import { cut, dotted, framed } from "./frame.ts";
 import { notes } from "./messages/result.ts";
-import { iconOf, timeOf } from "./outcome.ts";
+import { iconOf, iconOfIncident, timeOf } from "./outcome.ts";
 import { jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
@@ -83,6 +83,7 @@ export function jobRow(snapshot: Snapshot, job: Job) {
           runId: last.id,
           status: last.status,
           at: isoOrNull(last.finishedAt),
+          ...(last.evidence.stillFailing && { stillFailing: snapshot.mask(last.evidence.stillFailing) }),
           ...(last.evidence.warning && { warning: snapshot.mask(last.evidence.warning) }),
         }
       : null,
@@ -122,11 +123,18 @@ function jobLines(snapshot: Snapshot, job: Job): Block[] {
   const { last, active } = state;
   const latest = active ?? last;
   const name = job.name === job.id ? "" : ` · ${cut(snapshot, job.name, 28)}`;
-  const outcome = last
-    ? `${last.evidence.warning ? "warning" : last.status} ${timeOf(last.finishedAt ?? last.slot, snapshot)}`
-    : "not run yet";
+  const word = last?.evidence.warning
+    ? "warning"
+    : last?.status === "ok" && last.evidence.relayed
+      ? "message"
+      : last?.status;
+  const outcome = last ? `${word} ${timeOf(last.finishedAt ?? last.slot, snapshot)}` : "not run yet";
+  const [open] = latest?.status === "ok" ? snapshot.ledger.incidentsOf(job.id, 1) : [];
+  const troubled = iconOfIncident(open);
   return [
-    { line: [`${latest ? iconOf(latest) : "▫️"} `, { bold: job.id }, name] },
-    { note: dotted(active?.status ?? outcome, describeNext(snapshot, job, state)) },
+    { line: [`${troubled ?? (latest ? iconOf(latest) : "▫️")} `, { bold: job.id }, name] },
+    {
+      note: dotted(troubled ? "an incident is open" : (active?.status ?? outcome), describeNext(snapshot, job, state)),
+    },
   ];
 }

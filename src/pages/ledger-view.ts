@@ -25,6 +25,8 @@ export interface JobTally extends Tally {
 export interface Need {
   jobId: string;
   kind: "question" | "incident" | WarningKind;
+  /** Which of the job's incidents it is. */
+  subject?: string;
 }
 
 /** The read-only part of the ledger that pages use. Lists are newest first, and leave out a record that cannot be read. */
@@ -63,7 +65,10 @@ export interface LedgerView {
   moves(): Map<string, string>;
 
   plan(jobId: string): Plan | undefined;
-  incident(jobId: string): Incident | undefined;
+  /** One open incident. Without a subject it is the job's unnamed one. */
+  incident(jobId: string, subject?: string): Incident | undefined;
+  /** A job's open incidents, with those whose last run passed at the end. A negative limit means all of them. */
+  incidentsOf(jobId: string, limit: number): Incident[];
   questionRunId(jobId: string): number | undefined;
   warning(jobId: string, kind: WarningKind): Warning | undefined;
   needs(): Need[];

@@ -1,3 +1,4 @@
+import type { Incident } from "../core/incident.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
@@ -12,8 +13,9 @@ export interface LocalNow {
 
 export const LATE_AFTER_MS = MINUTE_MS;
 
-export const ICONS: Record<Run["status"] | "warning", string> = {
+export const ICONS: Record<Run["status"] | "warning" | "message", string> = {
   ok: "✅",
+  message: "📨",
   warning: "⚠️",
   error: "❌",
   timeout: "⌛",
@@ -43,14 +45,17 @@ export function timeOf(at: number, { now, timezone }: LocalNow): string {
   return formatTime(at, timezone, now);
 }
 
-/** Use this for a run rather than `ICONS`, so that a run with a warning never gets a tick. */
+/** Use this for a run rather than `ICONS`, so that only a plain success gets a tick. */
 export function iconOf({ status, evidence }: Pick<Run, "status" | "evidence">): string {
-  return ICONS[status === "ok" && evidence.warning ? "warning" : status];
+  if (status !== "ok") return ICONS[status];
+  if (evidence.relayed) return ICONS.message;
+  return evidence.warning || evidence.stillFailing ? ICONS.warning : ICONS.ok;
 }
 
 /** "❌ Nightly backup failed" */
 export function headline({ name, status, evidence }: Pick<Run, "name" | "status" | "evidence">): string {
-  const verb = status === "ok" && evidence.warning ? "ran with a warning" : VERBS[status];
+  const okVerb = evidence.warning ? "ran with a warning" : evidence.relayed ? "sent a message" : VERBS.ok;
+  const verb = status === "ok" ? okVerb : VERBS[status];
   return `${iconOf({ status, evidence })} ${name} ${evidence.overdue ? "is overdue" : verb}`;
 }
 
@@ -78,4 +83,10 @@ export function windowOf(
   if (startedAt - slot <= LATE_AFTER_MS) return undefined;
   const lateMs = Math.round((startedAt - slot) / MINUTE_MS) * MINUTE_MS;
   return `${formatDuration(lateMs)} late; was due ${timeOf(slot, moment)}`;
+}
+
+/** The icon of a job that has an open incident, unless that is its unnamed one and its last run passed. */
+export function iconOfIncident(incident: Incident | undefined): string | undefined {
+  if (!incident?.passing) return incident && ICONS[incident.failure.status];
+  return incident.subject ? "🔁" : undefined;
 }

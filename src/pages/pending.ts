@@ -13,6 +13,7 @@ import {
 } from "./delivery-status.ts";
 import { cut, dotted, framed, gistOf } from "./frame.ts";
 import type { Need, Slice } from "./ledger-view.ts";
+import { ackCommand } from "./messages/alert.ts";
 import { runNowButton, whoHoldsPlaces } from "./messages/notices.ts";
 import { notes } from "./messages/result.ts";
 import { headline, ICONS, iconOf, timeOf } from "./outcome.ts";
@@ -102,14 +103,14 @@ function rowDrawer(snapshot: Snapshot): (row: Row, index: number) => Block[] {
 
 const unreadableRow = (record: string): Row => ({ blocks: [{ line: `⚠️ ${record} could not be read` }] });
 
-function needRow(snapshot: Snapshot, { jobId, kind }: Need): Row {
+function needRow(snapshot: Snapshot, { jobId, kind, subject }: Need): Row {
   const { ledger } = snapshot;
   if (kind === "question") {
     const run = ledger.runStart(ledger.questionRunId(jobId) ?? 0);
     return run ? questionRow(snapshot, run) : unreadableRow(`The question of ${jobId}`);
   }
   if (kind === "incident") {
-    const incident = ledger.incident(jobId);
+    const incident = ledger.incident(jobId, subject);
     return incident ? incidentRow(snapshot, incident) : unreadableRow(`The incident of ${jobId}`);
   }
   const warning = ledger.warning(jobId, kind);
@@ -167,14 +168,15 @@ function questionRow(snapshot: Snapshot, run: Run): Row {
 }
 
 function incidentRow(snapshot: Snapshot, incident: Incident): Row {
-  const { failure, failureStreak, openedAt, acknowledgedBy, unstable, jobId } = incident;
-  const name = cut(snapshot, incident.name, NAME_LENGTH);
+  const { failure, failureStreak, openedAt, acknowledgedBy, unstable, jobId, subject } = incident;
+  const name = cut(snapshot, incident.name, subject ? 3 * NAME_LENGTH : NAME_LENGTH);
   const streak = `${plural(failureStreak, "failure")} since ${timeOf(openedAt, snapshot)}`;
   return {
     blocks: [
       { line: { bold: unstable ? `🔁 ${name} is unstable` : headline({ ...failure, name }) } },
       ...gistLine(cut(snapshot, lastLineOf(failure.text) || (failure.title ?? ""), GIST_LENGTH)),
       { note: dotted(streak, acknowledgedBy && "acknowledged") },
+      ...(subject && !acknowledgedBy ? [{ note: { code: `/${ackCommand(incident)}` } }] : []),
     ],
     button: jobButton(jobId),
   };

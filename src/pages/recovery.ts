@@ -33,7 +33,7 @@ export interface Recovery {
 /** Advice on the open question or incident, or else on the last run. Undefined when all is well. */
 export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined): Recovery | undefined {
   const { ledger } = snapshot;
-  const incident = ledger.incident(job.id);
+  const [incident] = ledger.incidentsOf(job.id, 1);
   const failed = incident && !incident.passing ? (ledger.runStart(incident.failure.id) ?? incident.failure) : undefined;
   const run = ledger.runStart(ledger.questionRunId(job.id) ?? 0) ?? failed ?? last;
   if (!run || !(run.status in ADVICE || run.evidence.warning)) return undefined;

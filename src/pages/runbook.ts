@@ -9,9 +9,9 @@ import { formatRelative } from "../time/format.ts";
 import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed, maskAll } from "./frame.ts";
 import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
-import { iconOf, timeOf } from "./outcome.ts";
+import { iconOf, iconOfIncident, timeOf } from "./outcome.ts";
 import { inRows, runButton } from "./paging.ts";
-import { receiptsOf } from "./receipts.ts";
+import { isoOrNull, receiptsOf } from "./receipts.ts";
 import { type Recovery, recoveryOf } from "./recovery.ts";
 import { runLines } from "./runs.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
@@ -20,6 +20,7 @@ const STRIP_LENGTH = 30;
 /** As many icons as a narrow phone shows on a line. */
 const STRIP_WIDTH = 10;
 const LISTED_RUNS = 5;
+const LISTED_INCIDENTS = 5;
 
 export function runbookPage(snapshot: Snapshot, job: Job): Page {
   return framed(snapshot, (view) => {
@@ -36,6 +37,7 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
         { heading: ["It has not run yet", "Last run"][runs.length] ?? `Last ${runs.length} runs` },
         ...(runs.length > 1 ? stripOf(runs) : []),
         ...listed.flatMap((id) => runLines(view, id)),
+        ...namedIncidentLines(view, job),
         { heading: "Recovery" },
         ...recoveryLines(job, recoveryOf(view, job, state.last)),
         ...(job.recovery ? [{ label: "Your note", value: job.recovery.trim() }] : []),
@@ -63,6 +65,12 @@ export function runbookData(snapshot: Snapshot, job: Job) {
     does: describeTask(job).code,
     outcomes,
     runs: receiptsOf(view, job.id, LISTED_RUNS),
+    incidents: view.ledger.incidentsOf(job.id, -1).map(({ subject, openedAt, failureStreak, acknowledgedBy }) => ({
+      name: subject || null,
+      since: isoOrNull(openedAt),
+      failures: failureStreak,
+      acknowledgedBy,
+    })),
     recovery: recoveryOf(view, job, stateOf(view, job).last) ?? null,
     recoveryNote: job.recovery ?? null,
   };
@@ -105,6 +113,23 @@ function stripOf(runs: Run[]): Block[] {
     icons.slice(row * STRIP_WIDTH, (row + 1) * STRIP_WIDTH).join(""),
   );
   return rows.map((icons, row) => ({ line: row === rows.length - 1 ? `${icons} ← now` : icons }));
+}
+
+function namedIncidentLines(snapshot: Snapshot, job: Job): Block[] {
+  const named = snapshot.ledger.incidentsOf(job.id, LISTED_INCIDENTS + 2).filter(({ subject }) => subject);
+  if (named.length === 0) return [];
+  const lines = named.slice(0, LISTED_INCIDENTS).map((one) => ({
+    line: dotted(
+      `${iconOfIncident(one)} ${cut(snapshot, one.subject, 60)}`,
+      `since ${timeOf(one.openedAt, snapshot)}`,
+      one.acknowledgedBy && "acknowledged",
+    ),
+  }));
+  return [
+    { heading: "Open incidents" },
+    ...lines,
+    ...(named.length > lines.length ? [{ note: "More in /pending" }] : []),
+  ];
 }
 
 function recoveryLines({ id }: Job, recovery: Recovery | undefined): Block[] {

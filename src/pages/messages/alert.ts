@@ -14,14 +14,18 @@ function titleOf({ name, failure, closedAt, passing, unstable, toldAt, alertedAt
   return reminded ? `${ICONS[failure.status]} ${name} is still failing` : headline(failure);
 }
 
-function buttonsOf({ jobId, failure, closedAt, acknowledgedBy }: Incident): Button[] {
+/** A subject can be too long for a button, so the command gives the incident's number. */
+export const ackCommand = ({ id, jobId, subject }: Incident) => (subject ? `ack ${jobId} #${id}` : `ack ${jobId}`);
+
+function buttonsOf(incident: Incident): Button[] {
+  const { jobId, failure, closedAt, acknowledgedBy } = incident;
   const runbook = { label: "Runbook", command: `runbook ${jobId}` };
   if (closedAt !== null) return [runbook];
   const again = failure.trigger === "report" || failure.evidence.overdue ? [] : [`again ${jobId} ${failure.id}`];
   return [
     runbook,
     ...again.map((command) => ({ label: "Run again", command })),
-    ...(acknowledgedBy === null ? [{ label: "Acknowledge", command: `ack ${jobId}` }] : []),
+    ...(acknowledgedBy === null ? [{ label: "Acknowledge", command: ackCommand(incident) }] : []),
   ];
 }
 
@@ -49,14 +53,14 @@ function unstableNote({ passing }: Incident): string {
   return `It fails and recovers in turn${passing ? ", and its last run passed" : ""}. No more alerts until an hour passes without a failure.`;
 }
 
-function groupLine(
-  { name, failure, failureStreak, closedAt, passing, acknowledgedBy }: Incident,
-  withCause: boolean,
-): Line {
+const shortName = ({ name, subject }: Incident) => oneLine(name, subject ? 60 : 30);
+
+function groupLine(incident: Incident, withCause: boolean): Line {
+  const { failure, failureStreak, closedAt, passing, acknowledgedBy } = incident;
   const state = [failureStreak > 1 ? ` ×${failureStreak}` : "", acknowledgedBy ? " (acknowledged)" : ""].join("");
-  if (closedAt !== null) return `☑️ ${oneLine(name, 30)} ${passing ? "recovered" : "was removed"}`;
+  if (closedAt !== null) return `☑️ ${shortName(incident)} ${passing ? "recovered" : "was removed"}`;
   const cause = oneLine(failure.text.slice(failure.text.lastIndexOf("\n") + 1), 45) || failure.status;
-  return [`${ICONS[failure.status]} `, { bold: oneLine(name, 30) }, state, withCause ? `: ${cause}` : ""];
+  return [`${ICONS[failure.status]} `, { bold: shortName(incident) }, state, withCause ? `: ${cause}` : ""];
 }
 
 function listOf<One extends Incident>(incidents: One[], line: (incident: One) => Line): Block[] {
@@ -67,18 +71,21 @@ function listOf<One extends Incident>(incidents: One[], line: (incident: One) =>
   ];
 }
 
-/** Counts jobs and not incidents, because one job can have several alerts waiting after a channel's outage. */
-const countJobs = (incidents: Incident[]) => plural(new Set(incidents.map(({ jobId }) => jobId)).size, "job");
+/** Counts each job and subject once, because one can have several alerts waiting after a channel's outage. */
+function countOf(incidents: Incident[]): string {
+  const distinct = new Set(incidents.map(({ jobId, subject }) => `${jobId} ${subject}`));
+  return plural(distinct.size, incidents.some(({ subject }) => subject) ? "item" : "job");
+}
 
 export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, withCauses = true): Page {
   const failing = incidents.filter(({ closedAt }) => closedAt === null);
-  const count = countJobs(incidents);
+  const count = countOf(incidents);
   const since = Math.min(...incidents.map(({ openedAt }) => openedAt));
   return {
     title:
       failing.length > 0
         ? `${ICONS.error} ${count} failed`
-        : `☑️ ${count} failed, and ${count === "1 job" ? "has" : "have"} recovered`,
+        : `☑️ ${count} failed, and ${count.startsWith("1 ") ? "has" : "have"} recovered`,
     blocks: [
       ...listOf([...failing, ...incidents.filter(({ closedAt }) => closedAt !== null)], (one) =>
         groupLine(one, withCauses),
@@ -91,11 +98,11 @@ export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, wit
 
 export function groupedRecoveryMessage(incidents: (Incident & { overtaken?: boolean })[], moment: LocalNow): Page {
   return {
-    title: `${ICONS.ok} ${countJobs(incidents)} recovered`,
+    title: `${ICONS.ok} ${countOf(incidents)} recovered`,
     blocks: listOf(
       incidents,
-      ({ name, closedAt, overtaken }) =>
-        `${oneLine(name, 30)} · ${timeOf(closedAt ?? moment.now, moment)}${overtaken ? ", before the alert" : ""}`,
+      (one) =>
+        `${shortName(one)} · ${timeOf(one.closedAt ?? moment.now, moment)}${one.overtaken ? ", before the alert" : ""}`,
     ),
   };
 }

@@ -32,8 +32,10 @@ function producedAt(at: number, sending: Sending): string | undefined {
 function body(run: Run, sending: Sending): Block[] {
   const timing = notes(producedAt(run.finishedAt ?? run.slot, sending), windowOf(run, sending));
   const rest = notes(run.fullText && `All of it: /result ${run.id}`);
-  return run.text ? [...timing, { text: run.text, format: run.format }, ...rest] : timing;
+  return [...timing, ...(run.text ? [{ text: run.text, format: run.format }, ...rest] : []), ...stillFailing(run)];
 }
+
+const stillFailing = (run?: Run) => notes(run?.evidence.stillFailing && `Still open: ${run.evidence.stillFailing}`);
 
 /** Quotes the end of a run's warning, and says how to stop such messages. */
 export function warningBlocks({ id, jobId, stderr, evidence: { warning } }: Run): Block[] {
@@ -128,8 +130,11 @@ export function recoveryMessage(incident: Incident, run: Run | undefined, sendin
   const lasted = formatDuration(Math.max(0, closedAt - incident.openedAt));
   const summary = { line: `${plural(incident.failureStreak, "failure")} in ${lasted}.` };
   const news = `${incident.name} ${incident.unstable ? "is stable again" : "recovered"}`;
-  const title = run?.evidence.warning ? `${iconOf(run)} ${news}, with a warning` : `${ICONS.ok} ${news}`;
-  if (!run || run.silent) return { title, blocks: [summary, ...notes(producedAt(closedAt, sending))] };
+  // A tick beside the job's bare name would say that all of it is well.
+  const icon = run?.evidence.stillFailing && !incident.subject ? ICONS.warning : ICONS.ok;
+  const title = run?.evidence.warning ? `${ICONS.warning} ${news}, with a warning` : `${icon} ${news}`;
+  if (!run || run.silent)
+    return { title, blocks: [summary, ...notes(producedAt(closedAt, sending)), ...stillFailing(run)] };
   return { title: titled(title, run), blocks: [summary, ...body(run, sending)] };
 }
 
