@@ -1,3 +1,4 @@
+import type { FileInfo, LoadedFile, StoredFile } from "./file.ts";
 import type { JsonValue } from "./json.ts";
 import type { Button, Page } from "./page.ts";
 
@@ -13,12 +14,20 @@ export interface Part {
   title?: string;
   /** Formatting that travels beside the text. Without it the part is plain text. */
   markup?: JsonValue;
-  /** Sent as an attachment, with `text` (at most 200 characters) as its caption. */
+  /** A text too long for messages, sent as an attachment with `text` (at most 200 characters) as its caption. */
   file?: { name: string; text: string };
+  /** The page's files that go in this message. An adapter finds their content in `Outgoing.files`. */
+  files?: PartFile[];
+  /** It follows the page's text, and only carries a file or says why it could not. */
+  isExtra?: boolean;
 }
+
+/** Only an answer in chat, which is never stored, has its files loaded. */
+export type PartFile = StoredFile | LoadedFile;
 
 export interface Outgoing {
   part: Part;
+  files?: LoadedFile[];
   /** A last line of small print, such as "2/3 · may be a repeat". */
   note?: string;
   buttons?: Button[][];
@@ -33,6 +42,13 @@ export interface Outgoing {
   nonce?: string;
   /** Set on the first part of an incident's alerts and recovery. Where a platform can, the newer replaces the older. */
   replaceKey?: string;
+}
+
+/** Everything that is uploaded with a message. */
+export function uploadsOf({ part: { file }, files = [] }: Outgoing): LoadedFile[] {
+  if (!file) return files;
+  const data = Buffer.from(file.text);
+  return [{ name: file.name, type: "text/plain", size: data.length, data }];
 }
 
 /** How one attempt to send ended. A reason is a short sentence for people, and holds no secret. */
@@ -129,8 +145,12 @@ export interface Adapter {
   render(page: Page): Part[];
   /** Tries once to send. It reports a failure as an `Attempt`, and never rejects. */
   send(target: string, message: Outgoing): Promise<Attempt>;
-  /** Whether a part may carry a file. */
+  /** Whether a text that is too long for messages may go as a part's `file`. */
   attaches?: boolean;
+  /** Whether one message can hold this part's text and these files. Without it, files are only named. */
+  carries?(part: Part, files: FileInfo[]): boolean;
+  /** How an owner can answer a message at this target in their own words. Where they can, buttons work too. */
+  answeredBy?(target: string): "reply" | "form" | undefined;
   /** One part holds any text, so nothing needs a preview or a digest. */
   anyLength?: boolean;
   /** The rate limits that apply to a target: the chat's own first, then those that it shares. */

@@ -1,3 +1,4 @@
+import { maskFiles } from "../secrets/mask-files.ts";
 import { type JsonValue, mapStrings } from "./json.ts";
 import type { Output } from "./output.ts";
 import type { Evidence, Logs, Memory, Outcome, ToolCall } from "./result.ts";
@@ -64,7 +65,11 @@ export interface Execution extends Logs {
 }
 
 /** Masks every text that can be shown. A job's own `state` and `baseline` are left as they are. */
-export function maskExecution({ output, baseline, ...rest }: Execution, mask: (text: string) => string): Execution {
-  const { state, status, format, ...shown } = output;
-  return { ...mapStrings(rest, mask), baseline, output: { ...mapStrings(shown, mask), state, status, format } };
+export async function maskExecution(
+  { output, baseline, ...rest }: Execution,
+  mask: (text: string) => string,
+): Promise<Execution> {
+  const { state, status, format, files, ...shown } = output;
+  const masked = { ...mapStrings(shown, mask), state, status, format, files: await maskFiles(files, mask) };
+  return { ...mapStrings(rest, mask), baseline, output: masked };
 }

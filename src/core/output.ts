@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { UserError } from "./errors.ts";
+import { formatSize, inlineFileSchema, MAX_FILE_BYTES, MAX_FILES } from "./file.ts";
+import { isObject } from "./json.ts";
 import { metricsSchema } from "./metrics.ts";
 
 const MAX_STATE_BYTES = 64 * 1024;
 const MAX_DEPTH = 100;
 const MAX_INCIDENT_LENGTH = 200;
 
-export const TEXT_FORMATS = ["text", "markdown"] as const;
+export const TEXT_FORMATS = ["text", "markdown", "code"] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
 
 export const MAX_CHOICES = 20;
@@ -21,8 +23,10 @@ export const outputSchema = z.strictObject({
   status: z.enum(["ok", "error", "needs-input"]).optional(),
   /** Names the problem that this result is about. Each name fails and recovers on its own. */
   incident: z.string().trim().max(MAX_INCIDENT_LENGTH).optional(),
-  /** `text`, the default, is shown exactly as given. */
+  /** `text`, the default, is shown exactly as given, and `code` in a monospaced block. */
   format: z.enum(TEXT_FORMATS).optional(),
+  /** Sent with the text. A command or a function may also give a path, which is read before its output comes here. */
+  files: z.array(inlineFileSchema).max(MAX_FILES).optional(),
   /** With `needs-input`: answers to offer as buttons. The owner may still answer in other words. */
   choices: z.array(z.string().trim().min(1).max(MAX_CHOICE_LENGTH)).max(MAX_CHOICES).optional(),
   /** Handed to the next run, up to 64 KB. It is not saved when the run fails, and is kept when omitted. */
@@ -49,6 +53,11 @@ function withoutNulls(value: unknown): unknown {
 /** Throws a UserError that names what does not fit. */
 export function parseOutput(value: unknown): Output {
   if (nestedDeeperThan(MAX_DEPTH, value)) throw new UserError(`The output is nested more than ${MAX_DEPTH} deep.`);
+  if (isObject(value) && [value.files].flat().some((file) => typeof file === "string")) {
+    throw new UserError(
+      `The output's files must be a list of { "name", "base64" }. Only a command or a function may name a path.`,
+    );
+  }
   const parsed = outputSchema.safeParse(withoutNulls(value));
   if (!parsed.success) {
     const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
@@ -58,5 +67,11 @@ export function parseOutput(value: unknown): Output {
   if (stateBytes > MAX_STATE_BYTES) {
     throw new UserError(`The output's state is ${stateBytes} bytes; the limit is ${MAX_STATE_BYTES}.`);
   }
+  checkFileBytes((parsed.data.files ?? []).reduce((sum, file) => sum + Buffer.byteLength(file.base64, "base64"), 0));
   return parsed.data;
+}
+
+export function checkFileBytes(bytes: number): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  throw new UserError(`The files come to ${formatSize(bytes)}; the limit is ${formatSize(MAX_FILE_BYTES)}.`);
 }

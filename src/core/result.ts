@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { storedFileSchema } from "./file.ts";
 import { mapStrings } from "./json.ts";
 import { outputSchema, TEXT_FORMATS } from "./output.ts";
 
@@ -54,6 +55,7 @@ const memorySchema = z.object({
   /** What `notify: change` compares the next run with. */
   lastText: z.string().optional(),
   lastTitle: z.string().optional(),
+  lastFiles: z.string().optional(),
 });
 export type Memory = z.infer<typeof memorySchema>;
 
@@ -89,24 +91,32 @@ export type Result = z.infer<typeof resultSchema>;
  * The fields of a result that have no column of their own in the ledger. They are stored together as JSON, and are
  * read only with the whole run, never for a list.
  */
-export const detailsSchema = resultSchema.omit({
-  status: true,
-  title: true,
-  text: true,
-  format: true,
-  silent: true,
-  evidence: true,
-  memory: true,
-});
+export const detailsSchema = resultSchema
+  .omit({
+    status: true,
+    title: true,
+    text: true,
+    format: true,
+    silent: true,
+    evidence: true,
+    memory: true,
+  })
+  .extend({ files: z.array(storedFileSchema).optional() });
 export type Details = z.infer<typeof detailsSchema>;
 
 export function failure(status: Result["status"], text: string, evidence: Evidence = {}): Result {
   return { status, text, format: "text", silent: false, evidence };
 }
 
-/** Masks every text in a result. A job's own `state` and `baseline` are left as they are, since they are never shown. */
-export function maskResult({ status, format, memory, ...shown }: Result, mask: (text: string) => string): Result {
+/**
+ * Masks every text in a result. A job's own `state` and `baseline` are left as they are, since they are never shown.
+ * Files are left to `maskFiles`.
+ */
+export function maskResult(
+  { status, format, memory, files, ...shown }: Result,
+  mask: (text: string) => string,
+): Result {
   const { state, baseline, ...remembered } = memory ?? {};
-  const masked = { ...mapStrings(shown, mask), status, format };
+  const masked = { ...mapStrings(shown, mask), status, format, ...(files && { files }) };
   return memory ? { ...masked, memory: { ...mapStrings(remembered, mask), state, baseline } } : masked;
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Adapter, Part } from "../core/adapter.ts";
 import type { Delivery } from "../core/delivery.ts";
+import type { StoredFile } from "../core/file.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
@@ -18,6 +19,8 @@ import {
   resultMessage,
   warningMessage,
 } from "../pages/messages/result.ts";
+import { timeOf } from "../pages/outcome.ts";
+import { fileParts, withFiles, withUnsentNamed } from "./file-parts.ts";
 import type { Work } from "./next-work.ts";
 
 const MAX_PARTS = 4;
@@ -92,18 +95,44 @@ type Content = Pick<Message, "parts" | "buttons">;
 
 function contentOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Content {
   const page = pageOf(core, adapter, together, delivery);
+  const { buttons } = page;
+  if (delivery.kind === "alert" || together.length > 1) {
+    // An alert is edited in place, which would remove or hide a file, so its files follow it.
+    const files = together.flatMap((one) => partsOfFiles(core, adapter, one));
+    return { parts: [...textParts(adapter, page, delivery), ...files], buttons };
+  }
+  // A notice's files were stored when it was queued.
+  const files = delivery.kind === "notice" ? ((page.files ?? []) as StoredFile[]) : filesOf(core, delivery);
+  const parts = textParts(adapter, withUnsentNamed(adapter, page, files), delivery);
+  return { parts: withFiles(adapter, parts, files), buttons };
+}
+
+/** A quiet run's files are left out of its recovery or warning, as its text is. */
+function filesOf({ ledger }: Core, { kind, runId }: Delivery): StoredFile[] {
+  const run = runId === null ? undefined : ledger.runs.get(runId);
+  return (run && (!run.silent || kind === "answer") && run.files) || [];
+}
+
+/** A run's files as messages of their own, under the job's name and the time. */
+function partsOfFiles(core: Core, adapter: Adapter, delivery: Delivery): Part[] {
+  const files = filesOf(core, delivery);
+  if (files.length === 0) return [];
+  const { name, finishedAt, slot } = runOf(core, delivery);
+  const caption = `${name} · ${timeOf(finishedAt ?? slot, localNow(core))}`;
+  const unsent = withUnsentNamed(adapter, { title: caption, blocks: [] }, files);
+  const named = unsent.blocks.length > 0 ? adapter.render(unsent) : [];
+  return [...fileParts(adapter, files, caption), ...named.map((part) => ({ ...part, isExtra: true }))];
+}
+
+/** A page's text in at most four parts. A longer one becomes a preview, with the whole attached where that is possible. */
+function textParts(adapter: Adapter, page: Page, delivery: Delivery): Part[] {
   const { text = "", format = "text" } = page.blocks.find((block) => "text" in block) ?? {};
   const parts = text.length > SURELY_TOO_LONG && !adapter.anyLength ? undefined : adapter.render(page);
-  if (parts && (parts.length <= MAX_PARTS || !text)) return { parts, buttons: page.buttons };
-  if (!adapter.attaches) {
-    return {
-      parts: adapter.render(previewOf(page, `The whole text: /result ${delivery.runId}`)),
-      buttons: page.buttons,
-    };
-  }
+  if (parts && (parts.length <= MAX_PARTS || !text)) return parts;
+  if (!adapter.attaches) return adapter.render(previewOf(page, `The whole text: /result ${delivery.runId}`));
   const file = { name: `${delivery.jobId}-${delivery.runId}.${format === "markdown" ? "md" : "txt"}`, text };
   const preview = adapter.render(previewOf(page, "The whole text is in the attached file."));
-  return { parts: [...preview, attachment(file)], buttons: page.buttons };
+  return [...preview, attachment(file)];
 }
 
 function digestOf(core: Core, adapter: Adapter, together: Delivery[]): Content {
@@ -111,9 +140,10 @@ function digestOf(core: Core, adapter: Adapter, together: Delivery[]): Content {
   const noLogs = { stdout: undefined, stderr: undefined, fullText: undefined };
   const runs = together.map((delivery) => ({ ...runOf(core, delivery), ...noLogs }));
   const moment = localNow(core);
-  if (!adapter.attaches) return { parts: adapter.render(inlineDigestMessage(runs, moment)) };
+  const files = together.flatMap((one, index) => (runs[index]?.files ? partsOfFiles(core, adapter, one) : []));
+  if (!adapter.attaches) return { parts: [...adapter.render(inlineDigestMessage(runs, moment)), ...files] };
   const file = { name: "while-you-were-away.txt", text: digestFile(runs, moment) };
-  return { parts: [...adapter.render(digestMessage(runs, moment)), attachment(file)] };
+  return { parts: [...adapter.render(digestMessage(runs, moment)), attachment(file), ...files] };
 }
 
 const attachment = (file: Required<Part>["file"]): Part => ({ text: "Full text", file });

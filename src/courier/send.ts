@@ -14,6 +14,7 @@ import { LATE_AFTER_MS, timeOf } from "../pages/outcome.ts";
 import { quietUntil } from "../time/quiet-hours.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { alertPage, compose } from "./compose.ts";
+import { afterRefusal, hasButtons, numberOf } from "./file-parts.ts";
 import { batchFor, type Work } from "./next-work.ts";
 
 const REPEAT_NOTE = "may be a repeat";
@@ -36,8 +37,13 @@ export async function sendPart(core: Core, adapter: Adapter, work: Work, closed:
   const message = core.ledger.write(() => beginSend(core, adapter, work));
   if (!message) return;
   const outgoing = outgoingOf(core, delivery, message);
-  const attempt = await attemptOf(core, async () => adapter.send(targetOf(core, channel), outgoing));
-  await persist(core, () => recordAttempt(core, work, message, attempt), closed);
+  const attempt = await attemptOf(core, async () => {
+    const files = outgoing.part.files?.map(core.ledger.files.load);
+    if (files && !files.every((file) => file !== undefined))
+      return { kind: "rejected", reason: "it is no longer stored" };
+    return adapter.send(targetOf(core, channel), { ...outgoing, ...(files && { files }) });
+  });
+  await persist(core, () => recordAttempt(core, adapter, work, message, attempt), closed);
 }
 
 function beginSend(core: Core, adapter: Adapter, work: Work): Message | undefined {
@@ -71,14 +77,14 @@ function outgoingOf(core: Core, delivery: Delivery, message: Message): Outgoing 
   // The text of a stored message or notice was written earlier, so only this note can say that it is now late.
   const late = (uncertainTries > 0 || nextPart > 0 || kind === "notice") && moment.now - createdAt > LATE_AFTER_MS;
   const notes = [
-    parts.length > 1 && !parts.at(-1)?.file && `${nextPart + 1}/${parts.length}`,
+    numberOf(parts, nextPart),
     (uncertainTries > 0 || mayRepeat) && REPEAT_NOTE,
     late && `from ${timeOf(createdAt, moment)}`,
   ];
   return {
     part: parts[nextPart] as Part,
     note: notes.filter(Boolean).join(" · ") || undefined,
-    buttons: nextPart === parts.length - 1 ? buttons : undefined,
+    buttons: hasButtons(parts, nextPart) ? buttons : undefined,
     mentions: nextPart === 0 ? mentions?.slice(0, MAX_MENTIONS) : undefined,
     replaceKey: nextPart === 0 ? replaceKey : undefined,
     priority: priorityOf(core, delivery, moment.now),
@@ -93,7 +99,13 @@ function priorityOf(core: Core, { kind, urgent, nextPart }: Delivery, now: numbe
   return kind === "alert" ? "high" : "normal";
 }
 
-function recordAttempt(core: Core, { delivery, channel }: Work, message: Message, attempt: Attempt): void {
+function recordAttempt(
+  core: Core,
+  adapter: Adapter,
+  { delivery, channel }: Work,
+  message: Message,
+  attempt: Attempt,
+): void {
   const { deliveries } = core.ledger;
   const { id, nextPart } = delivery;
   const now = core.clock.now();
@@ -101,10 +113,11 @@ function recordAttempt(core: Core, { delivery, channel }: Work, message: Message
     case "accepted":
       if (nextPart + 1 < message.parts.length) deliveries.partAccepted(id, attempt.messageId);
       else deliveries.delivered(id, attempt.messageId, now);
+      if (nextPart > 0) deliveries.rememberPart(id, channel.address, attempt.messageId, now);
       clearLane(core, channel);
       break;
     case "rejected":
-      recordRefusal(core, delivery, message, attempt);
+      recordRefusal(core, adapter, delivery, message, attempt);
       // The owner must still learn of it. The notice holds none of the text that the platform refused.
       if (TOLD_WHEN_REFUSED.includes(delivery.kind) && deliveries.get(id)?.state === "rejected")
         postNotice(core, refusedNotice(delivery), [channel]);
@@ -136,19 +149,21 @@ function recordMove({ ledger }: Core, { address }: Channel, target: string): voi
 
 function recordRefusal(
   core: Core,
+  adapter: Adapter,
   { id, nextPart, uncertainTries }: Delivery,
   message: Message,
   refusal: Attempt & { kind: "rejected" },
 ) {
   const { deliveries } = core.ledger;
-  const { markup, ...plain } = message.parts[nextPart] as Part;
-  if (refusal.markup && markup !== undefined) {
-    deliveries.saveMessage(id, { ...message, parts: message.parts.with(nextPart, plain) });
+  const part = message.parts[nextPart] as Part;
+  const simpler = afterRefusal(adapter, part, refusal);
+  if (simpler) {
+    deliveries.saveMessage(id, { ...message, parts: message.parts.toSpliced(nextPart, 1, ...simpler) });
     deliveries.again(id);
     return;
   }
   // The parts ahead of a file are only its preview, so the result has not arrived when the file is refused.
-  deliveries.rejected(id, refusal.reason, message.mayRepeat || uncertainTries > 0 || (nextPart > 0 && !plain.file));
+  deliveries.rejected(id, refusal.reason, message.mayRepeat || uncertainTries > 0 || (nextPart > 0 && !part.file));
 }
 
 const WORTH_ANOTHER_TRY: Attempt["kind"][] = ["throttled", "unavailable", "uncertain"];
@@ -166,7 +181,11 @@ export async function editAlert(core: Core, adapter: Adapter, { delivery, channe
     const [part] = adapter.render(page);
     if (!adapter.edit || !part || !delivery.messageId) return { kind: "rejected", reason: "It cannot be edited." };
     const note = delivery.uncertainTries > 0 ? REPEAT_NOTE : undefined;
-    return adapter.edit(targetOf(core, channel), delivery.messageId, { part, note, buttons: page.buttons });
+    const target = targetOf(core, channel);
+    const message = { part, note, buttons: page.buttons };
+    const edited = await adapter.edit(target, delivery.messageId, message);
+    const [plain] = (edited.kind === "rejected" && afterRefusal(adapter, part, edited)) || [];
+    return plain ? adapter.edit(target, delivery.messageId, { ...message, part: plain }) : edited;
   });
   const record = () => {
     if (attempt.kind === "throttled") blockLane(core, channel, attempt);

@@ -16,8 +16,9 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   if (started.trigger !== "report" && ledger.runs.isOver(started.id)) return;
   const result = given.status === "ok" ? besideOtherIncidents(core, job, given, now) : given;
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
-  const { memory, title = null, ...ending } = result;
-  const run: Run = { ...started, ...ending, title, finishedAt: now };
+  const { memory, title = null, files: inline, ...ending } = result;
+  const files = inline?.length ? ledger.files.addToRun(started.id, inline) : undefined;
+  const run: Run = { ...started, ...ending, title, files, finishedAt: now };
 
   if (!FAILURES.includes(result.status)) ledger.memories.save(job.id, memory ?? {});
   if (run.status === "ok") ledger.questions.close(job.id);

@@ -1,7 +1,10 @@
 import type { Execution, RunContext } from "../core/execution.ts";
+import type { InlineFile } from "../core/file.ts";
 import type { StoredJob } from "../core/job.ts";
 import { mapStrings } from "../core/json.ts";
 import { type Memory, maskResult, type Result } from "../core/result.ts";
+import { maskFiles } from "../secrets/mask-files.ts";
+import { sha256 } from "../secrets/sha256.ts";
 import { clip } from "../text/capture.ts";
 import { oneLine } from "../text/text.ts";
 
@@ -10,7 +13,7 @@ const MAX_TITLE_LENGTH = 200;
 /** Turns what a job said into what is recorded: it masks secrets, limits the size and applies `notify`. */
 export async function toResult(
   { notify }: Pick<StoredJob, "notify">,
-  { output: { state, ...output }, evidence = {}, baseline, overBudget, endedBeforeStop: _, ...logs }: Execution,
+  { output: { state, files, ...output }, evidence = {}, baseline, overBudget, endedBeforeStop: _, ...logs }: Execution,
   { mask, memory }: Pick<RunContext, "mask" | "memory">,
 ): Promise<Result> {
   const status = overBudget ? "budget" : (output.status ?? "ok");
@@ -21,6 +24,7 @@ export async function toResult(
     mask,
   );
   const result = mapStrings(withShortTitle(masked), (text) => clip(text).toWellFormed());
+  if (files?.length) result.files = await maskFiles(files, mask);
   // The baseline stays as it was, so that the run which gets the answer sees the same news.
   if (status === "needs-input") return { ...result, memory: { state } };
   if (status !== "ok") return result;
@@ -28,8 +32,15 @@ export async function toResult(
   const ok = { ...result, memory: { state, baseline } };
   if (notify === "always") return ok;
   if (notify === "failure" || output.silent) return { ...ok, silent: true };
-  const spoken = { ...ok, silent: !ok.text && !ok.title };
-  return notify === "change" ? asChange(spoken, memory) : spoken;
+  const spoken = { ...ok, silent: !ok.text && !ok.title && !ok.files };
+  if (notify !== "change") return spoken;
+  return ok.files && !ok.text && !ok.title ? asChangeOfFiles(spoken, ok.files, memory) : asChange(spoken, memory);
+}
+
+/** Files count for `notify: change` only when they are all that a run gives, since a chart differs every time. */
+function asChangeOfFiles(result: Result, files: InlineFile[], memory: Memory): Result {
+  const lastFiles = files.map(({ base64 }) => sha256(base64, "base64url")).join();
+  return { ...result, silent: lastFiles === memory.lastFiles, memory: { ...result.memory, lastFiles } };
 }
 
 /** A title that is too long for a first line is kept whole at the start of the text. */
@@ -53,7 +64,7 @@ async function asChange(result: Result, { lastText, lastTitle }: Memory): Promis
   return {
     ...remembered,
     silent: false,
-    format: "text",
+    format: result.format === "code" ? "code" : "text",
     text: change,
     fullText: whole === change ? undefined : whole,
     stdout: result.evidence.exitCode === undefined ? undefined : text,

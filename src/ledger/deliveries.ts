@@ -1,6 +1,9 @@
 import type { Part } from "../core/adapter.ts";
 import type { Delivery } from "../core/delivery.ts";
 import type { Button, Page } from "../core/page.ts";
+import { DAY_MS } from "../time/units.ts";
+import { fileTable } from "./files.ts";
+import { keyTable } from "./keys.ts";
 import { DELIVERY_COLUMNS, type Row, toDelivery, toRow } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
@@ -27,6 +30,10 @@ export interface DeliveryFilter {
 }
 
 const WITH_CARRIED = "id IN (SELECT @id UNION ALL SELECT id FROM deliveries WHERE carrierId = @id)";
+
+/** A delivery's row holds the id of its first message. Those of the others are kept as keys, for this long. */
+const PART_KEPT_MS = 30 * DAY_MS;
+const partKey = (address: string, messageId: string) => `part:${address}:${messageId}`;
 
 /** Reads deliveries and moves them from one state to the next. */
 export function deliveryTable(sql: Sql) {
@@ -61,8 +68,12 @@ export function deliveryTable(sql: Sql) {
     get: (id: number): Delivery | undefined => select("id = ?", id)[0],
     carriedBy,
     ofRun: (runId: number) => select("runId = ?", runId),
+    /** Finds a delivery by any of its messages. */
     byMessage: (address: string, messageId: string): Delivery | undefined =>
-      select("address = ? AND messageId = ?", address, messageId)[0],
+      select("address = ? AND messageId = ?", address, messageId)[0] ??
+      select("id = (SELECT value FROM keys WHERE key = ?) AND messageId IS NOT NULL", partKey(address, messageId))[0],
+    rememberPart: (id: number, address: string, messageId: string, now: number) =>
+      keyTable(sql).set(partKey(address, messageId), `${id}`, now + PART_KEPT_MS),
     unsettled: ({ id, runId, jobId, address }: DeliveryFilter) =>
       select(
         `settledAt IS NULL AND (@id IS NULL OR id = @id) AND (@runId IS NULL OR runId = @runId)
@@ -73,12 +84,15 @@ export function deliveryTable(sql: Sql) {
     page: (id: number) => stored<Page>("page", id),
     message: (id: number) => stored<Message>("message", id),
 
-    create(delivery: NewDelivery): void {
-      sql.run(
-        `INSERT INTO deliveries (kind, runId, jobId, incidentId, channel, address, holdable, urgent, createdAt, page)
-         VALUES (@kind, @runId, @jobId, @incidentId, @channel, @address, @holdable, @urgent, @createdAt, @page)`,
-        toRow({ runId: null, jobId: null, incidentId: null, holdable: false, urgent: false, page: null, ...delivery }),
+    create({ page, ...delivery }: NewDelivery): void {
+      const id = sql.insert(
+        `INSERT INTO deliveries (kind, runId, jobId, incidentId, channel, address, holdable, urgent, createdAt)
+         VALUES (@kind, @runId, @jobId, @incidentId, @channel, @address, @holdable, @urgent, @createdAt)`,
+        toRow({ runId: null, jobId: null, incidentId: null, holdable: false, urgent: false, ...delivery }),
       );
+      if (!page) return;
+      const files = page.files?.map((file) => ("id" in file ? file : fileTable(sql).addToNotice(id, file)));
+      update("page = ? WHERE id = ?", JSON.stringify({ ...page, files }), id);
     },
 
     saveMessage: (id: number, message: Message) => void update("message = ? WHERE id = ?", JSON.stringify(message), id),

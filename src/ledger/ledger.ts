@@ -1,5 +1,6 @@
 import { createAt, IN_MEMORY, openDatabase, watchFiles } from "./database.ts";
 import { deliveryTable } from "./deliveries.ts";
+import { fileTable } from "./files.ts";
 import { historyOf } from "./history.ts";
 import { incidentTable, questionTable, warningTable } from "./incidents.ts";
 import { keyTable } from "./keys.ts";
@@ -37,6 +38,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     waitingReports: waitingReportTable(sql),
     starts: startTable(sql),
     urlKeys: urlKeyTable(sql),
+    files: fileTable(sql),
     memories: memoryTable(sql),
     tallies: tallyTable(sql),
     incidents: incidentTable(sql),

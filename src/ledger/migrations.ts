@@ -232,5 +232,16 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX starts_by_end ON starts (endsBy);
 
   CREATE TABLE urlKeys (jobId TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, runId INTEGER, deliveryId INTEGER, data BLOB NOT NULL);
+  CREATE INDEX files_of_run ON files (runId) WHERE runId IS NOT NULL;
+  CREATE INDEX files_of_notice ON files (deliveryId) WHERE deliveryId IS NOT NULL;
+  CREATE TRIGGER files_pruned AFTER DELETE ON runs BEGIN
+    DELETE FROM files WHERE runId = old.id;
+  END;
+  CREATE TRIGGER notice_settled AFTER UPDATE OF settledAt ON deliveries
+  WHEN new.kind = 'notice' AND new.settledAt IS NOT NULL BEGIN
+    DELETE FROM files WHERE deliveryId = new.id;
+  END;
   `,
 ];

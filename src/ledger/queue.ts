@@ -133,10 +133,11 @@ export function queueOf(sql: Sql) {
         address,
       ) !== undefined,
 
-    /** The size of the texts that wait in deliveries after the one with the id `afterId`, and the last one's id. */
+    /** The size of the texts and files that wait in deliveries after the one with the id `afterId`, and the last one's id. */
     backlog: (afterId = 0) =>
       sql.get<{ bytes: number; lastId: number }>(
-        `SELECT total(octet_length(text)) AS bytes, coalesce((SELECT max(id) FROM deliveries), 0) AS lastId FROM runs
+        `SELECT total(octet_length(text) + (SELECT total(length(data)) FROM files WHERE runId = runs.id)) AS bytes,
+           coalesce((SELECT max(id) FROM deliveries), 0) AS lastId FROM runs
          WHERE id IN (SELECT runId FROM deliveries INDEXED BY deliveries_unsettled WHERE settledAt IS NULL AND id > ?)`,
         afterId,
       ) as { bytes: number; lastId: number },

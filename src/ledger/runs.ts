@@ -171,7 +171,7 @@ export function runTable(sql: Sql) {
     /** A report that had no start is created finished, which spares the indexes of active runs. */
     finish: (
       id: number,
-      { status, title, text, format, silent, evidence, memory: _, ...details }: Result,
+      { status, title, text, format, silent, evidence, memory: _, files: __, ...details }: Result,
       startedAt: number | null,
       now: number,
     ) =>

@@ -3,7 +3,7 @@ import { DELIVERY_KINDS, type Delivery, type Lane } from "../core/delivery.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
-import { OUTCOMES, resultSchema } from "../core/result.ts";
+import { detailsSchema, OUTCOMES, resultSchema } from "../core/result.ts";
 import { MISSED_REASONS, type Run } from "../core/run.ts";
 import type { Hold } from "../core/waiting.ts";
 import { WARNING_KINDS, type Warning } from "../core/warning.ts";
@@ -28,6 +28,7 @@ const timeOrForever = time.or(z.literal(FOREVER));
 export const isTime = (value: unknown) => time.safeParse(value).success;
 
 const runSchema = resultSchema.extend({
+  files: detailsSchema.shape.files,
   id: z.number(),
   jobId: z.string(),
   name: z.string(),

@@ -40,6 +40,7 @@ function blockRows(block: Block): Row[] {
   }
   if ("label" in block) return toRows("text", lineRuns([{ bold: `${block.label}:` }, " ", block.value].flat()));
   if ("gap" in block) return [];
+  if (block.format === "code") return literalRows("code", block.text);
   return (block.format === "markdown" && markdownRows(block.text)) || literalRows("text", block.text);
 }
 

@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { RunInput } from "../core/execution.ts";
 import type { StoredJob } from "../core/job.ts";
 import { failure, maskResult, type Result, resultSchema } from "../core/result.ts";
+import { maskFiles } from "../secrets/mask-files.ts";
 import { PREFIX } from "./redis.ts";
 
 /** Raise this whenever a worker could misread the requests of a newer bot, or the bot its results. */
@@ -19,11 +20,11 @@ export interface RunRequest {
 export const queueNameOf = (worker: string) => worker.toLowerCase();
 
 /** A worker masks only the secrets that it knows, so the bot masks each result again as it reads it. */
-export function createResultReader(mask: (text: string) => string): (json: string) => Result {
-  return (json) => {
+export function createResultReader(mask: (text: string) => string): (json: string) => Promise<Result> {
+  return async (json) => {
     try {
       const result = maskResult(resultSchema.parse(JSON.parse(json)), mask);
-      return { ...result, silent: result.silent && result.status === "ok" };
+      return { ...result, files: await maskFiles(result.files, mask), silent: result.silent && result.status === "ok" };
     } catch {
       return failure("error", "The worker's result could not be read. Run the same version of whileaway on both.");
     }

@@ -140,7 +140,7 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
     if (ticket?.state === "abandoned" && remainingMs(run, performance.now()) > -LATE_RESULT_MS) return;
     abandoned.delete(run);
     if (ticket?.state !== "done") return;
-    const result = readResult(ticket.detail);
+    const result = await readResult(ticket.detail);
     if (result.status !== "interrupted" && !result.evidence.neverStarted) run.onLateResult?.(result);
     await tickets.remove(run.id);
   }
@@ -169,7 +169,7 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
   }
 
   async function advance(run: Tracked, ticket: Ticket | undefined, isWorkerPresent: boolean): Promise<void> {
-    if (ticket?.state === "done") return end(run, readResult(ticket.detail), false);
+    if (ticket?.state === "done") return end(run, await readResult(ticket.detail), false);
     if (run.inherited && ticket?.state === "offered") run.neverQueued = !(await queues.holds(run.worker, run.id));
     run.inherited = false;
     const now = performance.now();

@@ -6,21 +6,21 @@ import { createResultReader } from "../../src/worker/protocol.ts";
 
 const read = createResultReader(createMask(["purple-walrus"]));
 
-test("every word of a result is masked, but not its state", () => {
+test("every word of a result is masked, but not its state", async () => {
   const secret = "purple-walrus";
   const result = { ...failure("ok", secret, { warning: secret, refused: [secret] }), title: secret, stderr: secret };
-  const { memory, ...rest } = read(JSON.stringify({ ...result, memory: { state: secret, lastText: secret } }));
+  const { memory, ...rest } = await read(JSON.stringify({ ...result, memory: { state: secret, lastText: secret } }));
   expect(JSON.stringify(rest)).not.toContain(secret);
   expect(memory).toEqual({ state: secret, lastText: "[masked]" });
 });
 
-test("a failure cannot be silent", () => {
-  expect(read(JSON.stringify({ ...failure("error", "broke"), silent: true })).silent).toBe(false);
+test("a failure cannot be silent", async () => {
+  expect((await read(JSON.stringify({ ...failure("error", "broke"), silent: true }))).silent).toBe(false);
 });
 
-test("whatever is not a result is an error", () => {
-  const property = fc.property(fc.oneof(fc.string(), fc.json()), (json) => {
-    expect(read(json)).toMatchObject({ status: "error", text: expect.stringContaining("could not be read") });
+test("whatever is not a result is an error", async () => {
+  const property = fc.asyncProperty(fc.oneof(fc.string(), fc.json()), async (json) => {
+    expect(await read(json)).toMatchObject({ status: "error", text: expect.stringContaining("could not be read") });
   });
-  fc.assert(property, { seed: 7 });
+  await fc.assert(property, { seed: 7 });
 });

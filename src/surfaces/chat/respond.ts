@@ -1,7 +1,9 @@
 import { chatOn } from "../../../adapters/platforms.ts";
 import type { Adapter, Attempt, Incoming, Outgoing, Part } from "../../core/adapter.ts";
 import { laneBackoffMs } from "../../core/backoff.ts";
+import type { LoadedFile } from "../../core/file.ts";
 import type { Button, Page } from "../../core/page.ts";
+import { afterRefusal, fileParts, hasButtons, numberOf, withFiles, withUnsentNamed } from "../../courier/file-parts.ts";
 import type { Core } from "../../engine/core.ts";
 import type { Answer } from "../../operations/request.ts";
 import { maskPage } from "../../pages/frame.ts";
@@ -9,6 +11,7 @@ import { NEXT, PREVIOUS } from "../../pages/paging.ts";
 import { sleep } from "../../time/clock.ts";
 
 const MAX_TRIES = 6;
+const NO_REWRITE: Attempt = { kind: "rejected", reason: "an answer cannot be rewritten here" };
 
 export interface Responder {
   core: Core;
@@ -23,38 +26,48 @@ export interface Responder {
 
 /** Sends a reply, masked. Resolves to whether all of it was taken. */
 export async function respond(responder: Responder, reply: Answer): Promise<boolean> {
-  const { core, adapter, incoming } = responder;
+  const { core, adapter, incoming, lastSent } = responder;
   if (!reply.page) return true;
-  const page = maskPage(reply.page(), core.mask);
-  const parts = adapter.render(page);
-  const messages = reply.line ? [turnable(parts, page, reply, incoming)] : whole(parts, page);
-  const { rewrite } = incoming;
-  const { lastSent } = responder;
-  if (reply.rewrite && lastSent) {
-    const first = { ...(messages[0] as Outgoing), buttons: messages.at(-1)?.buttons };
-    return !!rewrite && (await withRetries(responder, first, (one) => rewrite(lastSent, one))).kind === "accepted";
-  }
-  for (const [index, message] of messages.entries()) {
-    const replace = index === 0 && reply.replace === true && incoming.pressedOn !== undefined;
-    const attempt = await withRetries(responder, message, (one) => incoming.respond(one, { replace }));
-    if (attempt.kind === "accepted") {
-      responder.lastSent = attempt.messageId;
-      continue;
+  const masked = maskPage(reply.page(), core.mask);
+  const rewrites = reply.rewrite && lastSent !== undefined;
+  // Previous and Next turn the text of a page whose files have been sent already.
+  const wanted = rewrites || reply.part ? [] : (masked.files ?? []);
+  const files = wanted.flatMap((file) => core.ledger.files.load(file) ?? []);
+  const page = withUnsentNamed(adapter, masked, files);
+  const queue = messagesOf(adapter, page, files, reply, incoming);
+  if (rewrites) queue.splice(0, Infinity, { ...(queue[0] as Outgoing), buttons: queue.at(-1)?.buttons });
+
+  let replace = reply.replace === true && incoming.pressedOn !== undefined;
+  const send = async (message: Outgoing): Promise<Attempt> =>
+    rewrites ? (incoming.rewrite?.(lastSent, message) ?? NO_REWRITE) : incoming.respond(message, { replace });
+  for (let message = queue.shift(); message; message = queue.shift()) {
+    const attempt = await withRetries(responder, { ...message, files: message.part.files as LoadedFile[] }, send);
+    const [simpler, ...more] = (attempt.kind === "rejected" && afterRefusal(adapter, message.part, attempt)) || [];
+    if (simpler) queue.unshift({ ...message, part: simpler }, ...more.map((part) => ({ part })));
+    else if (attempt.kind === "accepted") {
+      if (!message.part.isExtra) responder.lastSent = attempt.messageId;
+      replace = false;
+    } else {
+      const reason = "reason" in attempt ? attempt.reason : attempt.kind;
+      if (!rewrites) core.log("warn", `An answer on ${incoming.platform} was not sent: ${reason}`);
+      return false;
     }
-    core.log(
-      "warn",
-      `An answer on ${incoming.platform} was not sent: ${"reason" in attempt ? attempt.reason : attempt.kind}`,
-    );
-    return false;
   }
   return true;
 }
 
-function whole(parts: Part[], { buttons }: Page): Outgoing[] {
+function messagesOf(adapter: Adapter, page: Page, files: LoadedFile[], reply: Answer, incoming: Incoming): Outgoing[] {
+  const texts = adapter.render(page);
+  if (reply.line && texts.length > 1) {
+    // Turning a page rewrites its message, so its files go apart from it.
+    return [turnable(texts, page, reply, incoming), ...fileParts(adapter, files).map((part) => ({ part }))];
+  }
+  const parts = withFiles(adapter, texts, files);
+  const buttons = reply.line ? turnable(texts, page, reply, incoming).buttons : page.buttons;
   return parts.map((part, index) => ({
     part,
-    note: parts.length > 1 ? `${index + 1}/${parts.length}` : undefined,
-    buttons: index === parts.length - 1 ? buttons : undefined,
+    note: numberOf(parts, index),
+    buttons: hasButtons(parts, index) ? buttons : undefined,
   }));
 }
 
@@ -86,10 +99,6 @@ async function withRetries(
 ): Promise<Attempt> {
   const { core, stopping, onWait } = responder;
   const attempt = await send(message);
-  const { markup, ...plain } = message.part;
-  if (attempt.kind === "rejected" && attempt.markup && markup !== undefined) {
-    return withRetries(responder, { ...message, part: plain }, send, tries);
-  }
   if (tries === MAX_TRIES || (attempt.kind !== "throttled" && attempt.kind !== "unavailable")) return attempt;
   onWait();
   await sleep(core.clock, (attempt.kind === "throttled" && attempt.waitMs) || laneBackoffMs(tries), stopping);

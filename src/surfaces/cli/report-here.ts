@@ -20,7 +20,7 @@ export async function reportHere(home: string, id: string, reported: Reported): 
     if (!existsSync(homePaths(home).jobs)) throw error;
     config = openOnly(home, id);
     if (!config) {
-      leaveForBot(home, id, reported);
+      await leaveForBot(home, id, reported);
       console.error(`whileaway: The report to ${id} is saved for the bot to record. ${errorMessage(error)}`);
       return;
     }
@@ -39,8 +39,8 @@ function openOnly(home: string, id: string): Configuration | undefined {
   }
 }
 
-function leaveForBot(home: string, id: string, reported: Reported): void {
-  const execution = maskExecution(reported.execution, createMask(loadEnvironment(home).secrets));
+async function leaveForBot(home: string, id: string, reported: Reported): Promise<void> {
+  const execution = await maskExecution(reported.execution, createMask(loadEnvironment(home).secrets));
   ensureStore(home);
   const ledger = openLedger(homePaths(home).ledger);
   try {

@@ -35,7 +35,7 @@ export async function report({ home, id, command, url, output = "text" }: Report
   const mask = createMask(secrets);
   try {
     // The bot does not know the secrets of the environment that the command ran in.
-    const reported = { execution: maskExecution(ending.execution, mask), format: output, durationMs };
+    const reported = { execution: await maskExecution(ending.execution, mask), format: output, durationMs };
     if (url === undefined) await (await import("./report-here.ts")).reportHere(home, id, reported);
     else await reportTo(url, home, id, reported);
   } catch (error) {
