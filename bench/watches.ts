@@ -47,7 +47,10 @@ const WORKLOADS = [
   },
 ];
 
-/** Watches that are all due at once, beside urlwatch. Each figure is all the CPU of a process, its start included. */
+/**
+ * Watches that are all due at once, beside urlwatch. A bot starts once and urlwatch for every round, so our start is
+ * left out of the ratio and printed beside it.
+ */
 export async function watches(): Promise<void> {
   let body = "";
   const site = createServer((_, response) =>
@@ -69,10 +72,11 @@ export async function watches(): Promise<void> {
         body = `${workload.body}<!-- ${Math.min(round, 1)} -->`;
         home.write("jobs.yaml", jobsOf(COUNT, workload.keys));
         const bot = await checkAll(home, COUNT * (round + 1));
-        const ours = totalCpuMs(bot.child.pid);
+        const ours = totalCpuMs(bot.child.pid) - bot.startMs;
         await bot.kill();
         const other = hasUrlwatch ? await urlwatchCpuMs(home) : undefined;
-        const beside = other && `urlwatch ${other.toFixed(0)} ms, ratio ${(ours / other).toFixed(2)}`;
+        const beside =
+          other && `urlwatch ${other.toFixed(0)} ms, ratio ${(ours / other).toFixed(2)}; our start ${bot.startMs} ms`;
         if (label) print(`CPU, ${COUNT} ${workload.name}, ${label}`, ours, "ms", beside || "");
       }
     });
@@ -106,13 +110,14 @@ export async function watches(): Promise<void> {
 async function checkAll(home: Home, runs: number) {
   const bot = home.start();
   await bot.waitFor("Connected to telegram", 60_000);
+  const startMs = totalCpuMs(bot.child.pid);
   const ledger = new Database(home.ledger, { readonly: true });
   const finished = ledger.prepare("SELECT status FROM runs WHERE finishedAt IS NOT NULL").pluck();
   while (finished.all().length < runs) await sleep(100);
   const failed = finished.all().filter((status) => status !== "ok");
   ledger.close();
   if (failed.length > 0) throw new Error(`${failed.length} checks failed:\n${bot.printed()}`);
-  return bot;
+  return { ...bot, startMs };
 }
 
 /** Unlike `cpuMs`, this counts the threads that have ended. Linux gives it in hundredths of a second. */

@@ -23,7 +23,7 @@ const PROGRAMS = [
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-/** Chromium itself can reach nothing, so whatever escapes interception fails. The guard fetches for it. */
+/** Chromium gets no network of its own, so a request that escapes interception fails. The guard fetches for it. */
 const NO_NETWORK = [
   "--host-resolver-rules=MAP * ~NOTFOUND",
   "--no-proxy-server",
@@ -110,16 +110,17 @@ async function load(browser: Browser, guard: Guard, first: WebResponse, signal: 
     tab.waitForLoadState("networkidle", { timeout: SETTLE_MS }),
     awaited && tab.waitForSelector(`css=${awaited}`, { state: "attached", timeout: SETTLE_MS }),
   ]);
-  // A script may have moved on to a page that failed, and the browser's error page is no reading.
+  // A script may have moved on to a page that failed, and the browser's error page must not be taken for the site's.
   const { url, status } = await (main ?? first);
   checkSize(Number(await tab.evaluate("document.documentElement.outerHTML.length")));
   const headers = { "content-type": "text/html; charset=utf-8" };
-  return { url, status, headers, body: Buffer.from(await tab.content()) } satisfies WebResponse;
+  // The text is decoded already, and a byte order mark keeps a watch's `encoding` from being applied to it.
+  return { url, status, headers, body: Buffer.from(`\ufeff${await tab.content()}`) } satisfies WebResponse;
 }
 
 async function forward(route: Route, guard: Guard, signal: AbortSignal): Promise<WebResponse> {
   const request = route.request();
-  const { "accept-encoding": _, ...headers } = await request.allHeaders();
+  const { "accept-encoding": _, host: __, ...headers } = await request.allHeaders();
   const body = request.postDataBuffer() ?? undefined;
   return guard.fetch({ url: new URL(request.url()), method: request.method(), headers, body }, signal);
 }

@@ -4,10 +4,10 @@ import type { Allow, Login } from "../core/job.ts";
 import { type Reach, shownSite } from "../core/permissions.ts";
 import { isSecretName } from "../secrets/mask.ts";
 
-/** The arguments of `createMask`, since a function cannot travel to a thread. */
+/** The arguments of `createMask`. The mask itself is a function, which cannot be sent to a thread. */
 export type Secrets = [values: string[], logins: string[]];
 
-/** The question that a job asks in place of running, when the environment lacks one of its logins. */
+/** When one of a job's logins is not set, this is the question that the job asks instead of running. */
 export function askForLogin(allow: Allow, env: Environment): Execution | undefined {
   const missing = allow.login.find((login) => !env[login.env]);
   if (!missing) return undefined;

@@ -1,12 +1,12 @@
-import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
-import { checkDepth, Element, NO_ATTRIBUTES } from "./tree.ts";
+import { decodeHTML } from "entities";
+import { checkDepth, Element } from "./tree.ts";
 
 export const names = (list: string) => new Set(list.split(" "));
 
 const VOID = names("area base br col embed hr img input link meta param source track wbr");
 const IN_HEAD = names("base link meta title style script noscript");
 /** A browser takes what is inside these as plain text. */
-const RAW = names("noscript iframe");
+const RAW = names("script style title textarea noscript iframe");
 const HEADINGS = names("h1 h2 h3 h4 h5 h6");
 const ENDS_PARAGRAPH = names(
   "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer form " +
@@ -56,18 +56,28 @@ const LIST_OF = new Map([
   ["dt", names("dl")],
 ]);
 
+const SPACE = String.raw`[ \t\r\n\f]`;
+const ATTRIBUTE = String.raw`${SPACE}+[^\s"'<>/=]+(?:${SPACE}*=${SPACE}*(?:"[^"]*"|'[^']*'|[^\s"'>][^\s>]*(?![^\s>])))?`;
+/** A tag that is written in the usual way, a comment or the doctype. */
+const MARKUP = new RegExp(
+  String.raw`<(/?)([a-z][\w:-]*)((?:${ATTRIBUTE})*)${SPACE}*(/?)>|<!--(?!-?>)[^]*?--!?>|<!doctype[^>]*>`,
+  "iy",
+);
+
 class NeedsRepair extends Error {}
 
+function expect(inOrder: unknown): asserts inOrder {
+  if (!inOrder) throw new NeedsRepair();
+}
+
 /**
- * Builds the tree of a page whose markup is in order, as most is. Returns nothing for a page that a browser would
- * have to repair, such as one with a `<b>` left open or text between the rows of a table.
+ * Builds the tree of a page whose markup is in order, as most is. It returns nothing for any other page, such as one
+ * with a `<b>` left open or with text between the rows of a table, and so never has to know how browsers repair those.
  */
 export function parseQuickly(html: string): Element | undefined {
-  const builder = new Builder(html);
+  const builder = new Builder();
   try {
-    const tokenizer = new Tokenizer({}, builder);
-    tokenizer.write(html);
-    tokenizer.end();
+    for (let at = 0; at < html.length; ) at = readNext(html, at, builder);
     return builder.root;
   } catch (error) {
     if (error instanceof NeedsRepair) return undefined;
@@ -75,161 +85,151 @@ export function parseQuickly(html: string): Element | undefined {
   }
 }
 
-function expect(inOrder: unknown): void {
-  if (!inOrder) throw new NeedsRepair();
+/** Reads the text or the markup that starts at `at`, and returns where it ends. */
+function readNext(html: string, at: number, builder: Builder): number {
+  if (html[at] !== "<" || html[at + 1] === " ") {
+    const next = html.indexOf("<", at + 1);
+    const end = next < 0 ? html.length : next;
+    builder.addText(decodeHTML(html.slice(at, end)));
+    return end;
+  }
+  MARKUP.lastIndex = at;
+  const match = MARKUP.exec(html);
+  expect(match);
+  const end = MARKUP.lastIndex;
+  if (!match[2]) return end;
+  const tag = builder.tagOf(match[2]);
+  if (match[1]) builder.end(tag);
+  else builder.start(tag, match[3] ?? "", match[4] === "/");
+  if (match[1] || !tag.rawEnd || builder.inSvg) return end;
+
+  tag.rawEnd.lastIndex = end;
+  const rawEnd = tag.rawEnd.exec(html)?.index;
+  expect(rawEnd);
+  const raw = html.slice(end, rawEnd);
+  // After these two, a script does not end at the first end tag.
+  expect(!(raw.includes("<!--") && /<script/i.test(raw)));
+  builder.addText(tag.name === "title" || tag.name === "textarea" ? decodeHTML(raw) : raw);
+  return rawEnd;
 }
 
-class Builder implements TokenizerCallbacks {
+/** The rules for one name, looked up once for a page, and how many elements of that name are open. */
+function describeTag(name: string) {
+  expect(!RARE.has(name));
+  return {
+    name,
+    open: 0,
+    isVoid: VOID.has(name),
+    isPart: IS_PART.has(name),
+    isHeading: HEADINGS.has(name),
+    isImplied: name === "html" || name === "head" || name === "body",
+    endsParagraph: ENDS_PARAGRAPH.has(name),
+    neverNested: NEVER_NESTED.has(name),
+    endedBy: ENDED_BY.get(name),
+    parts: PARTS.get(name),
+    lists: LIST_OF.get(name),
+    rawEnd: RAW.has(name) ? new RegExp(`</${name}[ \\t\\r\\n\\f/>]`, "gi") : undefined,
+  };
+}
+
+type Tag = ReturnType<typeof describeTag>;
+
+class Builder {
   readonly root = new Element("");
-  readonly #source: string;
   readonly #html = this.root.append(new Element("html"));
   readonly #head = this.#html.append(new Element("head"));
   readonly #body = this.#html.append(new Element("body"));
+  readonly #tags = new Map<string, Tag>();
+  readonly #paragraph = this.tagOf("p");
+  readonly #svg = this.tagOf("svg");
+  /** The innermost open element and its tag, and the tags of those around it. */
   #current = this.#head;
-  #depth = 0;
-  /** How many elements of each name are open. */
-  readonly #open = new Map<string, number>();
-  #inSvg = false;
-  /** Where the content of the open RAW element starts. */
-  #rawFrom: number | undefined;
-  #tag = "";
-  #attributes = NO_ATTRIBUTES;
-  #attribute = "";
-  #value = "";
+  #tag = this.tagOf("body");
+  readonly #outer: Tag[] = [];
+  #headEnded = false;
 
-  constructor(source: string) {
-    this.#source = source;
+  get inSvg(): boolean {
+    return this.#svg.open > 0;
   }
 
-  #start(end: number, selfClosing: boolean): void {
-    const name = this.#tag;
-    if (this.#rawFrom !== undefined) return;
-    if (this.#inSvg || name === "svg") {
-      expect(IN_SVG.has(name));
-      if (!this.#inSvg) this.#makeRoomFor(name);
-      this.#push(name, this.#attributes);
+  tagOf(written: string): Tag {
+    let tag = this.#tags.get(written);
+    if (!tag) {
+      const name = written.toLowerCase();
+      tag = name === written ? describeTag(name) : this.tagOf(name);
+      this.#tags.set(written, tag);
+    }
+    return tag;
+  }
+
+  start(tag: Tag, attributes: string, selfClosing: boolean): void {
+    if (this.inSvg || tag === this.#svg) {
+      expect(IN_SVG.has(tag.name) && this.#tag.name !== "title" && this.#tag.name !== "desc");
+      if (!this.inSvg) this.#makeRoomFor(tag);
+      this.#push(tag, attributes);
       if (selfClosing) this.#pop();
-    } else if (name === "html" || name === "head" || name === "body") {
-      expect(this.#current === this.#head);
-      const element = name === "html" ? this.#html : name === "head" ? this.#head : this.#body;
-      element.attribs = { ...this.#attributes, ...element.attribs };
-      if (name === "body") this.#current = element;
+    } else if (tag.isImplied) {
+      expect(this.#current === this.#head && tag.open++ === 0);
+      expect(tag.name !== "head" || !(this.#head.last || this.#headEnded));
+      const element = tag.name === "html" ? this.#html : tag.name === "head" ? this.#head : this.#body;
+      element.attribs = new Element("", attributes).attribs;
+      if (element === this.#body) this.#current = element;
     } else {
-      expect(!RARE.has(name) && (!selfClosing || VOID.has(name)));
-      this.#makeRoomFor(name);
-      if (VOID.has(name)) this.#current.append(new Element(name, this.#attributes));
-      else this.#push(name, this.#attributes);
-      if (RAW.has(name)) this.#rawFrom = end + 1;
+      this.#makeRoomFor(tag);
+      if (tag.isVoid) this.#current.append(new Element(tag.name, attributes));
+      else this.#push(tag, attributes);
     }
   }
 
-  /** Ends and starts the elements whose tags may be left out, and checks that `name` can stand where that leads. */
-  #makeRoomFor(name: string): void {
-    if (this.#current === this.#head && !IN_HEAD.has(name)) this.#current = this.#body;
-    while (ENDED_BY.get(this.#current.name)?.has(name)) this.#pop();
-    if (name === "tr" && this.#current.name === "table") this.#push("tbody", NO_ATTRIBUTES);
-    const parent = this.#current.name;
-    expect(PARTS.get(parent)?.has(name) ?? !IS_PART.has(name));
-    expect(LIST_OF.get(name)?.has(parent) ?? true);
-    expect(!(ENDS_PARAGRAPH.has(name) && this.#open.get("p")));
-    expect(!(NEVER_NESTED.has(name) && this.#open.get(name)));
-    expect(!(HEADINGS.has(name) && HEADINGS.has(parent)));
-  }
-
-  #push(name: string, attributes: Record<string, string>): void {
-    this.#current = this.#current.append(new Element(name, attributes));
-    this.#count(name, 1);
-    checkDepth(this.#depth);
-  }
-
-  #pop(): void {
-    this.#count(this.#current.name, -1);
-    this.#current = this.#current.parent ?? this.#body;
-  }
-
-  #count(name: string, step: number): void {
-    const count = (this.#open.get(name) ?? 0) + step;
-    this.#open.set(name, count);
-    this.#depth += step;
-    if (name === "svg") this.#inSvg = count > 0;
-  }
-
-  #addText(text: string): void {
-    if (this.#rawFrom !== undefined) return;
-    const takesNoText = this.#current === this.#head || (PARTS.has(this.#current.name) && !this.#open.get("select"));
-    if (takesNoText && /[^ \t\r\n\f]/.test(text)) {
-      expect(this.#current === this.#head);
-      this.#current = this.#body;
+  end(tag: Tag): void {
+    if (tag.isImplied) {
+      if (tag.name === "head") this.#headEnded = true;
+      else if (this.#current === this.#head) this.#current = this.#body;
+      return;
     }
-    this.#current.addText(text);
-  }
-
-  onclosetag(start: number, end: number): void {
-    const name = this.#source.slice(start, end).toLowerCase();
-    if (this.#rawFrom !== undefined) {
-      if (name !== this.#current.name) return;
-      this.#current.text = this.#source.slice(this.#rawFrom, start - "</".length);
-      this.#rawFrom = undefined;
-    }
-    if (name !== this.#current.name || this.#depth === 0) {
-      if (name === "head" || name === "body" || name === "html") {
-        if (name !== "head" && this.#current === this.#head) this.#current = this.#body;
-        return;
-      }
-      expect(this.#open.get(name));
-      while (this.#current.name !== name) {
-        // Only the end of a block or of a table's part also ends the paragraphs, items and cells inside it.
-        expect(ENDED_BY.has(this.#current.name) && name !== "form");
-        expect(ENDS_PARAGRAPH.has(name) || IS_PART.has(name) || name === "select");
-        this.#pop();
-      }
+    expect(tag.open > 0);
+    while (this.#tag !== tag) {
+      // Only the end of a block or of a table's part also ends the paragraphs, items and cells inside it.
+      expect(this.#tag.endedBy && tag.name !== "form" && (tag.endsParagraph || tag.isPart || tag.name === "select"));
+      this.#pop();
     }
     this.#pop();
   }
 
-  onopentagname(start: number, end: number): void {
-    this.#tag = this.#source.slice(start, end).toLowerCase();
-    this.#attributes = NO_ATTRIBUTES;
+  addText(text: string): void {
+    if ((this.#current === this.#head || this.#tag.parts) && /[^ \t\r\n\f]/.test(text)) {
+      if (this.#current === this.#head) this.#current = this.#body;
+      else expect(this.#tag.name === "option");
+    }
+    this.#current.addText(text);
   }
-  onopentagend(end: number): void {
-    this.#start(end, false);
+
+  /** Ends and starts the elements whose tags may be left out, and checks that `tag` can stand where that leads. */
+  #makeRoomFor(tag: Tag): void {
+    const { name } = tag;
+    if (this.#current === this.#head && (!IN_HEAD.has(name) || (name === "noscript" && this.#headEnded))) {
+      this.#current = this.#body;
+    }
+    while (this.#tag.endedBy?.has(name)) this.#pop();
+    if (name === "tr" && this.#tag.name === "table") this.#push(this.tagOf("tbody"), "");
+    const parent = this.#tag;
+    expect(parent.parts?.has(name) ?? !tag.isPart);
+    expect(tag.lists?.has(parent.name) ?? true);
+    expect(!(tag.endsParagraph && this.#paragraph.open > 0));
+    expect(!(tag.neverNested && tag.open > 0));
+    expect(!(tag.isHeading && parent.isHeading));
   }
-  onselfclosingtag(end: number): void {
-    this.#start(end, true);
+
+  #push(tag: Tag, attributes: string): void {
+    checkDepth(this.#outer.push(this.#tag));
+    this.#current = this.#current.append(new Element(tag.name, attributes));
+    this.#tag = tag;
+    tag.open++;
   }
-  onattribname(start: number, end: number): void {
-    this.#attribute = this.#source.slice(start, end).toLowerCase();
-    this.#value = "";
+
+  #pop(): void {
+    this.#tag.open--;
+    this.#tag = this.#outer.pop() ?? this.#tag;
+    this.#current = this.#current.parent ?? this.#body;
   }
-  onattribdata(start: number, end: number): void {
-    this.#value += this.#source.slice(start, end);
-  }
-  onattribentity(codePoint: number): void {
-    this.#value += String.fromCodePoint(codePoint);
-  }
-  onattribend(): void {
-    if (this.#attributes === NO_ATTRIBUTES) this.#attributes = {};
-    this.#attributes[this.#attribute] ??= this.#value;
-  }
-  ontext(start: number, end: number): void {
-    const text = this.#source.slice(start, end);
-    // The tokenizer leaves the entities of a textarea undecoded.
-    expect(!(this.#current.name === "textarea" && text.includes("&")));
-    this.#addText(text);
-  }
-  ontextentity(codePoint: number): void {
-    this.#addText(String.fromCodePoint(codePoint));
-  }
-  oncdata(): void {
-    expect(false);
-  }
-  onend(): void {
-    // A page that ends inside a tag, a script or a RAW element is left to the full parser.
-    expect(
-      this.#rawFrom === undefined && !IN_HEAD.has(this.#current.name) && !/<[^>]*$/.test(this.#source.slice(-500)),
-    );
-  }
-  oncomment(): void {}
-  ondeclaration(): void {}
-  onprocessinginstruction(): void {}
 }

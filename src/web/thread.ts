@@ -6,10 +6,12 @@ import { withDeadline } from "../net/network.ts";
 
 const READING_MS = 20_000;
 const HEAP_MB = 512;
+/** V8 would take 48 MB for new objects while it reads a large page, and gains little by it. */
+const YOUNG_HEAP_MB = 12;
 /** A thread that has had no work for this long ends, which gives all of its memory back. */
 const IDLE_MS = 5000;
 /** Pages share one thread. One that has waited this long behind a slow page gets a thread of its own. */
-const PATIENCE_MS = 1500;
+const PATIENCE_MS = 3000;
 
 export type ThreadRequest = { module: string; input: unknown };
 export type ThreadAnswer<T> = { value: T } | { error: string };
@@ -89,7 +91,7 @@ function giveBack(worker?: Worker): void {
 function startThread(): Worker {
   // package.json names the built file, because a thread cannot load TypeScript when tests run the source.
   const worker = new Worker(createRequire(import.meta.url).resolve("#parser-thread"), {
-    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
     // Flags of an embedding program, such as --input-type, may not suit a thread.
     execArgv: [],
   });

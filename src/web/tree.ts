@@ -1,4 +1,5 @@
 import { select } from "cheerio-select";
+import { decodeHTMLAttribute } from "entities";
 import { errorMessage, UserError } from "../core/errors.ts";
 
 /** Parsing takes time in proportion to a page's size times its depth. */
@@ -17,7 +18,8 @@ const longLists = new WeakMap<Element, Child[]>();
  */
 export class Element {
   name: string;
-  attribs: Record<string, string>;
+  /** Until somebody asks for them, the attributes may still be the text of their tag. */
+  #attributes: Record<string, string> | string;
   parent: Element | null = null;
   prev: Element | null = null;
   last: Element | null = null;
@@ -26,10 +28,18 @@ export class Element {
   /** The text between this element's end and its next sibling. */
   tail = "";
 
-  constructor(name: string, attribs = NO_ATTRIBUTES) {
+  constructor(name: string, attributes: Record<string, string> | string = "") {
     this.name = name;
-    this.attribs = attribs;
-    Object.defineProperty(this, "children", CHILDREN);
+    this.#attributes = attributes || NO_ATTRIBUTES;
+  }
+
+  get attribs(): Record<string, string> {
+    if (typeof this.#attributes === "string") this.#attributes = parseAttributes(this.#attributes);
+    return this.#attributes;
+  }
+
+  set attribs(attributes: Record<string, string>) {
+    this.#attributes = attributes;
   }
 
   append(child: Element): Element {
@@ -77,6 +87,21 @@ const CHILDREN = {
   },
 };
 
+function addChildrenGetters(element: Element): void {
+  Object.defineProperty(element, "children", CHILDREN);
+  for (let child = element.last; child; child = child.prev) addChildrenGetters(child);
+}
+
+const ATTRIBUTE = /([^\s=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?/g;
+
+function parseAttributes(written: string): Record<string, string> {
+  const attributes: Record<string, string> = {};
+  for (let match = ATTRIBUTE.exec(written); match; match = ATTRIBUTE.exec(written)) {
+    attributes[match[1]?.toLowerCase() ?? ""] ??= decodeHTMLAttribute(match[2] ?? match[3] ?? match[4] ?? "");
+  }
+  return attributes;
+}
+
 export function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new UserError(`The page nests its elements more than ${MAX_DEPTH} deep.`);
 }
@@ -90,6 +115,7 @@ function isChildAt(element: Element, position: unknown): boolean {
 
 /** The elements that match a CSS selector, without those inside another match, whose text that one already holds. */
 export function findOutermost(root: Element, selector: string, xmlMode: boolean): Element[] {
+  addChildrenGetters(root);
   const quicker = selector.replace(/:nth-child\(([1-9]\d*)\)/g, ":child-at($1)");
   try {
     const options = { xmlMode, pseudos: { "child-at": isChildAt as never } };

@@ -6,10 +6,11 @@ import { parseQuickly } from "../../src/web/parse-quickly.ts";
 
 /** Writes either kind of tree as markup. White space between blocks is nobody's concern, so all of it is left out. */
 function outline(node) {
-  if (node.type === "text" || node.nodeName === "#text") return (node.data ?? node.value).replace(/\s/g, "");
+  if (typeof node === "string" || node.nodeName === "#text") return (node.value ?? node).replace(/\s/g, "");
   if (node.nodeName === "#comment" || node.nodeName === "#documentType") return "";
+  const children = node.childNodes ?? [node.text, ...node.elements().flatMap((child) => [child, child.tail])];
   const id = node.attribs?.id ?? node.attrs?.find(({ name }) => name === "id")?.value ?? "";
-  return `<${node.name ?? node.tagName ?? ""}${id}>${(node.children ?? node.childNodes).map(outline).join("")}</>`;
+  return `<${node.name ?? node.tagName ?? ""}${id}>${children.map(outline).join("")}</>`;
 }
 
 const tag = fc.constantFrom(
@@ -22,7 +23,19 @@ const { markup } = fc.letrec((tie) => ({
   markup: fc.array(tie("piece"), { maxLength: 3 }).map((pieces) => pieces.join("")),
   piece: fc.oneof(
     { maxDepth: 4, depthSize: "xlarge" },
-    fc.constantFrom("x", " ", "&amp;y", "<!-- c -->", "a < b"),
+    fc.constantFrom(
+      "x",
+      " ",
+      "&amp;y",
+      "<!-- c -->",
+      "a < b",
+      "<3",
+      "<!-->",
+      "<!--<script>",
+      "&copy=1",
+      "<B ID=a/>",
+      "<i x id = 'a>b' id=c>",
+    ),
     fc.tuple(tag, tie("markup")).map(([name, inside]) => `<${name} id="&lt;">${inside}</${name}>`),
     fc
       .tuple(fc.constantFrom("<table><tr><td>", "<ul><li>", "<td>", "<tr>", "<li>", "<p>"), tie("markup"))
@@ -41,7 +54,7 @@ test("both parsers build the tree that the standard asks for", () => {
     if (tree) expect(outline(tree)).toBe(standard);
     if (tree) quick++;
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 2000) });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.PARSE_RUNS ?? 3000) });
   expect(quick).toBeGreaterThan(200);
 });
 

@@ -68,11 +68,12 @@ export default async function compare(comparison: Comparison): Promise<Finding> 
 function compareText(comparison: Comparison, mask: Mask): Finding {
   const { response, task, before, upgrading, forModel } = comparison;
   const { lines } = readLines(response, task);
+  const isValid = isUtf8(response.body);
   const hidden: HiddenLine[] = [];
   let unreadable: Map<string, string> | undefined;
   for (const [index, line] of lines.entries()) {
     let exact = line;
-    if (line.includes(UNREADABLE)) {
+    if (line.includes(UNREADABLE) && !isValid) {
       unreadable ??= readEveryByte(comparison);
       exact += unreadable.get(asciiOf(line)) ?? "";
     }
@@ -85,7 +86,8 @@ function compareText(comparison: Comparison, mask: Mask): Finding {
   const finding = { seen, summary, preview: previewOf(lines, "line") };
   if (before?.text === undefined || (upgrading && wasReadBefore(before.text, lines, comparison, mask))) return finding;
   const last = { text: before.text, hidden: upgrading ? seen.hidden : before.hidden };
-  const news = newsOf((room) => describeNews(last, seen.text, hidden, room), forModel ? MODEL_ROOM : PHONE_ROOM);
+  const text = upgrading ? lines.map(plainLine).filter(Boolean).join("\n") : seen.text;
+  const news = newsOf((room) => describeNews(last, text, hidden, room), forModel ? MODEL_ROOM : PHONE_ROOM);
   const digest = ({ text, hidden }: Version) => sha256(`${text}${hidden ?? ""}`, "base64url");
   return { ...finding, news, change: news && { from: digest(last), to: digest(seen) } };
 }

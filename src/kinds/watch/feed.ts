@@ -38,6 +38,9 @@ const NAMESPACES: [RegExp, string][] = [
 const MARKUP =
   /<(a|b|i|u|p|em|strong|span|font|div|code|cite|su[bp]|small|h\d)\b[^<>]*>.*<\/\1>|<br ?\/?>|<img [^<>]*>/is;
 
+/** A `<` that starts no tag, as in "I <3 you". CDATA is matched so that it is passed over. */
+const BARE_LESS_THAN = /<!\[CDATA\[.*?(?:\]\]>|$)|<(?![\p{L}_/!?])/gsu;
+
 const notAFeed = () => new UserError("The page is not an RSS, Atom or JSON feed.");
 const cutOff = (where: string) => new UserError(`The feed is cut off: it ends inside ${where}.`);
 
@@ -50,7 +53,10 @@ export function readFeed(response: WebResponse, encoding?: string): Entry[] {
 
 function readXmlFeed(text: string, url: string): Entry[] {
   // Feeds use HTML's entities without declaring them.
-  const { root, unclosed } = parseXml(text, (part) => (part.includes("&") ? decodeHTMLStrict(part) : part));
+  const { root, unclosed } = parseXml(
+    text.replace(BARE_LESS_THAN, (found) => (found === "<" ? "&lt;" : found)),
+    decodeHTMLStrict,
+  );
   const [feed] = findAll(root, /^(rss|rdf|feed|channel)$/);
   if (!feed) throw notAFeed();
   const channel = findAll(feed, /^channel$/)[0] ?? feed;

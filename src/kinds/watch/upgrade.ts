@@ -5,13 +5,16 @@ import type { Element } from "../../web/tree.ts";
 // Version 0.1 read pages a little differently. This file tells whether what it stored is what we read now, so that the
 // first check after an upgrade posts real changes and no others.
 
+/** A value that was masked then and is shown now is a price or a date, and no longer than this. */
+const LONGEST_UNMASKED = 40;
+
 /** Whether these lines are the text that version 0.1 stored. */
 export function isFormerText(stored: string, lines: string[]): boolean {
-  // It ignored all white space, rounded long JSON numbers, and missed some declarations of an encoding.
-  const unreadable = stored.includes("\ufffd") ? /[^!-~]/g : /\s/g;
+  // It rounded long JSON numbers, and missed some declarations of an encoding.
+  const garbled = stored.includes("\ufffd");
   const squeeze = (text: string) =>
-    text.replace(/[\d.]{16,}/g, (long) => `${Number(long) || long}`).replace(unreadable, "");
-  // It also masked some values that are shown now, so a mask stands for any word or quoted phrase.
+    (garbled ? text.replace(/[^!-~]/g, "") : text).replace(/[\d.]{16,}/g, (long) => `${Number(long) || long}`);
+  // It also masked some values that are shown now, so a mask stands for any short text.
   const now = squeeze(lines.map(plainLine).join("\n"));
   const [first = "", ...rest] = squeeze(stored.split("\n").map(plainLine).join("\n")).split("[masked]");
   if (rest.length === 0 || !now.startsWith(first)) return now === first;
@@ -25,8 +28,6 @@ export function isFormerText(stored: string, lines: string[]): boolean {
   // A mask cannot stand for a whole new line.
   return lines.length <= stored.split("\n").length;
 }
-
-const LONGEST_UNMASKED = 40;
 
 /** Whether version 0.1 got `stored` from this text, by taking its decimal mark for a thousands mark or the reverse. */
 export function isFormerNumber(stored: number, text: string): boolean {

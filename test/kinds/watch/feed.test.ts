@@ -34,6 +34,7 @@ test.each([
   [rss("<title>Caf&eacute; & bar\x0b, R&D a < b</title>"), "Café & bar, R&D a < b"],
   [rss("<title>A &lt;em&gt;new&lt;/em&gt; day</title>"), "A new day"],
   [rss("<title>Why &lt;div&gt; and vector&lt;int&gt;</title>"), "Why <div> and vector<int>"],
+  [rss("<title>I <3 <![CDATA[x<1]]></title><link>/1</link>"), "I <3 x<1\nhttps://a.example/1"],
   [rss("<title>A <b>bold</b> move</title>"), "A bold move"],
   [rss("<media:title>Other</media:title><title>Own</title>"), "Own"],
   [rss('<x:title xmlns:x="http://purl.org/dc/elements/1.1/">Core</x:title>'), "Core"],
