@@ -8,6 +8,7 @@ import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
 import { besideOtherIncidents, trackIncident } from "./incidents.ts";
 import { type Posting, post } from "./outbox.ts";
+import { recordTrend } from "./trends.ts";
 import { postWarning, trackWarning } from "./warnings.ts";
 
 /** Ends a run in one transaction: it saves the result and state, updates the incident and warning, and queues the messages. */
@@ -24,6 +25,7 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   if (run.status === "ok") ledger.questions.close(job.id);
   if (run.status === "needs-input") ledger.questions.save({ jobId: job.id, runId: run.id, toldAt: now });
   countRun(core, job, run, result, now);
+  recordTrend(core, job, run, now);
   const message = messageFor(job, run, trackIncident(core, job, run, now));
   const hasNewWarning = trackWarning(core, job, run, now);
   // A new warning and the run's result go as one message. A recovery stays a message of its own.

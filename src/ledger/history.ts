@@ -24,7 +24,12 @@ const SWEEPS = [
   `DELETE FROM urlKeys WHERE ${LONG_REMOVED}`,
   `DELETE FROM usage WHERE ${LONG_REMOVED}`,
   `DELETE FROM tallies WHERE hour >= 0 AND hour < @before / ${HOUR_MS} - 1`,
-  "DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)",
+  `DELETE FROM trends WHERE ${LONG_REMOVED}`,
+  // Many removed jobs can have millions of points, so each sweep takes only as many as it can delete quickly.
+  `DELETE FROM points WHERE (jobId, level, bucket) IN
+     (SELECT jobId, level, bucket FROM points WHERE ${LONG_REMOVED} LIMIT 20000)`,
+  `DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)
+     AND NOT EXISTS (SELECT 1 FROM points WHERE jobId = plans.jobId)`,
   `DELETE FROM deliveries WHERE runId IS NULL AND settledAt < @before
      AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incidentId AND closedAt IS NULL)`,
   `DELETE FROM incidents WHERE closedAt < @before

@@ -11,6 +11,7 @@ import { startTable, urlKeyTable, waitingReportTable } from "./reports.ts";
 import { runTable } from "./runs.ts";
 import { createSql, explain, LedgerError } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
+import { trendTable } from "./trends.ts";
 
 export type Ledger = ReturnType<typeof openLedger>;
 
@@ -41,6 +42,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     files: fileTable(sql),
     memories: memoryTable(sql),
     tallies: tallyTable(sql),
+    trends: trendTable(sql),
     incidents: incidentTable(sql),
     questions: questionTable(sql),
     warnings: warningTable(sql),

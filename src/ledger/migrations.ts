@@ -243,5 +243,37 @@ export const MIGRATIONS: readonly string[] = [
   WHEN new.kind = 'notice' AND new.settledAt IS NOT NULL BEGIN
     DELETE FROM files WHERE deliveryId = new.id;
   END;
+
+  CREATE TABLE trends (jobId TEXT PRIMARY KEY, trend TEXT NOT NULL);
+  CREATE TABLE points (
+    jobId TEXT NOT NULL,
+    level INTEGER NOT NULL,
+    bucket INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    lastAt INTEGER NOT NULL,
+    runs INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    afterGap INTEGER NOT NULL,
+    upMs INTEGER NOT NULL,
+    downMs INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    numbers TEXT NOT NULL,
+    PRIMARY KEY (jobId, level, bucket)
+  ) WITHOUT ROWID;
+  -- The runs on record give each job its first durations. A run follows a gap when slots were missed before it, or
+  -- when it is the first after an old run that pruning had spared.
+  INSERT INTO points
+  SELECT jobId, 0, finishedAt / 1000, min(finishedAt), max(finishedAt), count(*), sum(failed), max(afterGap), 0, 0,
+    max(finishedAt),
+    iif(count(seconds), json_object('0', json_array(count(seconds), avg(seconds), min(seconds), max(seconds))), '{}')
+  FROM (
+    SELECT jobId, status, finishedAt, status IN ('error', 'timeout', 'interrupted', 'budget') AS failed,
+      coalesce(lag(status) OVER byJob = 'missed' OR (row_number() OVER byJob <= 3
+        AND finishedAt - lag(finishedAt) OVER byJob > 10 * (lead(finishedAt) OVER byJob - finishedAt)), 0) AS afterGap,
+      iif(json_valid(evidence) AND finishedAt - startedAt >= (trigger = 'report'),
+        iif(evidence ->> 'endUnknown' OR evidence ->> 'overdue' OR evidence ->> 'neverStarted',
+          NULL, (finishedAt - startedAt) / 1000.0), NULL) AS seconds
+    FROM runs WHERE typeof(finishedAt) = 'integer' WINDOW byJob AS (PARTITION BY jobId ORDER BY id)
+  ) WHERE status != 'missed' GROUP BY jobId, finishedAt / 1000;
   `,
 ];

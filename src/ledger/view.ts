@@ -5,6 +5,7 @@ import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 import { LAST_ABSENCE, SHORTEST_ABSENCE_MS, SINCE_SEEN } from "./tallies.ts";
+import { trendView } from "./trends.ts";
 import {
   DELIVERY,
   HOLD,
@@ -141,6 +142,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
       return new Map(addresses.map(({ from, target }) => [from, `${from.split(":")[0]}:${target}`]));
     },
 
+    trend: (jobId) => trendView(sql, jobId),
     plan: (jobId) => read(PLAN, "SELECT * FROM plans WHERE jobId = @jobId", { jobId })[0],
     incident: (jobId, subject = "") => incidents("subject = @subject", { jobId, subject })[0],
     incidentsOf: (jobId, limit) => incidents("1 ORDER BY passing, id DESC LIMIT @limit", { jobId, limit }),

@@ -3,6 +3,7 @@ import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
 import type { Run, Tally } from "../core/run.ts";
+import type { Point, Trend, Uptime } from "../core/trend.ts";
 import type { Hold } from "../core/waiting.ts";
 import type { Warning, WarningKind } from "../core/warning.ts";
 
@@ -27,6 +28,13 @@ export interface Need {
   kind: "question" | "incident" | WarningKind;
   /** Which of the job's incidents it is. */
   subject?: string;
+}
+
+/** A job's trend with its points, which come oldest first. */
+export interface TrendView extends Trend {
+  points(from: number, now: number): Point[];
+  newest(count: number, now: number): Point[];
+  uptime(from: number, now: number): Uptime;
 }
 
 /** The read-only part of the ledger that pages use. Lists are newest first, and leave out a record that cannot be read. */
@@ -64,6 +72,7 @@ export interface LedgerView {
   /** The new address of each chat that has moved. */
   moves(): Map<string, string>;
 
+  trend(jobId: string): TrendView;
   plan(jobId: string): Plan | undefined;
   /** One open incident. Without a subject it is the job's unnamed one. */
   incident(jobId: string, subject?: string): Incident | undefined;
