@@ -45,19 +45,22 @@ export const jobSchema = section({
   heartbeat: key(flag, "A check that waits while you talk to the bot. Every 30m unless it has a schedule."),
   to: key(texts, "Channel names. Default: me, or else the first channel."),
   ...keysOf(KINDS.filter(({ programOnly }) => !programOnly)),
-  timeout: key(text, 'How long a run may take, or "none". Default: 1h for commands, 5m for others.'),
+  timeout: key(text, 'How long a run may take, or "none". Default: 1h for commands, 10s for checks, 5m for others.'),
   catchUp: key(
     text,
     'How late a slot may still run, or "always". Default: 30m; always for one-time jobs and heartbeats.',
   ),
-  idempotent: key(flag, "Running it twice does no harm. Default: true for watches only."),
-  retries: key(count(0, 100), "More tries after a failure, for idempotent jobs. Default: 0; 1 for watches."),
+  idempotent: key(flag, "Running it twice does no harm. Default: true for watches and checks."),
+  retries: key(
+    count(0, 100),
+    "More tries after a failure, for idempotent jobs. Default: 0; 1 for watches; 2 for checks.",
+  ),
   alertAfter: key(count(1), "Failures in a row before the alert. Default: 1."),
   urgent: key(flag, "Goes through holds, quiet hours and conversations."),
   mention: key(z.union([flag, list(loose)]), "Whom an alert pings: true for the owners, or up to five ids or @names."),
   notify: key(choice("output", "failure", "change", "always"), "When an ok run posts. Default: when it has output."),
   budget: key(budget, "Limits for each local day."),
-  allow: key(allow, "What a watch or prompt may reach."),
+  allow: key(allow, "What a watch, check or prompt may reach."),
   worker: key(text, "The name of the worker that runs it."),
 });
 

@@ -126,10 +126,12 @@ const SYNONYMS = new Map(
 
 /** Keys that are often indented wrongly, and where they belong. */
 const PLACES: [RegExp, string][] = [
-  [/^(select|json|feed|match|ignore|above|below|headers|allowEmpty)$/, 'under "watch"'],
+  [/^(select|feed|match|ignore|above|below|allowEmpty)$/, 'under "watch"'],
+  [/^(json|headers|insecure)$/, 'under "watch" or "check"'],
+  [/^(status|contains|equals|within|certDays|dns|disk|maxUsed)$/, 'under "check"'],
   [/^(sites|login|browser|interact)$/, 'under "allow"'],
   [/^grace$/, 'under "expect"'],
-  [/^(schedule|command|message|watch|prompt|to|timeout)$/, "to a job, one step in from its id"],
+  [/^(schedule|command|message|watch|check|prompt|to|timeout)$/, "to a job, one step in from its id"],
   [/^(jobs|quietHours|concurrency|keep)$/, "at the top level"],
 ];
 

@@ -1,4 +1,5 @@
 import type { StoredJob } from "../core/job.ts";
+import { checkKind } from "./check/declaration.ts";
 import { commandKind } from "./command/declaration.ts";
 import { expectKind } from "./expect/declaration.ts";
 import { functionKind } from "./function/declaration.ts";
@@ -7,7 +8,7 @@ import { messageKind } from "./message/declaration.ts";
 import { promptKind } from "./prompt/declaration.ts";
 import { watchKind } from "./watch/declaration.ts";
 
-const DECLARED = [commandKind, messageKind, watchKind, promptKind, expectKind, functionKind] as const;
+const DECLARED = [commandKind, messageKind, watchKind, checkKind, promptKind, expectKind, functionKind] as const;
 
 type Declared = (typeof DECLARED)[number];
 type Intersection<Union> = (Union extends unknown ? (one: Union) => void : never) extends (all: infer All) => void

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import { brotliDecompress, inflateRaw, unzip, type ZlibOptions } from "node:zlib";
 import { UserError } from "../core/errors.ts";
@@ -7,6 +8,8 @@ import { httpModuleFor, neverConnected } from "../net/network.ts";
 import type { Network } from "../net/settings.ts";
 
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
+/** So much is read of a body that nobody wants, which shows that the site can send one. */
+const SKIMMED_BYTES = 1024 * 1024;
 const tooLarge = () => new UserError("The page is larger than the limit of 10 MB.");
 
 export interface WebRequest {
@@ -29,6 +32,13 @@ export interface WebResponse {
   stub?: WebResponse;
 }
 
+export interface ExchangeOptions extends ConnectOptions {
+  /** Reads only the start of the body and keeps none of it, so that its size does not matter. */
+  dropsBody?: boolean;
+  /** Called with the connection before the request is sent on it. */
+  onConnect?(socket: Socket, url: URL): void;
+}
+
 export function isSuccess({ status }: WebResponse): boolean {
   return status >= 200 && status < 300;
 }
@@ -41,11 +51,12 @@ export function checkSize(bytes: number): void {
  * Makes one request and follows no redirect. It does not use `fetch`, which drops a Host header, takes half a gzip
  * stream for a whole page, and needs several times the processor time.
  */
-export async function exchange(request: WebRequest, network: Network, options: ConnectOptions): Promise<WebResponse> {
+export async function exchange(request: WebRequest, network: Network, options: ExchangeOptions): Promise<WebResponse> {
   const { url, method, body } = request;
   const proxy = forwardingProxy(network, url, options);
   const socket = await connect(network, url, options);
   try {
+    options.onConnect?.(socket, url);
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const { "content-length": _, ...given } = request.headers;
       const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
@@ -69,7 +80,7 @@ export async function exchange(request: WebRequest, network: Network, options: C
     const lines = Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join("\n")]);
     const headers: Record<string, string> = Object.fromEntries(lines);
     const codings = headers["content-encoding"]?.toLowerCase().split(/\s*,\s*/) ?? [];
-    let bytes = await readBody(response);
+    let bytes = await readBody(response, options.dropsBody);
     for (const coding of codings.reverse()) bytes = await decompress(bytes, coding);
     return { url: url.href, status, headers, body: bytes };
   } finally {
@@ -77,13 +88,14 @@ export async function exchange(request: WebRequest, network: Network, options: C
   }
 }
 
-function readBody(response: IncomingMessage): Promise<Buffer> {
+function readBody(response: IncomingMessage, dropsBody = false): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
     response.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
       bytes += chunk.length;
+      if (!dropsBody) chunks.push(chunk);
+      else if (bytes > SKIMMED_BYTES) resolve(Buffer.alloc(0));
       if (bytes > MAX_BODY_BYTES) reject(tooLarge());
     });
     response.on("end", () => resolve(Buffer.concat(chunks)));

@@ -1,3 +1,4 @@
+import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
@@ -9,7 +10,7 @@ import { oneLine } from "../text/text.ts";
 import { untilAborted } from "./abort.ts";
 import { isPrivateAddress } from "./address.ts";
 import { Cookies } from "./cookies.ts";
-import { exchange, type WebRequest, type WebResponse } from "./exchange.ts";
+import { type ExchangeOptions, exchange, type WebRequest, type WebResponse } from "./exchange.ts";
 import { loginHeaders, type Secrets, secretsSent } from "./logins.ts";
 
 const REQUEST_MS = 30_000;
@@ -21,6 +22,25 @@ const DEFAULT_HEADERS = { "user-agent": "Mozilla/5.0 (compatible; whileaway)", a
 const BARRED_PORTS = "1 21 22 23 25 53 110 119 139 143 389 465 514 515 587 636 993 995 2049 5060 6000 6667 6697".split(
   " ",
 );
+
+export interface FetchOptions extends Pick<ExchangeOptions, "dropsBody" | "onConnect"> {
+  /** Whether a redirect with this status is the answer that the caller wants, and so is not followed. */
+  stopsAt?(status: number): boolean;
+  lookUp?(host: string): Promise<LookupAddress[]>;
+}
+
+/** A request got no answer. */
+export class Unanswered extends UserError {
+  /** Why, in a few words, such as "connection refused (ECONNREFUSED)". */
+  readonly reason: string;
+
+  constructor(error: NodeJS.ErrnoException) {
+    // These are our own words, because a library's message may quote the URL or a header.
+    const reason = `${networkFailure(error).reason}${error.code ? ` (${error.code})` : ""}`;
+    super(`The page could not be fetched: ${reason}.`);
+    this.reason = reason;
+  }
+}
 
 /**
  * Every request of a job goes through its guard, which enforces `allow` and lasts for one run. Its errors never hold a
@@ -60,20 +80,26 @@ export class Guard {
     return new UserError(`Refused ${refusal}.`);
   }
 
-  /** Follows redirects, checking each like a new request. It returns any HTTP status, and throws only a UserError. */
+  /** Like `follow`, with the time limit of one page. */
   fetch(request: WebRequest, signal: AbortSignal): Promise<WebResponse> {
-    return withDeadline({ limitMs: REQUEST_MS, who: "The site", stopping: signal }, async (deadline) => {
-      let next = request;
-      for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-        const response = await this.#send(next, deadline).catch(explain);
-        if (!REDIRECTS.includes(response.status) || !response.headers.location) return response;
-        next = redirected(next, response.status, response.headers.location);
-      }
-      throw new UserError(`The site redirected more than ${MAX_REDIRECTS} times.`);
-    });
+    return withDeadline({ limitMs: REQUEST_MS, who: "The site", stopping: signal }, (deadline) =>
+      this.follow(request, deadline),
+    );
   }
 
-  async #send(request: WebRequest, signal: AbortSignal): Promise<WebResponse> {
+  /** Follows redirects, checking each like a new request. It returns any HTTP status, and throws only a UserError. */
+  async follow(request: WebRequest, signal: AbortSignal, options: FetchOptions = {}): Promise<WebResponse> {
+    let next = request;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.#send(next, signal, options).catch(explain);
+      const { status, headers } = response;
+      if (!REDIRECTS.includes(status) || !headers.location || options.stopsAt?.(status)) return response;
+      next = redirected(next, status, headers.location);
+    }
+    throw new UserError(`The site redirected more than ${MAX_REDIRECTS} times.`);
+  }
+
+  async #send(request: WebRequest, signal: AbortSignal, options: FetchOptions): Promise<WebResponse> {
     const { method } = request;
     const url = new URL(request.url);
     url.username = url.password = "";
@@ -88,7 +114,7 @@ export class Guard {
     const proxied = proxyFor(network, url) !== undefined;
     const namedInFull = this.reach.privateSites.some((site) => isOnSite(url, site));
     // Behind a proxy, only the proxy may be able to look a name up. A host that was named in full needs no check.
-    const addresses = proxied && namedInFull ? undefined : await this.#lookUp(method, url, proxied, signal);
+    const addresses = proxied && namedInFull ? undefined : await this.#lookUp(method, url, proxied, signal, options);
     const privacy = addresses?.map(({ address }) => isPrivateAddress(address)) ?? [false];
     if (privacy.includes(true) && !namedInFull) {
       throw this.refuse(method, url, "a private address, and jobs.yaml does not name this host in full");
@@ -102,13 +128,14 @@ export class Guard {
     const granted = { ...(atHome ? this.#homeHeaders : {}), ...loginHeaders(logins, this.env) };
     const headers = await this.#cookies.addTo({ ...DEFAULT_HEADERS, ...request.headers, ...granted }, url);
     const insecure = this.#insecure && url.hostname === this.reach.home?.hostname;
-    const response = await exchange({ ...request, url, headers }, network, { addresses, insecure, signal });
+    const response = await exchange({ ...request, url, headers }, network, { ...options, addresses, insecure, signal });
     this.#cookies.keep(response);
     return response;
   }
 
-  #lookUp(method: string, url: URL, proxied: boolean, signal: AbortSignal) {
-    return untilAborted(lookup(hostOf(url), { all: true }), signal).catch((error: NodeJS.ErrnoException) => {
+  #lookUp(method: string, url: URL, proxied: boolean, signal: AbortSignal, { lookUp }: FetchOptions) {
+    const found = lookUp?.(hostOf(url)) ?? lookup(hostOf(url), { all: true });
+    return untilAborted(found, signal).catch((error: NodeJS.ErrnoException) => {
       if (signal.aborted) throw error;
       if (!proxied) throw neverConnected("the host name could not be looked up", error.code);
       throw this.refuse(method, url, "its address cannot be checked here; name the host in full in jobs.yaml");
@@ -132,11 +159,8 @@ function redirected(request: WebRequest, status: number, location: string): WebR
   return becomesGet ? { url, method: "GET", headers } : { ...request, url, headers };
 }
 
-/** Describes a failure in our own words, because a library's message may quote the URL or a header. */
 function explain(error: NodeJS.ErrnoException): never {
   if (error instanceof UserError) throw error;
   if (error.code === "ERR_INVALID_CHAR") throw new UserError("A header or login holds a character that HTTP forbids.");
-  throw new UserError(
-    `The page could not be fetched: ${networkFailure(error).reason}${error.code ? ` (${error.code})` : ""}.`,
-  );
+  throw new Unanswered(error);
 }

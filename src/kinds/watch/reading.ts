@@ -1,9 +1,10 @@
 import { UserError } from "../../core/errors.ts";
+import { parseJson } from "../../text/json-path.ts";
 import { describeFile, formatOf, plainLine, textOf, tidyLines } from "../../web/content.ts";
 import type { WebResponse } from "../../web/exchange.ts";
 import { readEmbedded, readMarkup } from "../../web/html.ts";
 import type { WatchTask } from "./declaration.ts";
-import { parseJson, readJson } from "./json.ts";
+import { readJson } from "./json.ts";
 import { applyPatterns } from "./patterns.ts";
 
 export interface Reading {

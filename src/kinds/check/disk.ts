@@ -1,0 +1,59 @@
+import { execFile } from "node:child_process";
+import { UserError } from "../../core/errors.ts";
+import { pathIn } from "../../host/path.ts";
+import { untilAborted } from "../../web/abort.ts";
+import type { CheckTask } from "./declaration.ts";
+import type { CheckContext, Observation } from "./observation.ts";
+import { DEFAULT_MAX_USED, parsePercent } from "./options.ts";
+
+/** The end of a line of `df -P`: what is free, the percentage in use, and the mount point. */
+const COLUMNS = /\s(-?\d+|-)\s+(?:(\d+)%|-)\s+(\/.*)/;
+
+/** The calls of `df` that have not ended. A mount that hangs gets no second one, however often it is checked. */
+const underWay = new Map<string, Promise<string>>();
+
+/**
+ * Asks `df`, and not `statfs`. A call on a hung network mount cannot be cancelled, so it would hold one of Node's
+ * four threads for good, and keep the bot from exiting.
+ */
+export async function observeDisk(task: CheckTask, context: CheckContext): Promise<Observation> {
+  const path = pathIn(context.home, task.disk);
+  const [, freeKb, space, mount] = COLUMNS.exec(await df("-Pk", path, context)) ?? [];
+  if (space === undefined) throw new UserError("df gives no size for it");
+  // Some file systems, such as Btrfs and FAT, have no count of inodes.
+  const inodes = Number(COLUMNS.exec(await df("-Pi", path, context))?.[2] ?? 0);
+  const most = parsePercent(task.maxUsed ?? DEFAULT_MAX_USED);
+  const used = `${space}% used, ${formatSize(Number(freeKb))} free on ${mount}`;
+  return {
+    passed: Number(space) <= most && inodes <= most,
+    found: inodes > most ? `${inodes}% of inodes used; of the space, ${used}` : used,
+    metrics: { used_percent: Number(space) },
+  };
+}
+
+function df(flags: string, path: string, { env, signal }: CheckContext): Promise<string> {
+  const key = `${flags} ${path}`;
+  const printed =
+    underWay.get(key) ??
+    new Promise<string>((resolve, reject) => {
+      const options = { env: { PATH: env.PATH, LC_ALL: "C" } };
+      const child = execFile("df", [flags, path], options, (error, stdout, stderr) => {
+        underWay.delete(key);
+        signal.removeEventListener("abort", kill);
+        // df's complaint starts with the path, which may have come from a variable.
+        const cause = stderr.trim().split(": ").at(-1) || `df failed (${error?.code ?? error?.signal})`;
+        if (error) reject(new UserError(cause));
+        else resolve(stdout);
+      });
+      const kill = () => child.kill("SIGKILL");
+      signal.addEventListener("abort", kill);
+    });
+  underWay.set(key, printed);
+  return untilAborted(printed, signal);
+}
+
+/** In powers of 1024, as `df -h` prints it. */
+function formatSize(kb: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, kb)) / 10));
+  return `${Number((Math.max(0, kb) / 1024 ** power).toFixed(1))} ${["KiB", "MiB", "GiB", "TiB"][power]}`;
+}
