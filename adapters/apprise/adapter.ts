@@ -1,7 +1,9 @@
-import { execFile } from "node:child_process";
-import type { Adapter, Attempt, Finding } from "../../src/core/adapter.ts";
+import { spawn } from "node:child_process";
+import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter.ts";
 import type { Environment } from "../../src/core/execution.ts";
 import { UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
+import { createCapture } from "../../src/text/capture.ts";
+import { attachOption, openUnnamed } from "./attach.ts";
 import { attemptOf, notStarted } from "./outcome.ts";
 import { render } from "./render.ts";
 
@@ -22,24 +24,34 @@ export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
   const exempt = (env.no_proxy || env.NO_PROXY || "").trim();
   const no_proxy = exempt === "*" ? exempt : `localhost,127.0.0.0/8,::1,${exempt}`;
 
-  function run(url: string, options: string[], body = ""): Promise<Attempt> {
+  function run(url: string, options: string[], body = "", attachment?: number): Promise<Attempt> {
     return new Promise((resolve) => {
-      const child = execFile(
-        "apprise",
-        // Only the debug log says why a send failed. It quotes the URL, so it is read here and never shown.
-        ["--input-format=text", "-vvv", ...options],
-        {
-          // The URL goes in the environment, because any user of the machine can read a command line.
-          env: { ...env, no_proxy, APPRISE_URLS: withOptions(url), PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" },
-          signal: closing.signal,
-          timeout: UPLOAD_TIMEOUT_MS,
-          killSignal: "SIGKILL",
-        },
-        (error, log) => resolve(child.pid === undefined ? notStarted(error?.code) : attemptOf(child.exitCode, log)),
-      );
+      // Only the debug log says why a send failed. It quotes the URL, so it is read here and never shown.
+      const child = spawn("apprise", ["--input-format=text", "-vvv", ...options], {
+        // The URL goes in the environment, because any user of the machine can read a command line.
+        env: { ...env, no_proxy, APPRISE_URLS: withOptions(url), PYTHONUTF8: "1", PYTHONIOENCODING: "utf-8" },
+        stdio: ["pipe", "pipe", "ignore", attachment ?? "ignore"],
+        signal: closing.signal,
+        timeout: UPLOAD_TIMEOUT_MS,
+        killSignal: "SIGKILL",
+      });
+      const log = createCapture();
+      child.stdout?.on("data", log.add);
+      child.on("error", ({ code }: NodeJS.ErrnoException) => child.pid === undefined && resolve(notStarted(code)));
+      child.on("close", (exitCode) => resolve(attemptOf(exitCode, log.text())));
       // When the program ends without reading its input, its exit code says why.
       child.stdin?.on("error", () => {}).end(body);
     });
+  }
+
+  async function send(url: string, { part, note, priority, files: [file] = [] }: Outgoing): Promise<Attempt> {
+    const options = [`--title=${part.title ?? ""}`, `--notification-type=${priority === "high" ? "failure" : "info"}`];
+    // A service that takes no attachments drops the file without a word, so the text names it.
+    const body = [part.text, file && `📎 ${file.name}`, note].filter(Boolean).join("\n");
+    if (!file) return run(url, options, body);
+    const handle = await openUnnamed(file).catch(() => undefined);
+    if (!handle) return { kind: "rejected", reason: "it could not be written to the temporary folder" };
+    return run(url, [...options, attachOption(file)], body, handle.fd).finally(() => handle.close());
   }
 
   async function checkChannel({ name, target }: { name: string; target: string }): Promise<Finding> {
@@ -57,13 +69,8 @@ export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
 
   return {
     render,
-    send(url, { part, note, priority }) {
-      const options = [
-        `--title=${part.title ?? ""}`,
-        `--notification-type=${priority === "high" ? "failure" : "info"}`,
-      ];
-      return run(url, options, note ? `${part.text}\n${note}` : part.text);
-    },
+    send,
+    carries: (_, files) => files.length === 1,
     // Each send starts a Python process of about 50 MB.
     limits: () => [{ key: "apprise", burst: 2, everyMs: 1000 }],
     async diagnose(channels) {

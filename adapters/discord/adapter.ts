@@ -8,7 +8,7 @@ import { diagnose, fetchApplication } from "./diagnose.ts";
 import { failureOf } from "./failure.ts";
 import { stayConnected } from "./listen.ts";
 import { render } from "./render.ts";
-import { write } from "./send.ts";
+import { carries, write } from "./send.ts";
 
 export interface DiscordOptions {
   /** Without a token, only webhooks work. */
@@ -50,6 +50,7 @@ export function createDiscordAdapter({ token, apiRoot, network = {}, log }: Disc
     render,
     limits,
     attaches: true,
+    carries,
     send: (target, message) => write(client, target, message),
     edit: (target, messageId, message) => write(client, target, message, messageId),
     probe: (target) => probe(client, target),
@@ -63,6 +64,8 @@ export function createDiscordAdapter({ token, apiRoot, network = {}, log }: Disc
   if (!token) return sender;
   return {
     ...sender,
+    // No bot hears a press on a webhook's message.
+    answeredBy: (target) => (/^\d+$/.test(target) ? "form" : undefined),
     listen(listener) {
       listening = stayConnected(client, listener, log, closing.signal);
     },

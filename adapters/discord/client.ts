@@ -70,10 +70,10 @@ export function createClient(token: string | undefined, network: Network, apiRoo
 export type Client = ReturnType<typeof createClient>;
 
 export function inviteLink(applicationId: string): string {
-  const { ViewChannel, SendMessages, SendMessagesInThreads, AttachFiles, MentionEveryone } =
+  const { ViewChannel, SendMessages, SendMessagesInThreads, AttachFiles, EmbedLinks, MentionEveryone } =
     discord.PermissionFlagsBits;
   // Without the last one, a job's `mention` of a role or of @here would ping nobody.
-  const permissions = ViewChannel | SendMessages | SendMessagesInThreads | AttachFiles | MentionEveryone;
+  const permissions = ViewChannel | SendMessages | SendMessagesInThreads | AttachFiles | EmbedLinks | MentionEveryone;
   return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
 }
 

@@ -3,6 +3,7 @@ import type { CommandShape, Incoming, Listener, Origin } from "../../src/core/ad
 import { oneLine } from "../../src/text/text.ts";
 import { callBack, createAnswers } from "./answer.ts";
 import { type Client, discord } from "./client.ts";
+import { formOf, submittedLine } from "./form.ts";
 
 const { ApplicationCommandOptionType, ApplicationCommandType, InteractionResponseType, InteractionType } = discord;
 
@@ -35,10 +36,15 @@ function originOf({ member, user = member?.user, channel }: APIInteraction): Ori
   return { platform: "discord", target: channel.id, userId: user.id, userName, shared: false };
 }
 
-function requestOf(interaction: APIInteraction): Pick<Incoming, "text" | "options" | "pressedOn"> | undefined {
+function requestOf(
+  interaction: APIInteraction,
+): Pick<Incoming, "text" | "options" | "pressedOn" | "replyTo"> | undefined {
   const { type, data } = interaction;
   if (type === InteractionType.MessageComponent)
     return { text: `/${data.custom_id}`, pressedOn: interaction.message.id };
+  // What is typed in a form is about the message whose button opened it, as a reply would be.
+  if (type === InteractionType.ModalSubmit)
+    return { text: `/${submittedLine(interaction)}`, replyTo: interaction.message?.id };
   if (type !== InteractionType.ApplicationCommand || data.type !== ApplicationCommandType.ChatInput) return undefined;
   const given = (data.options ?? []).flatMap((option) => ("value" in option ? [[option.name, option.value]] : []));
   return { text: `/${data.name}`, options: Object.fromEntries(given) };
@@ -64,6 +70,12 @@ export async function handleInteraction(
     await callBack(client, interaction, InteractionResponseType.ApplicationCommandAutocompleteResult, { body }).catch(
       () => undefined,
     );
+  }
+  const form = interaction.type === InteractionType.MessageComponent && formOf(interaction.data.custom_id);
+  if (form) {
+    // Opening a form does nothing yet, and whoever submits it is checked then. If it fails, Discord tells the user.
+    await callBack(client, interaction, InteractionResponseType.Modal, { body: form }).catch(() => undefined);
+    return;
   }
   const request = requestOf(interaction);
   if (!origin || !request) return;

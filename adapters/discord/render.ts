@@ -1,5 +1,6 @@
 import { FOOTER_ROOM_BYTES, MAX_MENTIONS, type Outgoing, type Part } from "../../src/core/adapter.ts";
-import type { Page } from "../../src/core/page.ts";
+import { isPicture, type LoadedFile } from "../../src/core/file.ts";
+import type { Page, Tone } from "../../src/core/page.ts";
 import { emphasise } from "../../src/text/emphasis.ts";
 import { BARE_URL, showsAddress } from "../../src/text/links.ts";
 import { pageRows } from "../../src/text/page-rows.ts";
@@ -18,9 +19,25 @@ import { type Frame, splitRows } from "../../src/text/split.ts";
 
 interface Composed {
   content: string;
+  embeds: { description: string; color: number; image?: { url: string } }[];
   allowed_mentions: { parse: "everyone"[]; users?: string[]; roles?: string[] };
 }
 
+/** A part's markup. With it, the part's text goes in an embed, which has a coloured bar. */
+type Look = {
+  color: number;
+  /** The first line is the page's title. It stays outside the embed, because a notification shows only what is there. */
+  hasTitle: boolean;
+};
+
+const COLORS: Record<Tone, number> = {
+  success: 0x2ea043,
+  failure: 0xda373c,
+  warning: 0xf0b232,
+  question: 0x5865f2,
+  neutral: 0x80848e,
+};
+const TIME_STYLES = { time: "t", date: "D", dateTime: "f", relative: "R" };
 const MAX_LENGTH = 2000;
 /** Escaping makes a note longer, so this much more room is kept for it. */
 const NOTE_ESCAPE_ROOM = 20;
@@ -37,19 +54,20 @@ const frame: Frame = {
   measure(row, opens) {
     const line = row.kind === "code" && opens ? drawGroup([row]) : drawRow(row);
     // `compose` may have to break up each @everyone.
-    return { length: line.length + 1 + (line.match(EVERYONE)?.length ?? 0) };
+    return { length: Math.max(line.length, textOf(row.runs).length) + 1 + (line.match(EVERYONE)?.length ?? 0) };
   },
 };
 
-/** Parts in Discord's Markdown, escaped so that literal text is shown as it is. */
+/** Parts in Discord's Markdown, escaped so that literal text is shown as it is. Each also fits without its embed. */
 export function render(page: Page): Part[] {
   return splitRows(pageRows(page), frame).map((rows) => ({
     text: keepIndent(groupRows(rows).map(drawGroup).join("\n")),
+    ...(page.tone && { markup: { color: COLORS[page.tone], hasTitle: rows[0]?.kind === "title" } satisfies Look }),
   }));
 }
 
 /** Adds the last lines to a part: the note, and the mentions that Discord understands. Nothing else in it can ping. */
-export function compose({ part, note, mentions = [] }: Outgoing): Composed {
+export function compose({ part, note, mentions = [], files = [] }: Outgoing): Composed {
   const tags = mentions.map((mention) => mention.replace(/^(?:<@!)?(\d{17,20})>?$/, "<@$1>"));
   const pings = [...new Set(tags)]
     .filter((tag) => /^(?:<@&?\d{1,20}>|@here|@everyone)$/.test(tag))
@@ -62,14 +80,29 @@ export function compose({ part, note, mentions = [] }: Outgoing): Composed {
   const text = [...body, ...(note ? toRows("note", [{ text: note }]).map(drawRow) : [])].join("\n");
   // One switch allows both @here and @everyone, anywhere in the message, and a backslash does not stop them.
   const guarded = pingsAll ? text.replace(EVERYONE, `@${INVISIBLE}`) : text;
+  const { above, embeds } = embed(guarded, part.markup as Look | undefined, files);
   return {
-    content: pings.length > 0 ? `${guarded}\n${pings.join(" ")}` : guarded,
+    // A mention inside an embed pings nobody.
+    content: [above, pings.join(" ")].filter(Boolean).join("\n"),
+    embeds,
     allowed_mentions: {
       parse: pingsAll ? ["everyone"] : [],
       ...(users.length > 0 && { users }),
       ...(roles.length > 0 && { roles }),
     },
   };
+}
+
+/** Moves all but the title into an embed, together with the first picture. */
+function embed(text: string, look: Look | undefined, files: LoadedFile[]) {
+  const lines = text.split("\n");
+  const above = look?.hasTitle ? (lines.shift() ?? "") : "";
+  const description = keepIndent(lines.join("\n").replace(/^\n+/, ""));
+  if (!look || !description) return { above: text, embeds: [] };
+  // An embed finds its picture by name, which works only for a plain name with a picture's extension.
+  const picture = files.find((file) => isPicture(file) && /^[a-z\d][\w.-]*\.(png|jpe?g|gif|webp)$/i.test(file.name));
+  const image = picture && { image: { url: `attachment://${picture.name}` } };
+  return { above, embeds: [{ description, color: look.color, ...image }] };
 }
 
 function drawGroup(rows: [Row, ...Row[]]): string {
@@ -110,6 +143,7 @@ function isolateUrls(run: TextRun): TextRun[] {
 
 function drawRun(run: TextRun): string {
   const { text, href } = run;
+  if (run.time) return `<t:${run.time.seconds}:${TIME_STYLES[run.time.style]}>`;
   if (href === text) return `<${href}>`;
   if (href) return `[${emphasise(text, run)}](<${href}>)`;
   if (run.code || run.command) return codeSpan(text);

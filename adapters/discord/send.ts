@@ -1,26 +1,46 @@
 import type { APIMessage } from "discord.js";
-import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
+import { type Attempt, type Outgoing, type Part, uploadsOf } from "../../src/core/adapter.ts";
+import { type FileInfo, totalSize } from "../../src/core/file.ts";
 import type { Button } from "../../src/core/page.ts";
 import { type Client, destinationOf, discord } from "./client.ts";
 import { failureOf, hasCode } from "./failure.ts";
+import { customIdOf } from "./form.ts";
 import { compose } from "./render.ts";
 
 const { ButtonStyle, ComponentType, MessageFlags, RESTJSONErrorCodes } = discord;
 
+const MAX_FILES = 10;
+/** For one file. A request may hold more, but keeping to this for all of its files keeps each upload short. */
+const MAX_UPLOAD_BYTES = 10 * 1024 * 1024;
+const STYLES = { primary: ButtonStyle.Primary, success: ButtonStyle.Success, danger: ButtonStyle.Danger };
+
+export const carries = (_: Part, files: FileInfo[]) =>
+  files.length <= MAX_FILES && totalSize(files) <= MAX_UPLOAD_BYTES;
+
 function rowOf(buttons: Button[]) {
-  const look = { type: ComponentType.Button, style: ButtonStyle.Secondary };
-  const components = buttons.map(({ label, command }) => ({ ...look, label, custom_id: command }));
+  const components = buttons.map((button) => ({
+    type: ComponentType.Button,
+    style: button.style ? STYLES[button.style] : ButtonStyle.Secondary,
+    label: button.label,
+    custom_id: customIdOf(button),
+  }));
   return { type: ComponentType.ActionRow, components };
 }
 
-/** `components` is there even when empty, or an edit would leave the old buttons. */
+/** `components`, `embeds` and `attachments` are there even when empty, or an edit would leave the old ones. */
 export function payloadOf(message: Outgoing, flags = 0) {
-  const { file } = message.part;
-  const components = (message.buttons ?? []).map(rowOf);
-  return {
-    body: { ...compose(message), components, flags: flags | MessageFlags.SuppressEmbeds },
-    files: file && [{ name: file.name, data: file.text, contentType: "text/plain; charset=utf-8" }],
+  const composed = compose(message);
+  const uploads = uploadsOf(message);
+  const body = {
+    ...composed,
+    components: (message.buttons ?? []).map(rowOf),
+    attachments: uploads.map(({ name }, id) => ({ id, filename: name })),
+    // The flag that turns off link previews would hide our own embed too.
+    flags: composed.embeds.length > 0 ? flags : flags | MessageFlags.SuppressEmbeds,
   };
+  const contentTypeOf = (type: string) => (type === "text/plain" ? `${type}; charset=utf-8` : type);
+  const files = uploads.map(({ name, data, type }) => ({ name, data, contentType: contentTypeOf(type) }));
+  return { body, files: files.length > 0 ? files : undefined };
 }
 
 /** Posts a message, or rewrites the one with `messageId`. */
@@ -30,21 +50,28 @@ export async function write(client: Client, target: string, message: Outgoing, m
   const { route, webhook, call } = destination;
   const posting = messageId === undefined;
   const nonce = posting && !webhook && message.nonce ? { nonce: message.nonce, enforce_nonce: true } : undefined;
+  const flags = posting && message.priority === "quiet" ? MessageFlags.SuppressNotifications : 0;
+  // Buttons are left off a webhook's message, because no bot would receive a press.
+  const { body, files } = payloadOf(webhook ? { ...message, buttons: [] } : message, flags);
+  const hasEmbed = body.embeds.length > 0;
   try {
-    const flags = posting && message.priority === "quiet" ? MessageFlags.SuppressNotifications : 0;
-    // Buttons are left off a webhook's message, because no bot would receive a press.
-    const { body, files } = payloadOf(webhook ? { ...message, buttons: [] } : message, flags);
     const request = { ...call, files, body: { ...body, ...nonce } };
-    const { id } = await (posting
+    const { id, embeds } = await (posting
       ? client.call<APIMessage>("POST", webhook ? route : `${route}/messages`, request)
       : client.call<APIMessage>("PATCH", `${route}/messages/${messageId}`, request));
-    return id ? { kind: "accepted", messageId: id } : { kind: "uncertain", reason: "the answer held no message id" };
+    if (!id) return { kind: "uncertain", reason: "the answer held no message id" };
+    if (!hasEmbed || embeds?.length !== 0) return { kind: "accepted", messageId: id };
+    // Without the Embed Links permission, Discord may take the message and drop the embed, which holds its text.
+    const mended = await write(client, target, { ...message, part: { ...message.part, markup: undefined } }, id);
+    return mended.kind === "accepted" ? mended : { kind: "uncertain", reason: "only its title has arrived" };
   } catch (error) {
     // The nonce matched a message that arrived and has since been deleted.
     if (nonce && hasCode(error, RESTJSONErrorCodes.UnknownMessage)) return { kind: "accepted", messageId: "0" };
-    // Attach Files is a permission of its own, and the channel's other messages must not wait for it.
-    if (message.part.file && hasCode(error, RESTJSONErrorCodes.MissingPermissions)) {
-      return { kind: "rejected", reason: "the bot may not attach files in this channel" };
+    // Embed Links and Attach Files are permissions of their own, and plain messages must not wait for them.
+    const { MissingPermissions, CannotSendAnEmptyMessage } = RESTJSONErrorCodes;
+    if (hasCode(error, MissingPermissions) || (hasEmbed && hasCode(error, CannotSendAnEmptyMessage))) {
+      if (hasEmbed) return { kind: "rejected", reason: "the bot may not embed links in this channel", markup: true };
+      if (files) return { kind: "rejected", reason: "the bot may not attach files in this channel" };
     }
     return failureOf(error);
   }

@@ -1,7 +1,14 @@
 import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter.ts";
+import type { LoadedFile } from "../../src/core/file.ts";
 import type { JsonValue } from "../../src/core/json.ts";
 import { request } from "../../src/net/agent.ts";
-import { failedCheck, networkFailure, PROBE_TIMEOUT_MS, SEND_TIMEOUT_MS } from "../../src/net/network.ts";
+import {
+  failedCheck,
+  networkFailure,
+  PROBE_TIMEOUT_MS,
+  SEND_TIMEOUT_MS,
+  UPLOAD_TIMEOUT_MS,
+} from "../../src/net/network.ts";
 import { basicLogin, type Network } from "../../src/net/settings.ts";
 import { render } from "./render.ts";
 
@@ -22,16 +29,25 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
   const authorization = token ? `Bearer ${token}` : basicLogin(root);
   root.username = root.password = "";
 
-  async function call(path: string, timeoutMs: number, body?: JsonValue): Promise<Answer> {
+  async function call(path: string, timeoutMs: number, body?: JsonValue | Buffer): Promise<Answer> {
+    const isFile = Buffer.isBuffer(body);
+    const type = isFile ? "application/octet-stream" : "application/json";
     const { status, headers, json } = await request(network, new URL(path, root), {
       timeoutMs,
       ...(body && {
         method: "POST",
-        headers: { "content-type": "application/json", ...(authorization && { authorization }) },
-        body: JSON.stringify(body),
+        headers: { "content-type": type, ...(authorization && { authorization }) },
+        body: isFile ? body : JSON.stringify(body),
       }),
     });
     return { id: json.id, code: json.code, status, retryAfter: headers["retry-after"] };
+  }
+
+  /** A file is the request's body, so the rest of the message goes in the query. */
+  function upload({ topic, sequence_id, ...fields }: Publication, { name, data }: LoadedFile): Promise<Answer> {
+    const query = new URLSearchParams({ filename: name, ...(sequence_id && { "sequence-id": sequence_id }) });
+    for (const [key, value] of Object.entries(fields)) query.set(key, `${value}`);
+    return call(`${encodeURIComponent(topic)}?${query}`, UPLOAD_TIMEOUT_MS, data);
   }
 
   /** ntfy checks the right to publish before it reads the priority, so a wrong one tests that and posts nothing. */
@@ -52,8 +68,14 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
 
   return {
     render,
-    send: (topic, message): Promise<Attempt> =>
-      call("", SEND_TIMEOUT_MS, publication(topic, message)).then(attemptOf, networkFailure),
+    // In a query, ntfy would turn a backslash and an "n" into a line break.
+    carries: ({ text }, files) => files.length === 1 && !text.includes("\\n"),
+    send(topic, message): Promise<Attempt> {
+      const [file] = message.files ?? [];
+      const fields = publication(topic, message);
+      if (file) return upload(fields, file).then(attemptOfUpload, networkFailure);
+      return call("", SEND_TIMEOUT_MS, fields).then(attemptOf, networkFailure);
+    },
     // A server allows each client 60 requests at once and then one in 5 s, over all topics. Probes need a few.
     limits: () => [{ key: "ntfy", burst: 50, everyMs: 5000 }],
     probe: () =>
@@ -65,10 +87,9 @@ export function createNtfyAdapter({ url, token, network = {} }: NtfyOptions): Ad
   };
 }
 
-function publication(
-  topic: string,
-  { part, note, priority = "normal", nonce, replaceKey = nonce }: Outgoing,
-): JsonValue {
+type Publication = ReturnType<typeof publication>;
+
+function publication(topic: string, { part, note, priority = "normal", nonce, replaceKey = nonce }: Outgoing) {
   return {
     topic,
     message: note ? `${part.text}\n${note}` : part.text,
@@ -102,6 +123,18 @@ const BROKEN_BY_STATUS = new Map([
   [404, "there is no ntfy server at NTFY_URL"],
   [405, "there is no ntfy server at NTFY_URL"],
 ]);
+
+const REFUSED_FILES = new Map<unknown, string>([
+  [40014, "this ntfy server has attachments turned off"],
+  [41301, "it is over this ntfy server's limit for attachments"],
+  [42905, "today's allowance for attachments on this ntfy server is used up"],
+]);
+
+/** Limits on attachments must not hold back the topic's other messages. */
+function attemptOfUpload(answer: Answer): Attempt {
+  const reason = REFUSED_FILES.get(answer.code);
+  return reason ? { kind: "rejected", reason } : attemptOf(answer);
+}
 
 /** The reasons are our own words, because a server's could repeat the topic, which is a secret. */
 function attemptOf({ status, retryAfter, id, code }: Answer): Attempt {

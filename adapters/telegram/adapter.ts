@@ -7,7 +7,7 @@ import { diagnose } from "./diagnose.ts";
 import { failureOf } from "./failure.ts";
 import { poll } from "./listen.ts";
 import { render } from "./render.ts";
-import { edit, parseTarget, send } from "./send.ts";
+import { carries, edit, parseTarget, send } from "./send.ts";
 
 export interface TelegramOptions {
   token: string;
@@ -35,6 +35,8 @@ export function createTelegramAdapter({ token, apiRoot, sendOnly, network = {}, 
     render,
     limits,
     attaches: true,
+    carries,
+    answeredBy: () => (sendOnly ? undefined : "reply"),
     send: (target, message) => send(client, target, usable(message)),
     edit: (target, messageId, message) => edit(client, target, messageId, usable(message)),
     probe: () =>

@@ -6,7 +6,7 @@ import { grammy } from "./client.ts";
 /** Telegram answers these with a 400, although the fault is the chat's and not the message's. */
 const BROKEN_CHAT =
   /chat not found|thread not found|TOPIC_(CLOSED|DELETED)|rights to send (text|a message)|need administrator rights|CHAT_(WRITE_FORBIDDEN|RESTRICTED)|PEER_ID_INVALID/;
-const BAD_MARKUP = /entit(y|ies)|ENTIT(Y|IES)_|\bURL\b/;
+const BAD_MARKUP = /entit(y|ies)|MessageEntity|ENTIT(Y|IES)_|\bURL\b/;
 const TOKEN = /\d+(:|%3A)[\w-]{20,}/g;
 
 /** Classifies a failed call. The error itself must never be logged, because grammY keeps the token in it. */

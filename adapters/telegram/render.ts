@@ -15,8 +15,11 @@ interface Formatted {
 const MAX_LENGTH = 4096;
 /** Past this many, Telegram silently drops formatting, including the code style that keeps `@name` from pinging. */
 const MAX_ENTITIES = 100;
+/** What is left for a part beside the mentions and the note. */
+const MAX_STYLED = MAX_ENTITIES - MAX_MENTIONS - 1;
 /** Telegram refuses a message whose links add up to about 9,500 characters. */
 const ADDRESS_WEIGHT = 0.5;
+const TIME_FORMATS = { time: "t", date: "D", dateTime: "dt", relative: "r" } as const;
 const NAME = /(?<![\p{L}\p{N}_])@(?=\w|$)/gu;
 /** Text that Telegram turns into a mention or a command. A final `@` or `/` may form one with the run that follows. */
 const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;
@@ -32,7 +35,7 @@ const URL_OR_TAPPABLE = new RegExp(`${BARE_URL.source}|${TAPPABLE.source}|${FILE
 const isUrl = (found: string) => found.includes("://");
 
 const frame: Frame = {
-  room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES, ranges: MAX_ENTITIES - MAX_MENTIONS - 1 },
+  room: { length: MAX_LENGTH - FOOTER_ROOM_BYTES, ranges: MAX_STYLED },
   measure(row, opens) {
     const { text, entities } = drawRow(row, { text: "", entities: [] });
     const addresses = entities.reduce(
@@ -77,6 +80,8 @@ export function compose({ part, note, mentions = [] }: Outgoing): Formatted {
 function drawRows(rows: Row[]): Formatted {
   // Telegram trims white space from the start of a message.
   const message: Formatted = { text: /^\s/.test(rows[0]?.runs[0]?.text ?? "") ? INVISIBLE : "", entities: [] };
+  const folds: MessageEntity[] = [];
+  let fold: MessageEntity | undefined;
   for (const [index, group] of groupRows(rows).entries()) {
     if (index > 0) message.text += "\n";
     const offset = message.text.length;
@@ -85,11 +90,21 @@ function drawRows(rows: Row[]): Formatted {
       drawRow(row, message);
     }
     const range = { offset, length: message.text.length - offset };
-    const [{ kind, language }] = group;
+    const [{ kind, language, folded }] = group;
+    // A fold is a kind of quote, and quotes cannot nest.
+    const isInFold = folded && kind !== "quote";
+    if (!isInFold) fold = undefined;
     if (range.length === 0) continue;
+    if (fold) fold.length = message.text.length - fold.offset;
+    else if (isInFold) {
+      fold = { type: "expandable_blockquote", ...range };
+      folds.push(fold);
+    }
     if (kind === "code") message.entities.push({ type: "pre", ...range, ...(language && { language }) });
     if (kind === "quote") message.entities.push({ type: "blockquote", ...range });
   }
+  // Folds take only the entities that the text has left over. One comes ahead of a code block with the same range.
+  message.entities.unshift(...folds.slice(0, Math.max(0, MAX_STYLED - message.entities.length)));
   message.entities.sort((a, b) => a.offset - b.offset || b.length - a.length);
   return message;
 }
@@ -97,7 +112,7 @@ function drawRows(rows: Row[]): Formatted {
 function drawRow(row: Row, message: Formatted): Formatted {
   for (const [index, run] of row.runs.entries()) {
     const styled = row.kind === "note" ? { ...run, italic: true } : run;
-    const isInert = row.kind === "code" || run.code || run.href || run.command;
+    const isInert = row.kind === "code" || run.code || run.href || run.command || run.time;
     const pieces = isInert ? [styled] : defuse(styled, /^\w/.test(row.runs[index + 1]?.text ?? ""));
     for (const piece of pieces) append(message, piece);
   }
@@ -143,6 +158,10 @@ function append(message: Formatted, run: TextRun): void {
   }
   if (run.href) entities.push({ type: "text_link", ...range, url: run.href });
   if (run.command) entities.push({ type: "bot_command", ...range });
+  if (run.time) {
+    const { seconds, style } = run.time;
+    entities.push({ type: "date_time", ...range, unix_time: seconds, date_time_format: TIME_FORMATS[style] });
+  }
   if (run.bold) entities.push({ type: "bold", ...range });
   if (run.italic) entities.push({ type: "italic", ...range });
   if (run.strike) entities.push({ type: "strikethrough", ...range });

@@ -1,10 +1,16 @@
-import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
+import { type Attempt, FOOTER_ROOM_BYTES, type Outgoing, type Part, uploadsOf } from "../../src/core/adapter.ts";
+import type { FileInfo } from "../../src/core/file.ts";
+import type { Button } from "../../src/core/page.ts";
 import type { Client } from "./client.ts";
 import { grammy } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { compose } from "./render.ts";
 
 const GENERAL_TOPIC = "1";
+const MAX_CAPTION_LENGTH = 1024;
+const MAX_PHOTO_BYTES = 10_000_000;
+/** A GIF is left out, because it plays only when it is sent as a document. */
+const PHOTO_TYPES = ["image/png", "image/jpeg", "image/webp"];
 const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
 export function parseTarget(target: string): { chat: string; topic?: number } {
@@ -13,17 +19,25 @@ export function parseTarget(target: string): { chat: string; topic?: number } {
   return topic && topic !== GENERAL_TOPIC ? { chat, topic: Number(topic) } : { chat };
 }
 
-function keyboardOf({ buttons }: Outgoing) {
-  if (!buttons?.length) return undefined;
-  return {
-    inline_keyboard: buttons.map((row) => row.map(({ label, command }) => ({ text: label, callback_data: command }))),
-  };
+/** A message holds one file, and its text is then a caption. */
+export function carries({ text }: Part, files: FileInfo[]): boolean {
+  // If it is resent as plain text, each name in it grows by one character.
+  const { length } = compose({ part: { text } }).text;
+  return files.length === 1 && length <= MAX_CAPTION_LENGTH - FOOTER_ROOM_BYTES;
 }
 
-function post({ api, uploads }: Client, target: string, message: Outgoing) {
+/** Telegram has no forms, so a button for one is left out. */
+function keyboardOf({ buttons = [] }: Outgoing) {
+  const keyOf = ({ label, command, style, form }: Button) =>
+    form ? [] : { text: label, callback_data: command, style };
+  const rows = buttons.map((row) => row.flatMap(keyOf)).filter((row) => row.length > 0);
+  return rows.length > 0 ? { inline_keyboard: rows } : undefined;
+}
+
+async function post({ api, uploads }: Client, target: string, message: Outgoing) {
   const { chat, topic } = parseTarget(target);
   const { text, entities } = compose(message);
-  const { file } = message.part;
+  const [file] = uploadsOf(message);
   const options = {
     message_thread_id: topic,
     reply_markup: keyboardOf(message),
@@ -31,8 +45,18 @@ function post({ api, uploads }: Client, target: string, message: Outgoing) {
   };
   if (!file) return api.sendMessage(chat, text, { ...options, ...NO_PREVIEW, entities });
   // grammY writes the name into a header as it is.
-  const document = new grammy.InputFile(Buffer.from(file.text), file.name.replace(/[^\p{L}\p{N}.-]+/gu, "_"));
-  return uploads.sendDocument(chat, document, { ...options, caption: text, caption_entities: entities });
+  const upload = () => new grammy.InputFile(file.data, file.name.replace(/[^\p{L}\p{M}\p{N}.-]+/gu, "_"));
+  const captioned = { ...options, caption: text, caption_entities: entities };
+  if (PHOTO_TYPES.includes(file.type) && file.size <= MAX_PHOTO_BYTES) {
+    try {
+      return await uploads.sendPhoto(chat, upload(), captioned);
+    } catch (error) {
+      // A picture that is too long, too wide or damaged is refused as a photo, but is taken as a document.
+      const failure = failureOf(error);
+      if (failure.kind !== "rejected" || failure.markup) throw error;
+    }
+  }
+  return uploads.sendDocument(chat, upload(), captioned);
 }
 
 export async function send(client: Client, target: string, message: Outgoing): Promise<Attempt> {

@@ -68,7 +68,9 @@ export function createTerminalAdapter({ input, output = process.stdout }: Stream
 
 function draw({ part, note, buttons = [] }: Outgoing, colour: boolean): string {
   const body = colour && typeof part.markup === "string" ? part.markup : printable(part.text);
-  const footer: Block[] = buttons.flat().map(({ label, command }) => ({ line: [`→ ${label}: `, { command }] }));
+  const footer: Block[] = buttons
+    .flat()
+    .flatMap(({ label, command, form }) => (form ? [] : { line: [`→ ${label}: `, { command }] }));
   if (note) footer.unshift({ note });
   return footer.length > 0 ? `${body}\n${pageToTerminal({ title: "", blocks: footer }, { colour })}` : body;
 }

@@ -46,7 +46,7 @@ export function createAgent(network: Network, origin: URL): Agent {
 interface SmallRequest {
   method?: string;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Buffer;
   timeoutMs: number;
   signal?: AbortSignal;
 }

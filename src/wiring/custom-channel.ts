@@ -14,6 +14,8 @@ export interface ChannelMessage {
   /** The whole message as plain text, the title first. */
   text: string;
   priority: "high" | "normal" | "quiet";
+  /** The run's files. Those of an alert, and large ones, come in a message of their own, right after the text. */
+  files?: { name: string; type: string; data: Buffer }[];
 }
 
 /** A channel of the embedding program's own. */
@@ -33,13 +35,20 @@ const NO_ANSWER: Attempt = { kind: "uncertain", reason: "No answer within a minu
 export function createCustomAdapter(channels: ReadonlyMap<string, CustomChannel>): Adapter {
   return {
     anyLength: true,
+    carries: () => true,
     render: (page) => [{ title: page.title, text: pageToText(page) }],
-    async send(name, { part, note, nonce = "", priority = "normal" }) {
+    async send(name, { part, note, files, nonce = "", priority = "normal" }) {
       const channel = channels.get(name);
       if (!channel) return { kind: "misconfigured", reason: `This program has no channel "${name}".` };
       const text = note ? `${part.text}\n${note}` : part.text;
       const deliver = async (): Promise<Attempt> => {
-        const attempt = await channel.send({ id: nonce, title: part.title ?? "", text, priority });
+        const attempt = await channel.send({
+          id: nonce,
+          title: part.title ?? "",
+          text,
+          priority,
+          ...(files && { files }),
+        });
         if (!attempt || !SETBACKS.includes(attempt.kind)) return { kind: "accepted", messageId: nonce };
         // Plain JavaScript may give an error for a reason, or none, and the ledger takes only words.
         const { reason = "The channel gave no reason." } = attempt as { reason?: unknown };

@@ -1,5 +1,5 @@
 import { type MessageStore, ok, refuse } from "./fake-discord-messages.ts";
-import { choicesFit, invalid } from "./fake-discord-rules.ts";
+import { choicesFit, formFits, invalid } from "./fake-discord-rules.ts";
 import type { FakeRequest, Payload, Reply } from "./fake-server.ts";
 
 export interface FakeInteraction {
@@ -8,7 +8,7 @@ export interface FakeInteraction {
   at: number;
   /** The event as the gateway sent it. */
   event: Payload;
-  /** The type of the first response: 4 reply, 5 defer, 6 defer update, 7 update, 8 choices. */
+  /** The type of the first response: 4 reply, 5 defer, 6 defer update, 7 update, 8 choices, 9 form. */
   callback?: number;
   /** Fixed by the first response. */
   flags?: number;
@@ -17,10 +17,11 @@ export interface FakeInteraction {
   /** Discord still shows "thinking…". */
   thinking?: boolean;
   choices?: string[];
+  form?: Payload;
 }
 
 /** The first responses that each type of interaction may get. */
-const CALLBACKS: Record<number, number[]> = { 2: [4, 5], 3: [4, 5, 6, 7], 4: [8] };
+const CALLBACKS: Record<number, number[]> = { 2: [4, 5], 3: [4, 5, 6, 7, 9], 4: [8], 5: [4, 5, 6, 7] };
 const NO_CONTENT = { status: 204 };
 
 export function createInteractionRules(store: MessageStore) {
@@ -38,6 +39,8 @@ export function createInteractionRules(store: MessageStore) {
     if (type === 4) return postOriginal(interaction, request);
     if (type === 7) return store.edit(interaction.target, interaction.originalId, request);
     if (type === 8 && !choicesFit(body.choices)) return refuse(invalid("choices"));
+    if (type === 9 && !formFits(body)) return refuse(invalid("form"));
+    if (type === 9) interaction.form = body;
     interaction.choices = body.choices?.map(({ value }: Payload) => value);
     return ok({});
   }
@@ -67,7 +70,11 @@ export function createInteractionRules(store: MessageStore) {
     }
     if (interaction.thinking) return postOriginal(interaction, request);
     if (request.method === "POST") return store.post(interaction.target, request);
-    return store.edit(interaction.target, interaction.originalId, request);
+    return store.edit(
+      interaction.target,
+      /\/messages\/(\d+)$/.exec(request.path)?.[1] ?? interaction.originalId,
+      request,
+    );
   }
 
   return { callback, webhook };

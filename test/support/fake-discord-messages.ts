@@ -7,6 +7,7 @@ export interface DiscordMessage extends FakeMessage {
   ephemeral: boolean;
 }
 
+const NO_EMBEDS = 4;
 const QUIET = 4096;
 export const EPHEMERAL = 64;
 
@@ -22,7 +23,10 @@ export function refuse({ status, code = 0, description, retryAfter }: Refusal): 
 function contentOf(body: Payload) {
   const keys: Payload[] = (body.components ?? []).flatMap((row: Payload) => row.components);
   const buttons = keys.map((key) => ({ label: key.label, command: key.custom_id }));
-  return { text: discordText(body.content?.trim() ?? ""), buttons, pings: discordPings(body), body };
+  const embeds: Payload[] = body.flags & NO_EMBEDS ? [] : (body.embeds ?? []);
+  const shown: string[] = [body.content ?? "", ...embeds.map(({ description }) => description)];
+  const text = shown.flatMap((markdown) => discordText(markdown.trim()) || []).join("\n");
+  return { text, buttons, pings: discordPings(body), body };
 }
 
 /** Every accepted message, whether it came from the bot, a webhook or an interaction. */
@@ -30,27 +34,29 @@ export function createMessageStore() {
   const messages: DiscordMessage[] = [];
   let lastId = 10n ** 18n;
   const nextId = () => `${++lastId}`;
-  const accepted = ({ id, target }: DiscordMessage) => ok({ id, channel_id: target });
+  const accepted = ({ id, target, body }: DiscordMessage) => ok({ id, channel_id: target, embeds: body.embeds ?? [] });
 
   return {
     messages,
     nextId,
-    post(target: string, { body, file, at }: Pick<FakeRequest, "body" | "file" | "at">): Reply {
-      const refusal = discordRefusal(body, file);
+    post(target: string, { body, file, files, at }: FakeRequest): Reply {
+      const refusal = discordRefusal(body, files);
       if (refusal) return refuse(refusal);
       const flags = { quiet: Boolean(body.flags & QUIET), ephemeral: Boolean(body.flags & EPHEMERAL) };
-      const message = { target, id: nextId(), ...contentOf(body), file, ...flags, edits: [], at };
+      const message = { target, id: nextId(), ...contentOf(body), file, files, ...flags, edits: [], at };
       messages.push(message);
       return accepted(message);
     },
     /** A field that is left out keeps its value, except that mentions are parsed afresh. */
-    edit(target: string, id: string | undefined, { body, file }: Pick<FakeRequest, "body" | "file">): Reply {
+    edit(target: string, id: string | undefined, { body, file, files = [] }: FakeRequest): Reply {
       const message = messages.findLast((one) => one.id === id && one.target === target);
       if (!message) return refuse({ status: 404, code: 10008, description: "Unknown Message" });
       const merged = { ...message.body, allowed_mentions: undefined, ...body };
-      const refusal = discordRefusal(merged, file ?? message.file);
+      // Earlier files stay unless `attachments` lists the ones to keep.
+      const uploads = body.attachments ? { file, files } : { files: [...(message.files ?? []), ...files] };
+      const refusal = discordRefusal(merged, uploads.files);
       if (refusal) return refuse(refusal);
-      message.edits.push(Object.assign(message, contentOf(merged), file && { file }).text);
+      message.edits.push(Object.assign(message, contentOf(merged), uploads).text);
       return accepted(message);
     },
   };

@@ -1,4 +1,4 @@
-import type { Payload, Refusal } from "./fake-server.ts";
+import type { FakeUpload, Payload, Refusal } from "./fake-server.ts";
 
 const lengthOf = (text = "") => [...text].length;
 const fits = (text: unknown, most: number) => typeof text === "string" && text !== "" && lengthOf(text) <= most;
@@ -15,17 +15,38 @@ function buttonsFit(rows: Payload[]): boolean {
     rows.length <= 5 &&
     rows.every(({ type, components }) => type === 1 && components.length >= 1 && components.length <= 5) &&
     buttons.every(
-      ({ type, style, label, custom_id }) => type === 2 && style && fits(label, 80) && fits(custom_id, 100),
+      ({ type, style, label, custom_id }) =>
+        type === 2 && [1, 2, 3, 4].includes(style) && fits(label, 80) && fits(custom_id, 100),
     ) &&
     new Set(buttons.map(({ custom_id }) => custom_id)).size === buttons.length
   );
 }
 
-export function discordRefusal(body: Payload, file?: { text: string }): Refusal | undefined {
-  if (!file && !body.content?.trim()) return { status: 400, code: 50006, description: "Cannot send an empty message" };
-  if (file && Buffer.byteLength(file.text) > 10 * 2 ** 20) {
+function embedsFit(embeds: Payload[], files: FakeUpload[]): boolean {
+  const isUploaded = (url: string) => files.some(({ name }) => url === `attachment://${name}`);
+  const isValid = ({ description, color = 0, image }: Payload) =>
+    fits(description?.trim(), 4096) && Number.isInteger(color) && color < 2 ** 24 && (!image || isUploaded(image.url));
+  const length = embeds.reduce((sum, { description }) => sum + lengthOf(description), 0);
+  return embeds.length <= 10 && length <= 6000 && embeds.every(isValid);
+}
+
+export function formFits({ custom_id, title, components = [] }: Payload): boolean {
+  const isField = ({ type, label, component }: Payload) =>
+    type === 18 && fits(label, 45) && component?.type === 4 && fits(component.custom_id, 100);
+  const hasFields = components.length >= 1 && components.length <= 5 && components.every(isField);
+  return fits(custom_id, 100) && fits(title, 45) && hasFields;
+}
+
+export function discordRefusal(body: Payload, files: FakeUpload[] = []): Refusal | undefined {
+  if (files.length === 0 && !body.embeds?.length && !body.content?.trim()) {
+    return { status: 400, code: 50006, description: "Cannot send an empty message" };
+  }
+  const sizes = files.map(({ data }) => data.length);
+  if (Math.max(...sizes) > 10 * 2 ** 20 || sizes.reduce((sum, size) => sum + size, 0) > 25 * 2 ** 20) {
     return { status: 413, code: 40005, description: "Request entity too large" };
   }
+  if (files.length > 10) return invalid("attachments");
+  if (!embedsFit(body.embeds ?? [], files)) return invalid("embeds");
   if (lengthOf(body.content) > 2000 || /\p{Surrogate}/u.test(body.content)) return invalid("content");
   if (lengthOf(body.nonce) > 25) return invalid("nonce");
   if (!buttonsFit(body.components ?? [])) return invalid("components");
@@ -34,8 +55,8 @@ export function discordRefusal(body: Payload, file?: { text: string }): Refusal 
 }
 
 /** Why Discord would refuse this message body, if it would. */
-export function discordProblem(body: Payload, file?: { text: string }): string | undefined {
-  return discordRefusal(body, file)?.description;
+export function discordProblem(body: Payload): string | undefined {
+  return discordRefusal(body)?.description;
 }
 
 const named = ({ name, description }: Payload) => /^[-_\p{Ll}\p{N}]{1,32}$/u.test(name) && fits(description, 100);
@@ -62,6 +83,7 @@ const MARKUP = new RegExp(
     /```(?:[\w+.#-]+\n)?\n*(?<block>[\s\S]+?)\n*```/,
     /(?<ticks>``?)(?<code>[\s\S]*?[^`])\k<ticks>(?!`)/,
     /\[(?<label>(?:\\.|[^\\\]])+)\]\(<?https?:[^\s)]+\)/,
+    /<t:(?<seconds>-?\d{1,13}):[tTdDfFsSR]>/,
     /<(?<quiet>https?:\/\/[^\s>]+)>/,
     /(?<url>https?:\/\/[^\s<]+[^<.,:;"')\]\s])/,
     /(?<mark>\*\*|__|~~|\|\||\*(?=\S)|\b_)(?<inner>(?:\\[\s\S]|[^\\])+?)\k<mark>(?![*_])/,
@@ -75,9 +97,10 @@ const MARKUP = new RegExp(
 /** What a reader sees of Discord's Markdown, by our reading of it. Zero-width characters show as nothing. */
 export function discordText(content: string): string {
   const shown = content.replace(MARKUP, (...match) => {
-    const { escaped, block, code, label, quiet, url, inner = label } = match.at(-1);
+    const { escaped, block, code, label, quiet, url, seconds, inner = label } = match.at(-1);
     // A link whose words hold an emoji is shown as raw Markdown.
     if (/\p{Extended_Pictographic}|\p{Regional_Indicator}|\u20e3/u.test(label ?? "")) return match[0];
+    if (seconds) return new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ");
     return escaped ?? block ?? code ?? quiet ?? url ?? (inner ? discordText(inner) : "");
   });
   return shown.replace(/[\u200b\u2060]/g, "");

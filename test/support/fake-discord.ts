@@ -39,7 +39,7 @@ const ROUTES = Object.entries({
   getCommands: /^GET applications\/\d+\/commands$/,
   setCommands: /^PUT applications\/\d+\/commands$/,
   callback: /^POST interactions\/(?<interaction>\d+)\/token-\k<interaction>\/callback$/,
-  followUp: /^\w+ webhooks\/\d+\/token-(?<interaction>\d+)(\/messages\/(@|%40)original)?$/,
+  followUp: /^\w+ webhooks\/\d+\/token-(?<interaction>\d+)(\/messages\/((@|%40)original|\d+))?$/,
   executeWebhook: /^POST webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)$/,
   editWebhookMessage: /^PATCH webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)\/messages\/(?<message>\d+)$/,
   getWebhook: /^GET webhooks\/(?<channel>\d+)\/(?<secret>[\w-]+)$/,
@@ -69,6 +69,8 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     nonceWindowMs: 120_000,
     /** Channels that refuse every call, by id. */
     broken: new Map<string, Refusal>(),
+    /** Channels where the bot lacks Embed Links. Discord drops an embed there, and refuses a message of nothing else. */
+    withoutEmbeds: new Set<string>(),
     /** The slash commands that the bot last registered. */
     commands: [] as Payload[],
     /** Set when the application takes its interactions over HTTP. */
@@ -119,6 +121,10 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
     const { target = "" } = request;
     const broken = state.broken.get(target);
     if (broken) return refuse(broken);
+    if (state.withoutEmbeds.has(target) && request.body.embeds?.length) {
+      if (!request.body.content) return refuse({ status: 403, code: 50013, description: "Missing Permissions" });
+      request.body.embeds = [];
+    }
     const act = () => actions[action]?.(request, target, message) ?? refuse({ status: 404 });
     return state.rateLimits ? limited(request, act) : act();
   }
@@ -174,6 +180,13 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
       const pressed = { id: message.id, channel_id: message.target, flags: message.ephemeral ? EPHEMERAL : 0 };
       await ready();
       return interact({ type: 3, data, message: pressed }, { user, chat: message.target });
+    },
+    /** Types into the form that a press has opened, and submits it. */
+    async submit(press: FakeInteraction, value: string, { user }: Pick<Speaker, "user"> = {}) {
+      const { custom_id, components } = await until(() => press.form);
+      const filled = components.map(({ type, component }: Payload) => ({ type, component: { ...component, value } }));
+      const { message } = press.event;
+      return interact({ type: 5, data: { custom_id, components: filled }, message }, { user, chat: press.target });
     },
     /** The choices offered for a half-typed line, such as `/runbook ba`. */
     async autocomplete(line: string, speaker: Speaker = {}): Promise<string[]> {

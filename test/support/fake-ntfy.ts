@@ -48,16 +48,25 @@ export function isCutOnAndroid({ message = "", title = "" }: Payload): boolean {
   return 2 * size(message) + 3 * size(title) > 3000;
 }
 
-function identify({ method, path, body }: FakeRequest) {
-  const sends = method === "POST" && path === "/";
+function identify(request: FakeRequest) {
+  const { method, path, query, raw, body } = request;
+  const sends = method === "POST" && (path === "/" || query.has("filename"));
+  if (query.has("filename")) {
+    const { filename = "", message = "", priority = 3, "sequence-id": sequence_id, title } = Object.fromEntries(query);
+    const text = message.replaceAll("\\n", "\n");
+    Object.assign(body, { topic: path.slice(1), message: text, title, priority: Number(priority), sequence_id });
+    request.files = [{ name: filename, data: raw }];
+  }
   return { action: sends ? "publish" : path.slice(path.lastIndexOf("/") + 1), target: body.topic, sends };
 }
 
-/** A strict ntfy server with attachments off. With a `token`, publishing needs it. */
+/** A strict ntfy server, whose attachments are those of ntfy.sh unless `state` says otherwise. With a `token`, publishing needs it. */
 export async function startFakeNtfy({ rateLimits = false, token = "" } = {}) {
   const messages: FakeNotification[] = [];
   const state = {
     rateLimits,
+    /** Zero turns attachments off. */
+    attachmentBytes: 2 * 2 ** 20,
     /** Topics that refuse every message. */
     broken: new Map<string, Refusal>(),
   };
@@ -75,9 +84,14 @@ export async function startFakeNtfy({ rateLimits = false, token = "" } = {}) {
     return state.broken.get(target);
   }
 
+  function uploadRefusal({ files, raw }: FakeRequest): Refusal | undefined {
+    if (!files || raw.length <= state.attachmentBytes) return undefined;
+    return state.attachmentBytes > 0 ? { status: 413, code: 41301 } : { status: 400, code: 40014 };
+  }
+
   function publish(request: FakeRequest): Reply {
-    const { body, at } = request;
-    const refusal = accessRefusal(request) ?? refusalOf(body);
+    const { body, files, at } = request;
+    const refusal = accessRefusal(request) ?? refusalOf(body) ?? uploadRefusal(request);
     if (refusal) return refuse(refusal);
     const { topic, title, priority = 3, sequence_id: sequenceId } = body;
     const id = `${messages.length + 1}`.padStart(12, "m");
@@ -85,7 +99,7 @@ export async function startFakeNtfy({ rateLimits = false, token = "" } = {}) {
     const message = isCutOnAndroid(body) ? whole.slice(0, 491) : whole;
     // A notification shows its title as the first line.
     const shown = { text: title ? `${title}\n${message}` : message, title, priority, quiet: priority < 3 };
-    messages.push({ target: topic, id, ...shown, sequenceId, buttons: [], pings: [], edits: [], at, body });
+    messages.push({ target: topic, id, ...shown, sequenceId, files, buttons: [], pings: [], edits: [], at, body });
     return { status: 200, body: { id, time: Math.floor(at / 1000), event: "message", topic, title, message } };
   }
 

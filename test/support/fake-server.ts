@@ -6,6 +6,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 // biome-ignore lint/suspicious/noExplicitAny: what a client sent has no type until a fake has checked it
 export type Payload = Record<string, any>;
 
+export interface FakeUpload {
+  name: string;
+  data: Buffer;
+}
+
 export interface FakeRequest {
   method: string;
   path: string;
@@ -15,7 +20,9 @@ export interface FakeRequest {
   raw: Buffer;
   /** The JSON body, or the fields of a form. Empty for anything else. */
   body: Payload;
+  /** The first upload, read as text. */
   file?: { name: string; text: string };
+  files?: FakeUpload[];
   at: number;
   /** The platform's name for the call, such as `sendMessage`. */
   action: string;
@@ -78,18 +85,20 @@ export function rateWindow(limit: number, windowMs: number): (key: string) => nu
   };
 }
 
-function parseBody(raw: Buffer, type = ""): Pick<FakeRequest, "body" | "file"> {
+function parseBody(raw: Buffer, type = ""): Pick<FakeRequest, "body" | "file" | "files"> {
   const boundary = /boundary=(.+)/.exec(type)?.[1];
   if (!boundary) return { body: type.startsWith("application/json") && raw.length > 0 ? JSON.parse(`${raw}`) : {} };
-  const form: Pick<FakeRequest, "body" | "file"> = { body: {} };
-  for (const section of `\r\n${raw}`.split(`\r\n--${boundary}`).slice(1, -1)) {
+  const body: Payload = {};
+  const files: FakeUpload[] = [];
+  // Latin-1 keeps every byte of a picture as it is.
+  for (const section of `\r\n${raw.toString("latin1")}`.split(`\r\n--${boundary}`).slice(1, -1)) {
     const head = section.slice(0, section.indexOf("\r\n\r\n"));
-    const text = section.slice(head.length + 4);
+    const data = Buffer.from(section.slice(head.length + 4), "latin1");
     const name = /filename="?([^"\r;]*)/.exec(head)?.[1];
-    if (name === undefined) form.body[/name="(.*?)"/.exec(head)?.[1] ?? ""] = text;
-    else form.file = { name, text };
+    if (name === undefined) body[/name="(.*?)"/.exec(head)?.[1] ?? ""] = `${data}`;
+    else files.push({ name: `${Buffer.from(name, "latin1")}`, data });
   }
-  return form;
+  return { body, files, file: files[0] && { name: files[0].name, text: `${files[0].data}` } };
 }
 
 function write(response: ServerResponse, { status, body, headers }: Reply): void {
@@ -193,6 +202,7 @@ export interface FakeMessage {
   text: string;
   buttons: { label: string; command: string }[];
   file?: { name: string; text: string };
+  files?: FakeUpload[];
   quiet: boolean;
   /** Whom it notified. */
   pings: string[];

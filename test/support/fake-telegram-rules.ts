@@ -5,6 +5,8 @@ interface Entity {
   offset: number;
   length: number;
   url?: string;
+  unix_time?: number;
+  date_time_format?: string;
 }
 
 const VERBATIM = ["code", "pre"];
@@ -25,6 +27,8 @@ function entityProblem(text: string, entity: Entity): string | undefined {
   if (!(offset >= 0 && length > 0 && endOf(entity) <= text.length)) return `${type} at ${offset} is outside the text`;
   if (halvesPair(text, offset) || halvesPair(text, endOf(entity))) return `${type} at ${offset} splits a UTF-16 symbol`;
   if (type === "text_link" && !(/^(https?|tg):\/\/\S+$/i.test(url) && URL.canParse(url))) return "wrong HTTP URL";
+  const isTime = Number.isInteger(entity.unix_time) && /^(r|w?[dD]?[tT]?)$/.test(entity.date_time_format ?? "");
+  if (type === "date_time" && !isTime) return "invalid date or format";
   return undefined;
 }
 
@@ -49,19 +53,34 @@ function entitiesProblem(text: string, entities: Entity[]): string | undefined {
   return undefined;
 }
 
-/** Why Telegram would refuse the body of a `sendMessage`, `editMessageText` or `sendDocument`, if it would. */
+/** Why Telegram would refuse the body of a `sendMessage`, `editMessageText`, `sendPhoto` or `sendDocument`, if it would. */
 export function telegramProblem(body: Payload): string | undefined {
-  const captioned = body.document !== undefined;
+  const captioned = (body.document ?? body.photo) !== undefined;
   const text: string = (captioned ? body.caption : body.text) ?? "";
   if (body.parse_mode) return "can't parse entities: this fake takes entities, not parse_mode";
   if (/\p{Surrogate}/u.test(text)) return "strings must be encoded in UTF-8";
   if (!captioned && telegramText(text) === "") return "message text is empty";
   if (Buffer.byteLength(text) > 32_768) return "text is too long";
   if ([...text].length > (captioned ? 1024 : 4096)) return `message ${captioned ? "caption " : ""}is too long`;
-  for (const { text: label, callback_data: data = "" } of body.reply_markup?.inline_keyboard?.flat() ?? []) {
+  for (const {
+    text: label,
+    callback_data: data = "",
+    style = "primary",
+  } of body.reply_markup?.inline_keyboard?.flat() ?? []) {
     if (!label || data === "" || Buffer.byteLength(data) > 64) return "BUTTON_DATA_INVALID";
+    if (!["primary", "success", "danger"].includes(style)) return "invalid button style specified";
   }
   return entitiesProblem(text, (captioned ? body.caption_entities : body.entities) ?? []);
+}
+
+/** Why Telegram would refuse this as a photo. Only a PNG's sides are read. */
+export function telegramPhotoProblem(data: Buffer): string | undefined {
+  if (data.length > 10 * 2 ** 20) return `file of size ${data.length} bytes is too big for a photo`;
+  const start = data.toString("latin1", 0, 24);
+  if (!/^(\x89PNG.{20}|\xff\xd8\xff|RIFF)/s.test(start)) return "IMAGE_PROCESS_FAILED";
+  const [width, height] = start.includes("PNG") ? [data.readUInt32BE(16), data.readUInt32BE(20)] : [1, 1];
+  const fits = width + height <= 10_000 && Math.max(width / height, height / width) <= 20;
+  return fits ? undefined : "PHOTO_INVALID_DIMENSIONS";
 }
 
 /** The text as Telegram cleans it. */

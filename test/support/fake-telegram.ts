@@ -12,7 +12,13 @@ import {
   startFakeServer,
   until,
 } from "./fake-server.ts";
-import { telegramCommandsProblem, telegramPings, telegramProblem, telegramText } from "./fake-telegram-rules.ts";
+import {
+  telegramCommandsProblem,
+  telegramPhotoProblem,
+  telegramPings,
+  telegramProblem,
+  telegramText,
+} from "./fake-telegram-rules.ts";
 import { createUpdateQueue } from "./fake-telegram-updates.ts";
 
 export { telegramPings, telegramProblem, telegramText };
@@ -57,7 +63,7 @@ function identify({ path, body }: FakeRequest) {
   for (const key of ["caption_entities", "reply_markup", "disable_notification"]) {
     if (typeof body[key] === "string") body[key] = JSON.parse(body[key]);
   }
-  return { action, target, sends: action === "sendMessage" || action === "sendDocument" };
+  return { action, target, sends: /^send(Message|Document|Photo)$/.test(action) };
 }
 
 function contentOf(body: Payload) {
@@ -116,12 +122,15 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
     return waitMs ? refuse({ status: 429, retryAfter: Math.ceil(waitMs / 1000) }) : undefined;
   }
 
-  function post({ body, file, target = "", at }: FakeRequest): Reply {
+  function post({ body, file, files, target = "", at }: FakeRequest): Reply {
     if (`${body.message_thread_id}` === "1") return bad("message thread not found");
     if (file?.text === "") return bad("file must be non-empty");
-    if (file && Buffer.byteLength(file.text) > 50 * 2 ** 20) return refuse({ status: 413 });
+    const { data = Buffer.alloc(0) } = files?.[0] ?? {};
+    if (data.length > 50 * 2 ** 20) return refuse({ status: 413 });
+    const problem = body.photo && telegramPhotoProblem(data);
+    if (problem) return bad(problem);
     const quiet = body.disable_notification === true;
-    const message = { target, id: `${++lastId}`, ...contentOf(body), file, quiet, edits: [], at };
+    const message = { target, id: `${++lastId}`, ...contentOf(body), file, files, quiet, edits: [], at };
     messages.push(message);
     return ok(wireOf(message));
   }
@@ -144,6 +153,7 @@ export async function startFakeTelegram({ rateLimits = false, token = TELEGRAM_T
   const methods: Record<string, (request: FakeRequest, response: ServerResponse) => Reply | Promise<Reply>> = {
     sendMessage: checked(post),
     sendDocument: checked(post),
+    sendPhoto: checked(post),
     editMessageText: checked(edit),
     sendChatAction: () => ok(true),
     getMe: () => ok(BOT),

@@ -64,6 +64,7 @@ test("the footer has the note as small print and only Discord's mentions", () =>
   const mentions = ["@anna", "42", "123456789012345678", "<@&7>", "@here"];
   expect(compose({ part: { text: "x" }, note: "2/3", mentions })).toEqual({
     content: "x\n-# 2/3\n<@123456789012345678> <@&7> @here",
+    embeds: [],
     allowed_mentions: { parse: ["everyone"], users: ["123456789012345678"], roles: ["7"] },
   });
 });

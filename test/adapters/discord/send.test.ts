@@ -39,6 +39,8 @@ test("a send carries its nonce, buttons and flags, and allows no mention", async
     authorization: "Bot TOKEN",
     body: {
       content: "hi",
+      embeds: [],
+      attachments: [],
       allowed_mentions: { parse: [] },
       flags: 4096 + 4,
       nonce: "n1",
@@ -51,7 +53,9 @@ test("a send carries its nonce, buttons and flags, and allows no mention", async
 test("a webhook waits for its id, keeps its thread, and gets no token, nonce or button", async () => {
   const seen = accept(nock(ROOT).post(`/api/v10${HOOK}?wait=true&thread_id=9`));
   await create().send(`${ROOT}/api/v9${HOOK}?thread_id=9`, { ...plain("hi"), buttons, nonce: "n1" });
-  expect(seen).toEqual({ body: { content: "hi", allowed_mentions: { parse: [] }, flags: 4, components: [] } });
+  expect(seen).toEqual({
+    body: { content: "hi", embeds: [], attachments: [], allowed_mentions: { parse: [] }, flags: 4, components: [] },
+  });
 });
 
 test("a webhook on Discord's own host goes through the API root", async () => {
