@@ -20,12 +20,26 @@ export interface Route {
   accepts?: boolean;
   /** It answers with the page unless JSON is asked for. */
   prefersPage?: boolean;
+  /** Its body may carry files, and so may be larger. */
+  takesFiles?: boolean;
+}
+
+/** What an agent is told about an operation. One that writes counts as the worst case of each flag that it omits. */
+interface McpTool {
+  /** In place of the summary. */
+  description?: string;
+  /** It can remove, stop or replace something. Otherwise it only adds. */
+  destructive?: boolean;
+  /** A second call with the same input changes nothing more. */
+  idempotent?: boolean;
+  /** It can reach more than the bot's records and the owner's chats: a site, a model or a command. */
+  openWorld?: boolean;
 }
 
 /** Something that an owner or a program can ask for. A surface offers it when it has that surface's key. */
 interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
   summary: string;
-  /** Each input is text, a number or a flag, and has a description. Required ones come first. */
+  /** Each input is text, a number, a flag or (outside chat) a list, and has a description. Required ones come first. */
   input?: Shape;
   /** Suggestions for an input, for autocomplete and buttons. */
   choices?: Record<string, (snapshot: Snapshot) => string[]>;
@@ -48,6 +62,11 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
   /** Its arguments, as in "<job> [duration...]". The other inputs become flags. */
   cli?: string;
   http?: string | Route[];
+  /**
+   * An operation of `OPERATIONS` that has a route is also an MCP tool, unless this is `false`. Say `false` for one that
+   * shows a credential or decides in the owner's place.
+   */
+  mcp?: false | McpTool;
   /** Handlers load on first use, so that the table costs little at start-up. */
   load(): Promise<Handler<NoInfer<z.output<z.ZodObject<Shape>>>, Out, Needs>>;
 }
@@ -73,27 +92,31 @@ export const reads = declarer<Reader>("read");
 /** Its handler runs in one transaction of the ledger. */
 export const writes = declarer<Request>("write");
 
+const unwrapped = (schema: z.ZodType) =>
+  schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? (schema.unwrap() as z.ZodType) : schema;
+
 /** An operation's inputs, in the form that menus, flags and usage lines are made from. */
 export function fieldsOf({ input, choices }: Operation): CommandOption[] {
   return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
-    const isOptional = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault;
-    const value = (isOptional ? schema.unwrap() : schema) as z.ZodType;
+    const value = unwrapped(schema);
     const type = value.type === "number" || value.type === "boolean" ? value.type : "string";
     const summary = schema.description ?? value.description ?? name;
-    return { name, summary, type, required: !isOptional, completes: choices?.[name] !== undefined };
+    return { name, summary, type, required: value === schema, completes: choices?.[name] !== undefined };
   });
 }
 
-/** Checks what a caller sent. A number or a flag may be written as text, as in a query or on a command line. */
+/** Checks what a caller sent. A number, a flag or a list ("a,b") may be text, as in a query or on a command line. */
 export function readInput(operation: Operation, sent: Input): never {
   const fields = fieldsOf(operation);
   const input = { ...sent };
+  const isList = (name: string) => unwrapped(operation.input.shape[name]).type === "array";
   for (const { name, type } of fields) {
     const value = input[name];
     if (value === null) input[name] = undefined;
     // A program is likely to send a run's id as the number that it got.
     if (type === "string" && typeof value === "number") input[name] = `${value}`;
     if (typeof value !== "string") continue;
+    if (isList(name)) input[name] = value.split(",");
     if (type === "number" && value.trim()) input[name] = Number(value);
     if (type === "boolean") input[name] = z.stringbool().safeParse(value).data ?? value;
   }
@@ -105,7 +128,8 @@ export function readInput(operation: Operation, sent: Input): never {
   if (field) {
     const value = input[field.name];
     const isBlank = value === undefined || (typeof value === "string" && !value.trim());
-    const fault = issue.code === "invalid_type" ? `must be a ${field.type}` : `does not fit (${issue.message})`;
+    const isMistyped = issue.code === "invalid_type" && !isList(field.name);
+    const fault = isMistyped ? `must be a ${field.type}` : `does not fit (${issue.message})`;
     throw new UserError(`"${field.name}" ${isBlank ? "is missing" : fault}.`, { fix: `${field.summary}.` });
   }
   const unknown = issue.code === "unrecognized_keys" ? oneLine(issue.keys.join(", "), 60) : "";

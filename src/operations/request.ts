@@ -15,6 +15,8 @@ import { type Input, type Operation, readInput } from "./operation.ts";
 
 const LOCKED_TRIES = 4;
 const LOCKED_WAIT_MS = 500;
+/** MCP clients and reverse proxies give up on a call that has been silent for a minute. */
+export const LONGEST_CALL_MS = 50_000;
 
 /** Who asks for an operation, and from where. */
 export interface Context {
@@ -25,6 +27,16 @@ export interface Context {
   bot?: Snapshot["bot"];
   /** The chat message that asked. Other surfaces have none. */
   incoming?: Omit<Incoming, "respond" | "rewrite">;
+  /** The caller is an outside agent, on MCP. What it makes is announced, and it may see no credential. */
+  isAgent?: boolean;
+  /** Which page of a list a program wants. By default it gets the whole list. */
+  pageNumber?: PageNumber;
+  /** How long a call may wait, as for the owner's answer, before it says that it is still waiting. */
+  longestWaitMs?: number;
+  /** Aborts when the surface shuts down. A call that waits then answers at once. */
+  closing?: AbortSignal;
+  /** Sends a run's messages if no bot is running. Only a process other than the bot has this. */
+  deliver?(runId: number): Promise<void>;
 }
 
 /** All that an operation that only reads is given. */
@@ -39,7 +51,7 @@ export interface Command {
   options?: Input;
 }
 
-export interface Request extends Context, Reader {
+export interface Request extends Omit<Context, "pageNumber">, Reader {
   /** The same for an update that is handed over twice. The ids of new jobs derive from it. */
   id: string;
   /** What to run again once the owner confirms. It is absent when they have, and for a program, which is not asked. */
@@ -88,7 +100,7 @@ export function snapshotFor({ core, bot, incoming }: Pick<Context, "core" | "bot
 export function requestOf(context: Context): Request {
   const { incoming } = context;
   const id = incoming ? `${incoming.platform}:${incoming.id}` : randomUUID();
-  return { ...context, id, snapshot: snapshotFor(context), pageNumber: "all" };
+  return { ...context, id, snapshot: snapshotFor(context), pageNumber: context.pageNumber ?? "all" };
 }
 
 /**

@@ -19,10 +19,14 @@ interface OpenOptions {
   object?(message: string): void;
   /** Also takes in what an embedding program has added. */
   withProgram?: boolean;
+  /** Reads no job of jobs.yaml, so that a mistake in one, or a variable that is not set here, does no harm. */
+  withoutJobs?: boolean;
 }
 
-export function openHome(home: string, { object = refuse, withProgram = false }: OpenOptions = {}): Configuration {
-  const config = openConfiguration({ home, now: Date.now, program: withProgram ? readProgram(home) : undefined });
+export function openHome(home: string, options: OpenOptions = {}): Configuration {
+  const { object = refuse, withProgram, withoutJobs } = options;
+  const program = withProgram ? readProgram(home) : undefined;
+  const config = openConfiguration({ home, now: Date.now, program, onlyJob: withoutJobs ? "" : undefined });
   maskFailuresWith(config.mask);
   if (isUnused(home, config.environment)) {
     object(`${home} has no jobs.yaml and no token. Name the home with --home, or run "whileaway init".`);

@@ -77,7 +77,7 @@ function offer(operation: Named, fields: CommandOption[]): void {
 /** The table needs zod, which would almost double the start-up of a command that has no other use for it. */
 async function offerOperations(effect: Named["effect"]): Promise<void> {
   const [typed = ""] = new Command().option("--home <folder>").parseOptions(process.argv.slice(2)).operands;
-  if (["start", "next", "report", "worker"].includes(typed)) return;
+  if (["start", "next", "report", "worker", "mcp"].includes(typed)) return;
   const { TABLE } = await import("../../operations/table.ts");
   const { fieldsOf } = await import("../../operations/operation.ts");
   for (const operation of TABLE) if (operation.effect === effect) offer(operation, fieldsOf(operation));
@@ -160,6 +160,9 @@ command(
       ...options,
     });
   });
+command("mcp", "serve an agent's MCP client on standard input and output", "--home ~/whileaway").action(async () =>
+  (await import("./mcp.ts")).serveMcp(home()),
+);
 command("worker <name>", "run the jobs that name this worker", "nas --concurrency 2")
   .option("--concurrency <n>", "how many jobs at once", upTo(1000))
   .action(async (name, options) => {

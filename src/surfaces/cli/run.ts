@@ -1,27 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.ts";
-import { homePaths } from "../../config/home.ts";
-import { TERMINAL } from "../../core/catalog.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Job } from "../../core/job.ts";
 import { requestRun, stopRun } from "../../engine/actions.ts";
-import { deliverByHand, runByHand } from "../../engine/by-hand.ts";
+import { runByHand } from "../../engine/by-hand.ts";
 import type { Core } from "../../engine/core.ts";
-import { lockHome } from "../../host/lock.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "../../pages/delivery-status.ts";
 import { dotted } from "../../pages/frame.ts";
 import { answerMessage } from "../../pages/messages/result.ts";
 import { findRun, receiptOf } from "../../pages/receipts.ts";
 import { findJob, type Snapshot } from "../../pages/snapshot.ts";
 import { printable } from "../../text/rows.ts";
-import { createPlatforms } from "../../wiring/platforms.ts";
 import { connectWorkers } from "../../wiring/workers.ts";
+import { deliverWithoutBot } from "./deliver.ts";
 import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
 import { type Format, printJson, printPage } from "./print.ts";
 import { stopSignal } from "./signals.ts";
 
-/** Two of these commands that end together both get to deliver. */
-const WAIT_FOR_ANOTHER_RUN_MS = 5000;
 const POLL_MS = 100;
 
 /** Runs a job in this process. Returns the exit code. */
@@ -37,7 +32,7 @@ async function runAndTell(config: Configuration, core: Core, id: string, { json 
 
   const finished = findRun(snapshot(), runId);
   if (!json) printPage(answerMessage(finished, snapshot()));
-  await deliver(config, core, runId);
+  await deliverWithoutBot(config, core, runId, true);
   if (json) printJson(receiptOf(snapshot(), runId));
   else printDeliveries(snapshot(), runId);
   return finished.status === "ok" ? 0 : 1;
@@ -62,23 +57,6 @@ async function runInProgram({ home }: Configuration, core: Core, job: Job): Prom
     await sleep(POLL_MS);
   }
   return runId;
-}
-
-/** Only the process that holds the home sends, so this leaves the work to a running bot. */
-async function deliver({ home, environment, program }: Configuration, core: Core, runId: number): Promise<void> {
-  const { ledger, clock, log } = core;
-  // Only an embedding program can send to the channels that it has added.
-  if (program?.channels.some(({ address }) => ledger.deliveries.unsettled({ runId, address }).length > 0)) return;
-  const lock = lockHome(homePaths(home).store, runningBot(home) ? 0 : WAIT_FOR_ANOTHER_RUN_MS);
-  if (!lock) return;
-  // For the terminal, the outcome that we print is the delivery.
-  for (const { id } of ledger.deliveries.unsettled({ runId, address: TERMINAL.address })) {
-    ledger.write(() => ledger.deliveries.delivered(id, `printed-${id}`, clock.now()));
-  }
-  const platforms = createPlatforms(environment, log);
-  await deliverByHand(core, runId, platforms.adapterOf);
-  lock.release();
-  await platforms.close();
 }
 
 function printDeliveries(snapshot: Snapshot, runId: number): void {

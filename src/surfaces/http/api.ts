@@ -5,7 +5,13 @@ import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
 import { UserError } from "../../core/errors.ts";
 import { LedgerError } from "../../ledger/sql.ts";
-import { type Answer, type Context as Caller, perform, snapshotFor } from "../../operations/request.ts";
+import {
+  type Answer,
+  type Context as Caller,
+  LONGEST_CALL_MS,
+  perform,
+  snapshotFor,
+} from "../../operations/request.ts";
 import { maskPage } from "../../pages/frame.ts";
 import { findJob } from "../../pages/snapshot.ts";
 import { sha256 } from "../../secrets/sha256.ts";
@@ -29,9 +35,9 @@ export interface Tokens {
 }
 
 /** `callerFor` gives the bot's state as it is now. */
-export function createApi(callerFor: (by: string) => Caller, { token, adminToken }: Tokens) {
+export function createApi(callerFor: (by: string) => Caller, { token, adminToken }: Tokens, closing?: AbortSignal) {
   const api = new Hono<{ Bindings: HttpBindings }>({ strict: false });
-  const caller = () => callerFor("the HTTP API");
+  const caller = () => ({ ...callerFor("the HTTP API"), longestWaitMs: LONGEST_CALL_MS, closing });
   const { core } = caller();
   const [isSender, isAdmin] = [tokenCheck(token), tokenCheck(adminToken)];
   const hasToken = (c: Context) => isSender(c) || isAdmin(c);
@@ -56,12 +62,22 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
     return c.json(await accept(job, await readReport(c.env.incoming)), 202);
   });
 
+  function requireAdmin(c: Context): void {
+    if (isAdmin(c)) return;
+    const fix = adminToken ? "Send that token." : "Set it in the bot's .env, and restart the bot.";
+    throw new UserError("This route needs WHILEAWAY_ADMIN_TOKEN.", { code: "forbidden", fix });
+  }
+
+  let mcp: Promise<(request: Request) => Response | Promise<Response>> | undefined;
+  api.all("/mcp", async (c) => {
+    requireAdmin(c);
+    mcp ??= import("../mcp/http.ts").then(({ createMcpEndpoint }) => createMcpEndpoint(caller));
+    return (await mcp)(c.req.raw);
+  });
+
   for (const endpoint of ENDPOINTS) {
     api.on(endpoint.method, endpoint.path, async (c) => {
-      if (!endpoint.forSenders && !isAdmin(c)) {
-        const fix = adminToken ? "Send that token." : "Set it in the bot's .env, and restart the bot.";
-        throw new UserError("This route needs WHILEAWAY_ADMIN_TOKEN.", { code: "forbidden", fix });
-      }
+      if (!endpoint.forSenders) requireAdmin(c);
       const input = { ...c.req.query(), ...(await readInputs(c.env.incoming)), ...c.req.param(), ...endpoint.sets };
       const signal = endpoint.accepts ? undefined : c.req.raw.signal;
       return respond(c, endpoint, await perform(endpoint.operation, caller(), input, signal));

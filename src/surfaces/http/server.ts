@@ -22,8 +22,10 @@ type Address = Tokens & { host: string; port: number };
 export async function startHttp(address: Address, callerFor: (by: string) => Context) {
   const { host, port } = address;
   const { log } = callerFor("").core;
+  const closing = new AbortController();
+  const api = createApi(callerFor, address, closing.signal);
   // The globals belong to the program that embeds us.
-  const listener = getRequestListener(createApi(callerFor, address).fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, listener);
   const place = host.includes(":") ? `[${host}]` : host;
   await once(server.listen(port, host), "listening").catch(({ code, message }) => {
@@ -34,6 +36,7 @@ export async function startHttp(address: Address, callerFor: (by: string) => Con
 
   return {
     async close() {
+      closing.abort();
       const timer = setTimeout(() => server.closeAllConnections(), LAST_REQUESTS_MS);
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(timer);
