@@ -26,6 +26,7 @@ export const chatJobSchema = section({
   to: text,
   ...taskKeys,
   sites: z.array(text).optional(),
+  byAgent: z.boolean().optional(),
 });
 
 /** A job made in chat. It has no key that can hold a command, and its text is never expanded. */

@@ -56,8 +56,9 @@ interface Host {
 }
 
 /** Builds the job without saving it. Throws a UserError when its keys are wrong. */
-export function buildChatJob({ id, createdAt, to, sites, ...keys }: ChatJob): Job {
-  return buildJob({ ...keys, to: [to], allow: { sites } }, { id, origin: "chat", createdAt, timezone: keys.timezone });
+export function buildChatJob({ id, createdAt, to, sites, byAgent, ...keys }: ChatJob): Job {
+  const source = { id, origin: "chat", createdAt, timezone: keys.timezone } as const;
+  return { ...buildJob({ ...keys, to: [to], allow: { sites } }, source), ...(byAgent && { byAgent }) };
 }
 
 /** Refuses a secret address, because a job's `to` is stored with each run and shown on pages. */

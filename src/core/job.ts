@@ -48,6 +48,8 @@ export interface StoredJob {
   description?: string;
   recovery?: string;
   origin: "file" | "chat" | "library";
+  /** An outside agent made it. It is kept with the jobs made in chat, but no person has named its sites. */
+  byAgent?: boolean;
   /** When a job was made in chat. Its schedule counts from then. */
   createdAt?: number;
   enabled: boolean;

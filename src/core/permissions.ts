@@ -12,11 +12,12 @@ export interface Reach extends Allow {
 }
 
 /** `watchUrl` is given for a watch, also one that is a prompt's input, and never for a model's tools. */
-export function reachOf(job: Pick<StoredJob, "allow" | "origin">, watchUrl?: URL): Reach {
+export function reachOf(job: Pick<StoredJob, "allow" | "origin" | "byAgent">, watchUrl?: URL): Reach {
   const ownSites = watchUrl ? withPorts(watchUrl.hostname, watchUrl) : [];
   const sites = [...job.allow.sites, ...ownSites];
-  // The `allow.sites` of a job made in chat were proposed by a model, not named by a person.
-  const privateSites = (job.origin === "chat" ? ownSites : sites).filter((site) => !site.startsWith("*"));
+  // The `allow.sites` of a job made in chat were proposed by a model. In an agent's job, so was the watch's URL.
+  const namedByPerson = job.byAgent ? [] : job.origin === "chat" ? ownSites : sites;
+  const privateSites = namedByPerson.filter((site) => !site.startsWith("*"));
   if (watchUrl) sites.push(...withPorts(wwwTwin(watchUrl.hostname), watchUrl));
   return { ...job.allow, home: watchUrl, sites, privateSites };
 }
@@ -66,7 +67,7 @@ export function describeReach(job: StoredJob, watchUrl?: string): string {
   ];
   if (places.length === 0 || !(read || interact)) return "reach no site";
   const verb = read ? (interact ? "read and send to (any method)" : "read (GET only)") : "send to (any method but GET)";
-  const opened = [...(watchUrl ? ["its own host"] : []), ...privateSites.map(shown)];
+  const opened = [...(watchUrl && !job.byAgent ? ["its own host"] : []), ...privateSites.map(shown)];
   return [
     `${verb} ${places.join(", ")}`,
     opened.length > 0 ? `private addresses only for ${opened.join(", ")}` : "no private addresses",

@@ -7,9 +7,10 @@ import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
 import { firstSlot } from "../core/plan.ts";
 import { act } from "../engine/actions.ts";
+import { postNotice } from "../engine/outbox.ts";
 import { describePermissions, describeTask, isReminder, kindOf } from "../kinds/kinds.ts";
 import type { WatchTask } from "../kinds/watch/declaration.ts";
-import { cut } from "../pages/frame.ts";
+import { cut, maskPage } from "../pages/frame.ts";
 import { jobRow } from "../pages/jobs.ts";
 import { timeOf } from "../pages/outcome.ts";
 import { scheduleInWords } from "../pages/runbook.ts";
@@ -24,9 +25,11 @@ export type JobRow = ReturnType<typeof jobRow>;
 export type ChatWatch = Pick<WatchTask, "url" | "select" | "json" | "feed" | "above" | "below">;
 
 /** What an operation can make a job do. It has no key for a command, so no surface can make one. */
-export type Draft = Omit<ChatJob, "id" | "name" | "createdAt" | "timezone" | "to">;
+export type Draft = Omit<ChatJob, "id" | "name" | "createdAt" | "timezone" | "to" | "byAgent">;
 
 const SUFFIX_LENGTH = 4;
+/** An agent that is stuck in a loop must not fill the schedule, or the chat with its announcements. */
+const MAX_AGENT_JOBS = 200;
 
 /**
  * A job that posts to `channel`, else where it was asked for, else to the first channel.
@@ -39,7 +42,14 @@ export function chatJobOf(request: Request, draft: Draft, seed: string, channel?
   const hash = BigInt(`0x${sha256(seed, "hex")}`).toString(36);
   const usual = request.incoming ? chatOf(request) : channelsOf(snapshot.catalog, { to: [] })[0];
   const to = (channel ? findChannel(snapshot, channel) : (usual as Channel)).name;
-  const job = { ...draft, name, createdAt: snapshot.now, timezone: snapshot.timezone, to };
+  const job = {
+    ...draft,
+    name,
+    createdAt: snapshot.now,
+    timezone: snapshot.timezone,
+    to,
+    ...(request.isAgent && { byAgent: true }),
+  };
   const short = { ...job, id: `${word}-${hash.slice(-SUFFIX_LENGTH)}` };
   const [taken, built] = [core.catalog().jobs.get(short.id), buildChatJob(short)];
   const isFree = !taken || isDeepStrictEqual([taken.written, taken.to], [built.written, built.to]);
@@ -53,15 +63,34 @@ function subjectOf(draft: Draft): string {
 }
 
 /** On disk when it returns. A job that a crash left made but unconfirmed is kept as it is. */
-export function createJob({ core, config }: Request, job: ChatJob): Job {
+export function createJob(request: Request, job: ChatJob): Job {
+  const { core, config } = request;
   return act(core, (now) => {
     const made = core.catalog().jobs.get(job.id);
     if (made) return made;
-    const built = buildChatJob({ ...job, createdAt: now });
+    const built = withTools(buildChatJob({ ...job, createdAt: now }), config.tools);
     timesOf(built, now);
+    if (job.byAgent) {
+      checkRoomForAgent(request);
+      announce(request, built, "🤖 An agent made this job");
+    }
     config.chat.addJob({ ...job, createdAt: now });
-    return withTools(built, config.tools);
+    return built;
   });
+}
+
+function checkRoomForAgent({ core }: Request): void {
+  if ([...core.catalog().jobs.values()].filter(({ byAgent }) => byAgent).length < MAX_AGENT_JOBS) return;
+  const problem = `Agents have made ${MAX_AGENT_JOBS} jobs, which is the limit.`;
+  throw new UserError(problem, { code: "conflict", fix: "Remove some first." });
+}
+
+/** Tells the owner, in the default channel, all that an agent's job will do. Call it in the change's transaction. */
+export function announce(request: Request, job: Job, title: string): void {
+  const card = jobCard(request, job, title, { label: "Posts", value: `to ${job.to[0]}` });
+  const blocks: Block[] = [...card.blocks, { note: ["To undo: ", { code: `/remove ${job.id}` }] }];
+  const buttons = [[{ label: "Remove", command: `remove ${job.id}` }]];
+  postNotice(request.core, maskPage({ title, blocks, buttons }, request.core.mask));
 }
 
 /** Its first three times. Throws a UserError when it would never run. */

@@ -64,7 +64,15 @@ export function retry(request: Request, selection: Selection) {
 export function dismiss(request: Request, selection: Selection) {
   const { core, by } = request;
   const filter = filterOf(request, selection);
-  const count = core.ledger.deliveries.unsettled(filter).length;
+  const waiting = core.ledger.deliveries.unsettled(filter);
+  const count = waiting.length;
+  // Otherwise an agent could take back the announcement of its own job, or hide that something failed.
+  if (request.isAgent && waiting.some(({ kind }) => kind !== "result")) {
+    throw new UserError(
+      "An agent may dismiss only results. Alerts and all other messages are for the owner to dismiss.",
+      { code: "forbidden" },
+    );
+  }
   if (count === 0) {
     throw new UserError("Nothing like that is waiting to be delivered.", { code: "not-found", fix: "See /pending" });
   }

@@ -13,6 +13,7 @@ import { findJob, findJobId } from "../pages/snapshot.ts";
 import { DAY_MS } from "../time/units.ts";
 import { askIfSure } from "./confirmation.ts";
 import { type Answer, chatOf, did, type Request, snapshotFor, told } from "./request.ts";
+import { waitUntil } from "./waiting.ts";
 
 /** How long a button that acts once remembers its press. */
 export const PRESS_KEPT_MS = 365 * DAY_MS;
@@ -73,6 +74,8 @@ function runNow(request: Request, job: Job): Answer<Receipt> {
     ...started(request, job, runId),
     data,
     async later(_, signal) {
+      if (request.longestWaitMs)
+        return waitUntil(request, () => !request.bot || core.ledger.runs.isOver(runId), signal);
       await engine.runEnded(core, runId, signal);
       if (signal.aborted) throw new UserError(`The bot stopped before ${job.id} had run.`);
     },

@@ -100,6 +100,9 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job>",
     http: [{ at: "POST /jobs/:job/run", accepts: true }],
+    mcp: {
+      description: "Run a job now, and wait up to 50 seconds for its result. For a longer run, call result later.",
+    },
     load: async () => (await running()).run,
   }),
   stop: writes({
@@ -109,6 +112,7 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job>",
     http: "POST /jobs/:job/stop",
+    mcp: { openWorld: false },
     load: async () => (await running()).stop,
   }),
   pause: writes({
@@ -119,6 +123,7 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job> [duration...]",
     http: "POST /jobs/:job/pause",
+    mcp: { openWorld: false },
     load: async () => (await controls()).pause,
   }),
   resume: writes({
@@ -128,6 +133,7 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job>",
     http: "POST /jobs/:job/resume",
+    mcp: { idempotent: true },
     load: async () => (await controls()).resume,
   }),
   ack: writes({
@@ -142,6 +148,7 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job> [incident...]",
     http: "POST /jobs/:job/ack",
+    mcp: { idempotent: true, openWorld: false },
     load: async () => (await controls()).ack,
   }),
   answer: writes({
@@ -152,6 +159,7 @@ export const OPERATIONS = {
     chat: { group: "Jobs" },
     cli: "<job> <text...>",
     http: "POST /jobs/:job/answer",
+    mcp: false,
     load: async () => (await running()).answer,
   }),
 
@@ -162,6 +170,7 @@ export const OPERATIONS = {
     chat: { group: "Delivery" },
     cli: "[what]",
     http: "POST /retry",
+    mcp: { destructive: false, openWorld: false },
     load: async () => (await delivering()).retry,
   }),
   dismiss: writes({
@@ -172,6 +181,7 @@ export const OPERATIONS = {
     chat: { group: "Delivery" },
     cli: "<what>",
     http: "POST /dismiss",
+    mcp: { openWorld: false },
     load: async () => (await delivering()).dismiss,
   }),
   hold: writes({
@@ -183,6 +193,7 @@ export const OPERATIONS = {
     chat: { group: "Delivery" },
     cli: "[duration]",
     http: "PUT /hold",
+    mcp: { openWorld: false },
     load: async () => (await delivering()).hold,
   }),
   release: writes({
@@ -192,6 +203,7 @@ export const OPERATIONS = {
     chat: { group: "Delivery" },
     cli: "",
     http: "DELETE /hold",
+    mcp: { idempotent: true, openWorld: false },
     load: async () => (await delivering()).release,
   }),
   busy: writes({
@@ -203,6 +215,11 @@ export const OPERATIONS = {
       { at: "PUT /busy", forSenders: true },
       { at: "DELETE /busy", forSenders: true, sets: { duration: "off" } },
     ],
+    mcp: {
+      description: "Say that you and the owner are talking, so that scheduled results wait. Alerts still come through.",
+      destructive: false,
+      openWorld: false,
+    },
     load: async () => (await import("./busy.ts")).busy,
   }),
 
@@ -218,6 +235,7 @@ export const OPERATIONS = {
     chat: { group: "Make", omit: ["channel"] },
     cli: "<when> [text]",
     http: "POST /reminders",
+    mcp: { destructive: false, openWorld: false },
     load: async () => (await reminders()).remind,
   }),
   watch: writes({
@@ -237,7 +255,21 @@ export const OPERATIONS = {
     chat: { group: "Make", omit: ["channel"] },
     cli: "<url>",
     http: "POST /watches",
+    mcp: { description: "Watch a public page, feed or API, and tell the owner when it changes", destructive: false },
     load: async () => (await watching()).watch,
+  }),
+  prompt: writes({
+    summary: "Have the model do something on a schedule",
+    input: {
+      when: text("Such as: weekdays at 8:30, every 6h, tomorrow 9am"),
+      text: text("What to ask the model at each run"),
+      sites: z.array(text("A host")).max(50).describe("The public sites that it may read, or * for any").optional(),
+      channel: postTo,
+    },
+    example: '"weekdays at 8:30" "Sum up the top stories of news.example" --sites news.example',
+    cli: "<when> <text>",
+    http: "POST /prompts",
+    load: async () => (await import("./prompting.ts")).prompt,
   }),
   remove: writes({
     summary: "Remove a job made in chat",
@@ -246,6 +278,7 @@ export const OPERATIONS = {
     chat: { group: "Make" },
     cli: "<job>",
     http: "DELETE /jobs/:job",
+    mcp: { idempotent: true, openWorld: false },
     load: async () => (await controls()).remove,
   }),
   timezone: writes({
@@ -256,6 +289,7 @@ export const OPERATIONS = {
     chat: { group: "Set up", readsWhenBare: true },
     cli: "[zone]",
     http: "PUT /timezone",
+    mcp: { idempotent: true, openWorld: false },
     load: async () => (await controls()).timezone,
   }),
 };

@@ -62,9 +62,11 @@ export function watch(request: Request, { channel, ...input }: WatchInput): Answ
       const { clock, env, mask } = request.core;
       const { previewWatch } = await import("../kinds/watch/watch.ts");
       const deadline = { clock, limitMs: PREVIEW_LIMIT_MS, who: "The site", stopping };
-      const text = await withDeadline(deadline, (signal) => previewWatch(task, signal, env)).catch((error) => {
-        throw error instanceof UserError ? new UserError("No watch was made.", { fix: error.message }) : error;
-      });
+      const text = await withDeadline(deadline, (signal) => previewWatch(task, signal, env, job.byAgent)).catch(
+        (error) => {
+          throw error instanceof UserError ? new UserError("No watch was made.", { fix: error.message }) : error;
+        },
+      );
       const reading = [{ heading: "It reads now" }, { code: head(mask(text), PREVIEW_LENGTH) }];
       await say(confirmationOf(request, createJob(request, job), ...reading));
     },

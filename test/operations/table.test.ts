@@ -16,11 +16,11 @@ const TOKENS = { stranger: "a-guess", sender: "the-token-of-senders", admin: "th
 const FOR_SENDERS = ["reportedRun", "pending", "runbook", "busy"];
 
 /** One bot with all four surfaces. Its jobs post in the group, so that they exist there too. */
-async function createStage() {
+async function createStage(env = {}) {
   const [telegram, discord] = await Promise.all([startFakeTelegram(), startFakeDiscord()]);
   const shop = createServer((_, response) => response.writeHead(200, { "content-type": "text/plain" }).end("39"));
   await once(shop.listen(0, "127.0.0.1"), "listening");
-  const home = createHome();
+  const home = createHome(undefined, env);
   const logs = [];
   const bot = createBot({
     home: home.path,
@@ -30,6 +30,7 @@ async function createStage() {
     env: {
       ...{ ...telegram.env, ...discord.env, TELEGRAM_OWNERS: TELEGRAM_USER, DISCORD_OWNERS: DISCORD_USER },
       ...{ WHILEAWAY_HTTP: "127.0.0.1:0", WHILEAWAY_HTTP_TOKEN: TOKENS.sender, WHILEAWAY_ADMIN_TOKEN: TOKENS.admin },
+      ...env,
     },
   });
   onTestFinished(async () => {
@@ -174,6 +175,12 @@ const CASES = {
     data: { kind: "watch", schedule: "every 1h" },
     isDone: ({ named }, { url }) => named(new URL(url).pathname),
   },
+  prompt: {
+    env: { MODEL_BASE_URL: "http://127.0.0.1:1/v1", MODEL_NAME: "none" },
+    given: ({ fresh }) => ({ when: "in 2h", text: fresh() }),
+    data: { kind: "prompt", origin: "chat" },
+    isDone: ({ named }, { text }) => named(text),
+  },
   remove: {
     given: async ({ bot, fresh }) => ({ job: (await bot.remind({ when: "in 2h", text: fresh() })).id }),
     says: /Removed j/,
@@ -260,7 +267,7 @@ test.for(TABLE)(
   async (operation) => {
     const example = CASES[operation.name];
     expect(example, `Add a case for ${operation.name} to CASES.`).toBeDefined();
-    const stage = await createStage();
+    const stage = await createStage(example.env);
     for (const [who, isAllowed, ask] of waysOf(operation, example, stage)) {
       const input = (await example.given?.(stage)) ?? {};
       const isDone = async () => Boolean(await example.isDone?.(stage, input));

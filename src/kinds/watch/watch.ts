@@ -82,9 +82,14 @@ function describeQuiet(finding: Finding | undefined, last: Baseline | undefined)
 }
 
 /** The start of what a new watch would read, with the permissions that a watch has by default. */
-export async function previewWatch(task: WatchTask, signal: AbortSignal, env: Environment = {}): Promise<string> {
+export async function previewWatch(
+  task: WatchTask,
+  signal: AbortSignal,
+  env: Environment = {},
+  byAgent = false,
+): Promise<string> {
   const allow: Allow = { read: true, interact: false, login: [], browser: "none", sites: [] };
-  const guard = guardFor({ allow, origin: "chat" }, task, env);
+  const guard = guardFor({ allow, origin: "chat", byAgent }, task, env);
   const response = await fetchPage(guard, task, {}, signal);
   checkStatus(response);
   return (await examine({ response, task, secrets: guard.secrets }, signal)).preview;
