@@ -76,13 +76,12 @@ function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: De
           moment,
         );
       return recoveryMessage(incidentOf(core, delivery), delivery.runId ? runOf(core, delivery) : undefined, moment);
-    case "result":
-      return resultMessage(runOf(core, delivery), moment);
     case "warning":
       return warningMessage(runOf(core, delivery), moment);
+    case "result":
     case "reminder": {
       const run = runOf(core, delivery);
-      return reminderMessage(run, storedJobOf(core, run), moment);
+      return (delivery.kind === "result" ? resultMessage : reminderMessage)(run, storedJobOf(core, run), moment);
     }
     case "question":
       return questionMessage(runOf(core, delivery), moment);

@@ -47,6 +47,9 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   needsPlace: boolean;
   /** How long after its slot a run is due. */
   graceMs?(task: Written<T>): number;
+  /** It only posts a text that its owner wrote, so its messages and its line in /jobs look like a reminder's. */
+  onlyReminds?: boolean;
+  /** Whether its message is never held back, and has Done and Snooze buttons. */
   isReminder?(job: StoredJob): boolean;
 
   /** The top-level tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */
@@ -59,7 +62,7 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
 
   /** For the runbook. Leave out whatever may be a secret of no known shape, such as a header's value. */
   describe(task: Written<T>): { heading: string; code: string[] };
-  /** The runbook's sentence on what the job may do. */
+  /** The runbook's words on what the job may do. */
   permissions(task: Written<T>, job: StoredJob): string;
   /** For `whileaway check`. Each warning follows the words `Job "id"`. */
   warnings?(task: T, job: Job, environment: BotEnvironment): string[];

@@ -1,5 +1,5 @@
 import { FAILURES } from "../core/result.ts";
-import type { JobTally, LedgerView, Need, Scope } from "../pages/ledger-view.ts";
+import type { JobTally, LedgerView, Need, Scope, WaitingCallView } from "../pages/ledger-view.ts";
 import { HOUR_MS } from "../time/units.ts";
 import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
@@ -22,7 +22,7 @@ import {
 
 /** SQLite reads the whole of a text to cut it, so a list gives only the size of a huge one. */
 const TEXT_START = `iif(octet_length(text) > 100000,
-  printf('(%d KB of text)', octet_length(text) / 1000), substr(text, 1, 2000))`;
+  printf('(%d KB of text)', octet_length(text) / 1000), substr(text, 1, 5000))`;
 
 const SUMS = "total(ran) AS ran, total(quiet) AS quiet, total(failed) AS failed, total(missed) AS missed";
 
@@ -161,7 +161,17 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     ],
     deferredRuns: () => runs("''", "finishedAt IS NULL AND status = 'deferred' ORDER BY id DESC", {}),
     placeHolders: () => runs("''", "finishedAt IS NULL AND status = 'running' AND needsPlace ORDER BY id", {}),
-    runningCount: () => count(`runs WHERE finishedAt IS NULL AND status = 'running' AND ${ourJob}`),
+    runningRuns: () => runs("''", "finishedAt IS NULL AND status = 'running' ORDER BY id", {}),
+    waitingCalls: (now) =>
+      all<WaitingCallView>(
+        `SELECT substr(key, 6) AS token, value ->> 'caller' AS caller, value ->> 'tool' AS tool,
+           value ->> 'input' AS input, expiresAt AS until, jobId
+         FROM (SELECT key, expiresAt, iif(json_valid(value), value, '{}') AS value FROM keys WHERE key GLOB 'call:*')
+         LEFT JOIN runs ON runs.id = value ->> 'runId' AND finishedAt IS NULL
+         WHERE expiresAt > @now AND value ->> 'tool' IS NOT NULL AND value ->> 'isConfirmed' IS NULL
+           AND (value ->> 'runId' IS NULL OR jobId IS NOT NULL) AND ${ourJob} ORDER BY expiresAt`,
+        { now },
+      ),
 
     absence(now) {
       const seenAt = timeAt(SEEN_AT) ?? 0;

@@ -4,7 +4,8 @@ import type { Job } from "../core/job.ts";
 import * as engine from "../engine/actions.ts";
 import { isReminder } from "../kinds/kinds.ts";
 import { describeNext, stateOf } from "../pages/jobs.ts";
-import { timeOf } from "../pages/outcome.ts";
+import { phrase } from "../pages/line.ts";
+import { timeOf, timeSpan } from "../pages/outcome.ts";
 import { isoOrNull } from "../pages/receipts.ts";
 import { findJob, type Snapshot } from "../pages/snapshot.ts";
 import { oneLine, plural } from "../text/text.ts";
@@ -32,8 +33,8 @@ export function pause({ core, snapshot }: Request, input: { job: string; duratio
   const fits = (job: Job) => job.schedule && !isReminder(job) && pausedUntil(snapshot, job) <= (until ?? Infinity);
   const { jobs, ids, name } = choose(snapshot, input.job, fits, "There is no job to pause.");
   for (const job of jobs) engine.pause(core, job, until && until - core.clock.now());
-  const end = until ? timeOf(until, snapshot) : "you resume it";
-  return did({ jobs: ids, until: isoOrNull(until) }, `⏸ Paused ${name}`, `Until ${end}.`);
+  const end = until ? timeSpan(until, snapshot) : "you resume it";
+  return did({ jobs: ids, until: isoOrNull(until) }, `⏸ Paused ${name}`, phrase`Until ${end}.`);
 }
 
 export function resume({ core, snapshot }: Request, input: { job: string }) {

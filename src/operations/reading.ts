@@ -3,7 +3,7 @@ import type { Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import { awayCommand, awayCounts, awayPage } from "../pages/away.ts";
-import { jobRows, jobsPage } from "../pages/jobs.ts";
+import { jobRows, jobsCommand, jobsPage } from "../pages/jobs.ts";
 import { pendingPage } from "../pages/pending.ts";
 import { eachReceipt, type Receipt, receiptOf } from "../pages/receipts.ts";
 import { noticePage, resultPage } from "../pages/result.ts";
@@ -26,10 +26,10 @@ export const pending = ({ snapshot, pageNumber }: Reader) => ({
   line: `pending ${pageNumber}`,
 });
 
-export const jobs = ({ snapshot, pageNumber }: Reader) => ({
-  data: () => jobRows(snapshot),
-  page: () => jobsPage(snapshot, pageNumber),
-  line: `jobs ${pageNumber}`,
+export const jobs = ({ snapshot, pageNumber }: Reader, { filter }: { filter?: string }) => ({
+  data: () => jobRows(snapshot, filter),
+  page: () => jobsPage(snapshot, pageNumber, filter),
+  line: `${jobsCommand(filter)} ${pageNumber}`,
 });
 
 export const status = ({ snapshot, pageNumber }: Reader) => ({

@@ -4,10 +4,11 @@ import type { Tally } from "../core/run.ts";
 import { formatDuration } from "../time/duration.ts";
 import { DAY_MS, SECOND_MS } from "../time/units.ts";
 import { readyCount } from "./delivery-status.ts";
-import { dotted, framed } from "./frame.ts";
+import { dotted, framed, jobName } from "./frame.ts";
 import type { JobTally } from "./ledger-view.ts";
+import { phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, iconOfIncident, timeOf } from "./outcome.ts";
+import { ICONS, iconOfIncident, timeSpan } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -37,11 +38,13 @@ export function awayCounts(snapshot: Snapshot, withinMs?: number): AwayCounts {
     quiet: sum("quiet"),
     failed: sum("failed"),
     missed: sum("missed"),
-    needsYou: ledger.needs().length,
+    needsYou: needsYouCount(snapshot),
     readyToPost: readyCount(snapshot),
     jobs,
   };
 }
+
+export const needsYouCount = ({ ledger, now }: Snapshot) => ledger.needs().length + ledger.waitingCalls(now).length;
 
 const counted = (count: number, words: string) => `${count.toLocaleString("en-US")} ${words}`;
 
@@ -53,8 +56,10 @@ export function awayStrip(
 ): Block[] {
   return [
     {
-      label: since === undefined ? "So far" : `Since ${timeOf(since, snapshot)}`,
-      value: dotted(counted(ran, "ran"), counted(quiet, "quiet"), missed && counted(missed, "missed")),
+      line: [
+        ...(since === undefined ? ["So far: "] : phrase`Since ${timeSpan(since, snapshot)}: `),
+        dotted(counted(ran, "ran"), counted(quiet, "quiet"), missed && counted(missed, "missed")),
+      ],
     },
     {
       line: dotted(counted(needsYou, needsYou === 1 ? "needs you" : "need you"), counted(readyToPost, "ready to post")),
@@ -85,14 +90,15 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
   });
 }
 
-function jobLine({ ledger }: Snapshot, { jobId, ran, quiet, failed, missed }: JobTally, from: number): Block {
+function jobLine(snapshot: Snapshot, { jobId, ran, quiet, failed, missed }: JobTally, from: number): Block {
+  const { ledger } = snapshot;
   const warning = ledger.warning(jobId, "run");
   const hasWarned = warning && (warning.active || warning.lastAt >= from);
   const worst = failed ? "error" : hasWarned ? "warning" : missed ? "missed" : "ok";
   const state = ledger.questionRunId(jobId) === undefined ? worst : "needs-input";
   const icon = state === "ok" ? iconWithoutFailures(ledger, jobId) : ICONS[state];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
-  return { line: [`${icon} `, { bold: jobId }, `: ${dotted(...counts)}`] };
+  return { line: [`${icon} `, { bold: jobName(snapshot, jobId, 28) }, `: ${dotted(...counts)}`] };
 }
 
 /** A job that did not fail in this time may still have an older incident open, or may only pass on messages. */

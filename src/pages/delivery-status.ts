@@ -1,11 +1,13 @@
 import type { Channel } from "../core/catalog.ts";
 import { channelFor, type Delivery, MAX_UNCERTAIN_TRIES } from "../core/delivery.ts";
+import type { Line } from "../core/page.ts";
 import { LONGEST_WAIT_FOR_CONVERSATION_MS, type Wait, waitOf } from "../core/waiting.ts";
 import { plural } from "../text/text.ts";
 import { formatRelative } from "../time/format.ts";
 import { FOREVER } from "../time/units.ts";
 import { cut, dotted } from "./frame.ts";
-import { timeOf } from "./outcome.ts";
+import { lineText, phrase } from "./line.ts";
+import { timeSpan } from "./outcome.ts";
 import { channelName, isVisible, type Snapshot } from "./snapshot.ts";
 
 const ICONS = {
@@ -69,16 +71,16 @@ function stateOf(snapshot: Snapshot, delivery: Delivery): Omit<DeliveryStatus, "
   const wait = delivery.holdable ? waitAt(snapshot, delivery) : undefined;
   if (!wait) return lane ? { state: "rate-limited", nextTryAt } : { state: "queued" };
   const ending = wait.until === FOREVER ? undefined : wait.until;
-  return { state: "ready to post", reason: describeWait(snapshot, wait), nextTryAt: ending };
+  return { state: "ready to post", reason: lineText(describeWait(snapshot, wait)), nextTryAt: ending };
 }
 
 function waitAt({ ledger, catalog, now }: Snapshot, delivery: Pick<Delivery, "address" | "createdAt">) {
   return waitOf(delivery, { holds: ledger.holds(now), settings: catalog, now });
 }
 
-function describeWait(snapshot: Snapshot, { reason, until }: Wait): string {
+function describeWait(snapshot: Snapshot, { reason, until }: Wait): Line {
   if (reason === "conversation") return "waits for the conversation to end";
-  return `${reason === "hold" ? "held" : reason} until ${until === FOREVER ? "/release" : timeOf(until, snapshot)}`;
+  return phrase`${reason === "hold" ? "held" : reason} until ${until === FOREVER ? "/release" : timeSpan(until, snapshot)}`;
 }
 
 /** How many results stand as "ready to post" on some channel. */
@@ -115,11 +117,11 @@ export function summarizeDeliveries(statuses: DeliveryStatus[]): string {
 }
 
 /** What keeps messages from a channel now. "ok" means only that no trouble is known. */
-export function healthOf(snapshot: Snapshot, { address }: Channel): string {
+export function healthOf(snapshot: Snapshot, { address }: Channel): Line {
   const lane = snapshot.ledger.lane(address);
   if (lane && lane.state !== "throttled") {
     const reason = isVisible(snapshot, address) ? `: ${cut(snapshot, lane.reason, 120)}` : "";
-    return `⚠️ ${lane.state} since ${timeOf(lane.since, snapshot)}${reason}`;
+    return phrase`⚠️ ${lane.state} since ${timeSpan(lane.since, snapshot)}${reason}`;
   }
   const wait = waitAt(snapshot, { address, createdAt: snapshot.now });
   if (wait) return wait.reason === "conversation" ? "in conversation" : describeWait(snapshot, wait);

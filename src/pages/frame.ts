@@ -1,6 +1,8 @@
 import type { Block, Page } from "../core/page.ts";
+import { FAILURES } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import type { Mask } from "../secrets/mask.ts";
+import { causeLine } from "../text/summary.ts";
 import { oneLine, plural } from "../text/text.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -41,9 +43,16 @@ export function cut({ mask }: Pick<Snapshot, "mask">, text: string, length: numb
   return oneLine(mask(text), length);
 }
 
-/** What a run said, on one line. */
-export function gistOf(snapshot: Snapshot, { title, text }: Run, length: number): string {
-  return cut(snapshot, [title, text].filter(Boolean).join(": "), length);
+/** What a run said, on one line. For a failure that is the line that says what went wrong. */
+export function gistOf({ mask }: Pick<Snapshot, "mask">, run: Run, length: number): string {
+  const hasFailed = FAILURES.some((status) => status === run.status);
+  const text = hasFailed ? (run.evidence.reason ?? causeLine(mask(run.text))) : run.text;
+  return cut({ mask }, [run.title, text].filter(Boolean).join(": "), length);
+}
+
+/** A job's name, shortened, or its id when it has been removed. */
+export function jobName(snapshot: Snapshot, jobId: string, length: number): string {
+  return cut(snapshot, snapshot.catalog.jobs.get(jobId)?.name ?? jobId, length) || jobId;
 }
 
 export function dotted(...parts: (string | number | false | null | undefined)[]): string {

@@ -1,20 +1,26 @@
 import { channelsOf } from "../core/catalog.ts";
+import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
-import type { Block, Page } from "../core/page.ts";
+import type { Block, Line, Page } from "../core/page.ts";
 import { firstSlot, keyOf, type Plan } from "../core/plan.ts";
 import type { Run } from "../core/run.ts";
-import { runsElsewhere } from "../kinds/kinds.ts";
+import { kindOf, runsElsewhere } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
 import { FOREVER } from "../time/units.ts";
-import { cut, dotted, framed } from "./frame.ts";
+import { cut, framed } from "./frame.ts";
+import type { Need } from "./ledger-view.ts";
+import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { iconOf, iconOfIncident, timeOf } from "./outcome.ts";
-import { jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
+import { ICONS, iconOf, iconOfIncident, timeSpan } from "./outcome.ts";
+import { fitPerRow, jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
 
-const JOBS_PER_PAGE = 9;
+/** Their buttons take four rows, and Previous and Next the fifth. */
+const JOBS_PER_PAGE = 8;
+/** A filter is part of the command of Previous and Next, which holds 64 bytes. */
+const MAX_FILTER_BYTES = 40;
 /** Enough records to find the last finished run behind an active one and the slots that were missed meanwhile. */
 const NEWEST_RECORDS = 3;
 
@@ -50,11 +56,12 @@ function nextSlotOf(job: Job, plan: Plan | undefined, now: number): number | nul
 }
 
 /** "Tue 03:00", "paused", "done". */
-export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt, isAsking, last }: JobState): string {
-  if (pausedUntil) return pausedUntil === FOREVER ? "paused" : `paused until ${timeOf(pausedUntil, snapshot)}`;
+export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt, isAsking, last }: JobState): Line {
+  if (pausedUntil) return pausedUntil === FOREVER ? "paused" : phrase`paused until ${timeSpan(pausedUntil, snapshot)}`;
   if (isAsking) return "waits for your answer";
   if (!job.enabled) return "disabled";
-  if (nextAt !== undefined) return `${nextAt < snapshot.now ? "due since" : "next"} ${timeOf(nextAt, snapshot)}`;
+  if (nextAt !== undefined)
+    return phrase`${nextAt < snapshot.now ? "due since" : "next"} ${timeSpan(nextAt, snapshot)}`;
   if (job.schedule?.kind === "reboot") return "at the next boot";
   if (job.schedule) return last ? "done" : "its time has passed";
   return runsElsewhere(job) ? "when it reports" : "when asked";
@@ -90,51 +97,111 @@ export function jobRow(snapshot: Snapshot, job: Job) {
   };
 }
 
-export function jobRows(snapshot: Snapshot): JobRow[] {
-  return [...snapshot.catalog.jobs.values()].map((job) => jobRow(snapshot, job));
+export function jobRows(snapshot: Snapshot, filter?: string): JobRow[] {
+  return jobsThatFit(snapshot, filter).map((job) => jobRow(snapshot, job));
 }
 
-export function jobsPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
+/** The words that select jobs by their state. Any other filter is looked for in their ids, names and descriptions. */
+const FILTERS: Record<string, (snapshot: Snapshot) => (job: Job) => unknown> = {
+  failing: ({ ledger }) => isAmong(ledger.needs().filter(({ kind }) => kind === "incident")),
+  running: ({ ledger }) => isAmong(ledger.runningRuns()),
+  paused:
+    ({ ledger, now }) =>
+    (job) =>
+      (ledger.plan(job.id)?.pausedUntil ?? 0) > now,
+  reminders: () => (job) => kindOf(job).onlyReminds,
+};
+
+function isAmong(records: { jobId: string }[]): (job: Job) => boolean {
+  const ids = new Set(records.map(({ jobId }) => jobId));
+  return ({ id }) => ids.has(id);
+}
+
+function jobsThatFit(snapshot: Snapshot, filter = ""): Job[] {
+  const jobs = [...snapshot.catalog.jobs.values()];
+  if (!filter) return jobs;
+  if (Buffer.byteLength(filter) > MAX_FILTER_BYTES) {
+    throw new UserError(`A filter holds at most ${MAX_FILTER_BYTES} bytes.`, { fix: "Give a part of a job's name." });
+  }
+  const wanted = filter.toLowerCase();
+  const byState = Object.hasOwn(FILTERS, wanted) ? FILTERS[wanted]?.(snapshot) : undefined;
+  const byWords = ({ id, name, description = "", written }: Job) =>
+    written.kind === wanted || `${id}\n${name}\n${description}`.toLowerCase().includes(wanted);
+  return jobs.filter(byState ?? byWords);
+}
+
+/** The command of the paging buttons. After a filter it says "page", since a filter may end in a number. */
+export const jobsCommand = (filter?: string) => (filter ? `jobs ${filter} page` : "jobs");
+
+const SECTIONS = ["Failing", "Needs you", "Other jobs", "Reminders"] as const;
+
+/** Each job with its section, in the order of the sections. */
+function inSections(jobs: Job[], needs: Need[]) {
+  const tests = [
+    isAmong(needs.filter(({ kind }) => kind === "incident")),
+    isAmong(needs),
+    (job: Job) => !kindOf(job).onlyReminds,
+    () => true,
+  ];
+  return jobs
+    .map((job) => ({ job, section: tests.findIndex((fits) => fits(job)) }))
+    .sort((a, b) => a.section - b.section);
+}
+
+export function jobsPage(snapshot: Snapshot, pageNumber: PageNumber = 1, filter?: string): Page {
   return framed(snapshot, (view) => {
-    const jobs = [...view.catalog.jobs.values()];
-    const paging = pagingOf(jobs.length, JOBS_PER_PAGE, pageNumber, "jobs");
-    const shown = sliced(jobs, paging);
-    const hint: Block = { line: ["Add one to jobs.yaml, or try ", { code: "/remind in 20m tea" }] };
+    const listed = inSections(jobsThatFit(view, filter), view.ledger.needs());
+    if (listed.length === 0) return noJobsPage(view, filter);
+    const paging = pagingOf(listed.length, JOBS_PER_PAGE, pageNumber, jobsCommand(filter));
+    const shown = sliced(listed, paging);
+    const isPlainList = listed.every(({ section }) => SECTIONS[section] === "Other jobs");
+    const lines = shown.flatMap(({ job, section }, index) => [
+      ...(isPlainList || section === shown[index - 1]?.section ? [] : [{ heading: SECTIONS[section] ?? "" }]),
+      // The id of a job made in chat means nothing to its owner, who needs it only where there is no button.
+      ...jobLines(view, job, job.name !== job.id && (job.origin !== "chat" || pageNumber === "all")),
+    ]);
+    const buttons = shown.map(({ job }) => jobButton(view, job.id));
+    const asOf = phrase`As of ${timeSpan(view.now, view, ` ${view.timezone}`)}`;
     return {
-      title: jobs.length > 0 ? `🗂 ${plural(jobs.length, "job")}` : "🗂 No jobs yet",
-      blocks:
-        jobs.length === 0
-          ? [hint]
-          : [
-              ...shown.flatMap((job) => jobLines(view, job)),
-              { gap: true },
-              ...notes(dotted(paging.position, view.timezone)),
-            ],
-      buttons: paging.buttons(
-        shown.map(({ id }) => jobButton(id)),
-        3,
-      ),
+      title: `🗂 ${plural(listed.length, "job")}${filter ? `: ${filter}` : ""}`,
+      tone: listed[0]?.section === SECTIONS.indexOf("Failing") ? "failure" : "neutral",
+      blocks: [...lines, { gap: true }, ...notes(dottedLine(paging.position, asOf))],
+      buttons: paging.buttons(buttons, fitPerRow(buttons)),
     };
   });
 }
 
-function jobLines(snapshot: Snapshot, job: Job): Block[] {
+function noJobsPage({ catalog }: Snapshot, filter?: string): Page {
+  if (filter && catalog.jobs.size > 0) {
+    const hint = `A filter is a part of a name, a kind of job, or one of: ${Object.keys(FILTERS).join(", ")}.`;
+    return { title: `🗂 No job fits “${filter}”`, blocks: [{ note: hint }] };
+  }
+  return {
+    title: "🗂 No jobs yet",
+    blocks: [{ line: ["Add one to jobs.yaml, or try ", { code: "/remind in 20m tea" }] }],
+  };
+}
+
+function jobLines(snapshot: Snapshot, job: Job, withId: boolean): Block[] {
   const state = stateOf(snapshot, job);
   const { last, active } = state;
   const latest = active ?? last;
-  const name = job.name === job.id ? "" : ` · ${cut(snapshot, job.name, 28)}`;
-  const word = last?.evidence.warning
-    ? "warning"
-    : last?.status === "ok" && last.evidence.relayed
-      ? "message"
-      : last?.status;
-  const outcome = last ? `${word} ${timeOf(last.finishedAt ?? last.slot, snapshot)}` : "not run yet";
-  const [open] = latest?.status === "ok" ? snapshot.ledger.incidentsOf(job.id, 1) : [];
-  const troubled = iconOfIncident(open);
+  const troubled = latest?.status === "ok" ? iconOfIncident(snapshot.ledger.incidentsOf(job.id, 1)[0]) : undefined;
+  const isReminder = kindOf(job).onlyReminds && (latest?.status ?? "ok") === "ok";
+  const icon = isReminder ? ICONS.reminder : (troubled ?? (latest ? iconOf(latest) : "▫️"));
+  const outcome = troubled ? "an incident is open" : (active?.status ?? describeLast(snapshot, last));
   return [
-    { line: [`${troubled ?? (latest ? iconOf(latest) : "▫️")} `, { bold: job.id }, name] },
-    {
-      note: dotted(troubled ? "an incident is open" : (active?.status ?? outcome), describeNext(snapshot, job, state)),
-    },
+    { line: dottedLine([`${icon} `, { bold: cut(snapshot, job.name, 40) }], withId && { code: job.id }) },
+    { note: dottedLine(!isReminder && outcome, describeNext(snapshot, job, state)) },
   ];
+}
+
+function describeLast(snapshot: Snapshot, last: Run | undefined): Line {
+  if (!last) return "not run yet";
+  const { status, evidence, finishedAt, slot } = last;
+  const words: Partial<Record<Run["status"], string>> = {
+    ok: evidence.warning ? "warning" : evidence.relayed ? "message" : "ok",
+    "needs-input": "asked",
+  };
+  return phrase`${words[status] ?? status} ${timeSpan(finishedAt ?? slot, snapshot)}`;
 }

@@ -37,6 +37,17 @@ export interface TrendView extends Trend {
   uptime(from: number, now: number): Uptime;
 }
 
+export interface WaitingCallView {
+  /** What `/allow` and `/deny` take. */
+  token: string;
+  caller: string;
+  tool: string;
+  input: string;
+  until: number;
+  /** Null when the chat's model makes the call. */
+  jobId: string | null;
+}
+
 /** The read-only part of the ledger that pages use. Lists are newest first, and leave out a record that cannot be read. */
 export interface LedgerView {
   within(scope: Scope): LedgerView;
@@ -81,7 +92,10 @@ export interface LedgerView {
   questionRunId(jobId: string): number | undefined;
   warning(jobId: string, kind: WarningKind): Warning | undefined;
   needs(): Need[];
-  runningCount(): number;
+  /** The runs that are going on, oldest first and without their texts. */
+  runningRuns(): Run[];
+  /** The tool calls that wait for the owner to confirm them. */
+  waitingCalls(now: number): WaitingCallView[];
   /** The heartbeats that wait for a conversation to end, without their texts. */
   deferredRuns(): Run[];
   /** The runs that hold one of the `concurrency` places, oldest first and without their texts. */

@@ -1,9 +1,12 @@
 import type { Incident } from "../core/incident.ts";
+import type { Line, Span, Tone } from "../core/page.ts";
+import { FAILURES } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
-import { formatTime } from "../time/format.ts";
+import { formatRelative, formatTime } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
+import { phrase } from "./line.ts";
 
 /** The moment and zone that a page uses to show times. */
 export interface LocalNow {
@@ -13,7 +16,8 @@ export interface LocalNow {
 
 export const LATE_AFTER_MS = MINUTE_MS;
 
-export const ICONS: Record<Run["status"] | "warning" | "message", string> = {
+export const ICONS: Record<Run["status"] | "warning" | "message" | "reminder", string> = {
+  reminder: "⏰",
   ok: "✅",
   message: "📨",
   warning: "⚠️",
@@ -43,6 +47,29 @@ const VERBS: Record<Run["status"], string> = {
 
 export function timeOf(at: number, { now, timezone }: LocalNow): string {
   return formatTime(at, timezone, now);
+}
+
+/** A time that each platform shows in its reader's own zone. `suffix` is added only where that cannot be done. */
+export function timeSpan(at: number, moment: LocalNow, suffix = ""): Span {
+  const text = timeOf(at, moment);
+  return { time: at, style: text.includes(" ") ? "dateTime" : "time", text: text + suffix };
+}
+
+/** "in 5m" or "2h ago", which the platform keeps up to date. */
+export function relativeSpan(at: number, { now }: LocalNow): Span {
+  return { time: at, style: "relative", text: formatRelative(at, now) };
+}
+
+/** The colour of a page about this run. It always agrees with the run's icon. */
+export function toneOf(run: Pick<Run, "status" | "evidence">): Tone {
+  if (FAILURES.some((status) => status === run.status)) return "failure";
+  const tones: Record<string, Tone> = {
+    [ICONS.ok]: "success",
+    [ICONS.warning]: "warning",
+    [ICONS.missed]: "warning",
+    [ICONS["needs-input"]]: "question",
+  };
+  return tones[iconOf(run)] ?? "neutral";
 }
 
 /** Use this for a run rather than `ICONS`, so that only a plain success gets a tick. */
@@ -77,12 +104,13 @@ export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">
 export function windowOf(
   { trigger, slot, slots, startedAt, evidence }: Pick<Run, "trigger" | "slot" | "slots" | "startedAt" | "evidence">,
   moment: LocalNow,
-): string | undefined {
+): Line | undefined {
   if (trigger !== "schedule" || startedAt === null || evidence.overdue) return undefined;
-  if (slots > 1) return `${slots} checks merged; covers ${timeOf(slot, moment)} to ${timeOf(startedAt, moment)}`;
+  if (slots > 1)
+    return phrase`${plural(slots, "check")} merged; covers ${timeSpan(slot, moment)} to ${timeSpan(startedAt, moment)}`;
   if (startedAt - slot <= LATE_AFTER_MS) return undefined;
   const lateMs = Math.round((startedAt - slot) / MINUTE_MS) * MINUTE_MS;
-  return `${formatDuration(lateMs)} late; was due ${timeOf(slot, moment)}`;
+  return phrase`${formatDuration(lateMs)} late; was due ${timeSpan(slot, moment)}`;
 }
 
 /** The icon of a job that has an open incident, unless that is its unnamed one and its last run passed. */

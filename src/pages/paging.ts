@@ -1,5 +1,7 @@
 import type { Button } from "../core/page.ts";
+import { jobName } from "./frame.ts";
 import type { Slice } from "./ledger-view.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 export const PREVIOUS = "‹ Previous";
 export const NEXT = "Next ›";
@@ -44,4 +46,13 @@ export function inRows(buttons: Button[], perRow: number): Button[][] {
 }
 
 export const runButton = (runId: number): Button => ({ label: `#${runId}`, command: `result ${runId}` });
-export const jobButton = (jobId: string): Button => ({ label: jobId, command: `runbook ${jobId}` });
+
+/** Two buttons with a name of this length fit side by side on a phone. */
+export const LABEL_LENGTH = 22;
+
+export function jobButton(snapshot: Snapshot, jobId: string): Button {
+  return { label: jobName(snapshot, jobId, LABEL_LENGTH), command: `runbook ${jobId}` };
+}
+
+/** How many of these buttons fit in a row on a phone without being cut. */
+export const fitPerRow = (buttons: Button[]) => (buttons.every(({ label }) => label.length <= 12) ? 3 : 2);

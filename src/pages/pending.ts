@@ -2,6 +2,7 @@ import type { Incident } from "../core/incident.ts";
 import type { Block, Button, Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
 import type { Warning } from "../core/warning.ts";
+import { causeLine } from "../text/summary.ts";
 import { plural } from "../text/text.ts";
 import { awayStrip } from "./away.ts";
 import {
@@ -11,18 +12,19 @@ import {
   deliveryStatusOf,
   readyCount,
 } from "./delivery-status.ts";
-import { cut, dotted, framed, gistOf } from "./frame.ts";
-import type { Need, Slice } from "./ledger-view.ts";
+import { cut, framed, gistOf, jobName } from "./frame.ts";
+import type { Need, Slice, WaitingCallView } from "./ledger-view.ts";
+import { dottedLine, phrase } from "./line.ts";
 import { ackCommand } from "./messages/alert.ts";
 import { runNowButton, whoHoldsPlaces } from "./messages/notices.ts";
 import { notes } from "./messages/result.ts";
-import { headline, ICONS, iconOf, timeOf } from "./outcome.ts";
-import { jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
+import { headline, ICONS, iconOf, timeSpan } from "./outcome.ts";
+import { fitPerRow, jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
+import { GIST_LENGTH } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const ROWS_PER_PAGE = 5;
 const NAME_LENGTH = 28;
-const GIST_LENGTH = 60;
 
 interface Row {
   blocks: Block[];
@@ -39,12 +41,16 @@ interface Section {
 export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page {
   return framed(snapshot, (view) => {
     const { ledger } = view;
-    const needs = ledger.needs();
+    // A tool call comes first, because it waits only for a limited time.
+    const needs = [
+      ...ledger.waitingCalls(view.now).map((call) => () => callRow(view, call)),
+      ...ledger.needs().map((need) => () => needRow(view, need)),
+    ];
     const { runs, notices } = ledger.undeliveredCounts();
     const deferred = ledger.deferredRuns();
     const paging = pagingOf(needs.length + deferred.length + runs + notices, ROWS_PER_PAGE, pageNumber, "pending");
     const shown = onPage(paging, [
-      { heading: "Needs you", count: needs.length, rows: (at) => sliced(needs, at).map((need) => needRow(view, need)) },
+      { heading: "Needs you", count: needs.length, rows: (at) => sliced(needs, at).map((row) => row()) },
       {
         heading: "Waiting to run",
         count: deferred.length,
@@ -63,6 +69,7 @@ export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Pag
     const opening = shown.flatMap(({ rows }) => rows.flatMap(({ button }) => button ?? []));
     return {
       title: runs + notices > 0 ? `📬 Pending: ${(runs + notices).toLocaleString("en-US")} undelivered` : "📬 Pending",
+      tone: needs.length > 0 ? "warning" : "neutral",
       blocks: [
         ...awayStrip(view, absence.since, counts),
         ...shown.flatMap(({ heading, rows }) => [{ heading }, ...rows.flatMap(draw)]),
@@ -70,7 +77,7 @@ export function pendingPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Pag
         ...(runs + notices === 0 ? [{ line: "Nothing is waiting to be delivered." }] : []),
         ...notes(paging.position),
       ],
-      buttons: paging.buttons(opening, 3),
+      buttons: paging.buttons(opening, fitPerRow(opening)),
     };
   });
 }
@@ -122,37 +129,57 @@ function warningRow(snapshot: Snapshot, { jobId, kind, name, text, count, since 
     blocks: [
       { line: { bold: `${icon} ${cut(snapshot, name, NAME_LENGTH)} ${news}` } },
       ...gistLine(detail),
-      { note: [`Since ${timeOf(since, snapshot)} · `, { code: `/ack ${jobId}` }] },
+      { note: phrase`Since ${timeSpan(since, snapshot)} · ${{ code: `/ack ${jobId}` }}` },
     ],
     button,
   });
   switch (kind) {
     case "run":
-      return row(ICONS.warning, "ran with a warning", cut(snapshot, lastLineOf(text), GIST_LENGTH), jobButton(jobId));
+      return row(
+        ICONS.warning,
+        "ran with a warning",
+        cut(snapshot, causeLine(text), GIST_LENGTH),
+        jobButton(snapshot, jobId),
+      );
     case "missed":
       return row(
         ICONS.missed,
         `missed ${count} runs in a row`,
         "A longer catchUp lets it run late.",
-        runNowButton(jobId),
+        runNowButton(jobId, snapshot.mask(name)),
       );
     case "waiting": {
       const names = snapshot.ledger.placeHolders().map((run) => cut(snapshot, run.name, NAME_LENGTH));
-      return row(ICONS.queued, "waits for a place", whoHoldsPlaces(names), jobButton(jobId));
+      return row(ICONS.queued, "waits for a place", whoHoldsPlaces(names), jobButton(snapshot, jobId));
     }
   }
 }
 
-const lastLineOf = (text = "") => text.trimEnd().split("\n").at(-1) ?? "";
+/** The arguments are shown whole, since they are what the owner is asked to allow. */
+function callRow(snapshot: Snapshot, { token, caller, tool, input, until }: WaitingCallView): Row {
+  const answers = phrase`${{ code: `/allow ${token}` }} or ${{ code: `/deny ${token}` }}`;
+  return {
+    blocks: [
+      { line: { bold: `${ICONS["needs-input"]} ${cut(snapshot, caller, NAME_LENGTH)} wants to call ${tool}` } },
+      { code: input, fold: true },
+      { note: phrase`${answers}, by ${timeSpan(until, snapshot)}` },
+    ],
+  };
+}
 
 function deferredRow(snapshot: Snapshot, run: Run): Row {
   return {
     blocks: [
       { line: { bold: headline({ ...run, name: cut(snapshot, run.name, NAME_LENGTH) }) } },
       { line: "It waits for the conversation to end." },
-      { note: dotted(`Due ${timeOf(run.slot, snapshot)}`, run.slots > 1 && `${run.slots} checks merged so far`) },
+      {
+        note: dottedLine(
+          phrase`Due ${timeSpan(run.slot, snapshot)}`,
+          run.slots > 1 && `${run.slots} checks merged so far`,
+        ),
+      },
     ],
-    button: jobButton(run.jobId),
+    button: jobButton(snapshot, run.jobId),
   };
 }
 
@@ -163,22 +190,22 @@ function questionRow(snapshot: Snapshot, run: Run): Row {
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
       { line: { code: `/answer ${run.jobId} …` } },
     ],
-    button: { ...runButton(run.id), label: run.jobId },
+    button: { ...jobButton(snapshot, run.jobId), command: runButton(run.id).command },
   };
 }
 
 function incidentRow(snapshot: Snapshot, incident: Incident): Row {
   const { failure, failureStreak, openedAt, acknowledgedBy, unstable, jobId, subject } = incident;
   const name = cut(snapshot, incident.name, subject ? 3 * NAME_LENGTH : NAME_LENGTH);
-  const streak = `${plural(failureStreak, "failure")} since ${timeOf(openedAt, snapshot)}`;
+  const streak = phrase`${plural(failureStreak, "failure")} since ${timeSpan(openedAt, snapshot)}`;
   return {
     blocks: [
       { line: { bold: unstable ? `🔁 ${name} is unstable` : headline({ ...failure, name }) } },
-      ...gistLine(cut(snapshot, lastLineOf(failure.text) || (failure.title ?? ""), GIST_LENGTH)),
-      { note: dotted(streak, acknowledgedBy && "acknowledged") },
+      ...gistLine(gistOf(snapshot, failure, GIST_LENGTH)),
+      { note: dottedLine(streak, acknowledgedBy && "acknowledged") },
       ...(subject && !acknowledgedBy ? [{ note: { code: `/${ackCommand(incident)}` } }] : []),
     ],
-    button: jobButton(jobId),
+    button: jobButton(snapshot, jobId),
   };
 }
 
@@ -186,10 +213,10 @@ function runRow(snapshot: Snapshot, runId: number): Row {
   const run = snapshot.ledger.runStart(runId);
   const statuses = deliveryStatusesOf(snapshot, runId);
   if (!run) return { ...unreadableRow(`#${runId}`), statuses };
-  const when = ` · ${timeOf(run.finishedAt ?? run.slot, snapshot)} · #${runId}`;
+  const when = phrase` · ${timeSpan(run.finishedAt ?? run.slot, snapshot)} · ${`#${runId}`}`;
   return {
     blocks: [
-      { line: [`${iconOf(run)} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, when] },
+      { line: [`${iconOf(run)} `, { bold: cut(snapshot, run.name, NAME_LENGTH) }, ...when] },
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
     ],
     statuses,
@@ -203,11 +230,15 @@ function noticeRow(snapshot: Snapshot, id: number): Row {
   if (!delivery) return unreadableRow(`n${id}`);
   const { kind, jobId, createdAt } = delivery;
   const notice = snapshot.ledger.notice(id);
-  const title = notice?.title ?? `${kind === "recovery" ? "✅ Recovery" : "🔔 Alert"} of ${jobId ?? "a job"}`;
+  const title =
+    notice?.title ??
+    `${kind === "recovery" ? "✅ Recovery" : "🔔 Alert"} of ${jobId ? jobName(snapshot, jobId, NAME_LENGTH) : "a job"}`;
   return {
-    blocks: [{ line: [{ bold: cut(snapshot, title, GIST_LENGTH) }, ` · ${timeOf(createdAt, snapshot)} · n${id}`] }],
+    blocks: [
+      { line: dottedLine({ bold: cut(snapshot, title, GIST_LENGTH) }, timeSpan(createdAt, snapshot), `n${id}`) },
+    ],
     statuses: [deliveryStatusOf(snapshot, delivery)],
-    button: jobId ? jobButton(jobId) : { label: `n${id}`, command: `result n${id}` },
+    button: jobId ? jobButton(snapshot, jobId) : { label: `n${id}`, command: `result n${id}` },
   };
 }
 

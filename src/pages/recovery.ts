@@ -1,32 +1,34 @@
 import { isDefinedAs } from "../core/fingerprint.ts";
 import type { Job } from "../core/job.ts";
+import type { Line } from "../core/page.ts";
 import type { Outcome } from "../core/result.ts";
-import { durationOf, type Run } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
+import { causeLine } from "../text/summary.ts";
 import { formatDuration } from "../time/duration.ts";
 import { cut } from "./frame.ts";
-import { endingOf, timeOf } from "./outcome.ts";
+import { phrase } from "./line.ts";
+import { endingOf, timeSpan } from "./outcome.ts";
+import { usualDurationOf } from "./progress.ts";
 import { describeMissed } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** The advice depends only on the outcome, because a cause guessed from a run's text could be wrong. */
 const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
-  error: "It ended in an error. Read its output, mend the cause, then run it again.",
-  timeout: "It was stopped at its time limit. Find what it waited for, or raise its timeout.",
-  interrupted: "It was cut off, and is never rerun on its own. Check what it left half done.",
-  "needs-input": "It asked a question, and its schedule waits. Your answer starts the next run.",
-  budget: "It used up its budget for the day. Wait for the day to turn, or raise the budget.",
-  missed: "A slot passed with no run. Run it now if it still matters; a longer catchUp lets a late slot run.",
+  error: "Read its output, fix, rerun.",
+  timeout: "Find what it waited for, or raise its timeout.",
+  interrupted: "It is never rerun on its own. Check what is half done.",
+  "needs-input": "Its schedule waits. Your answer starts the next run.",
+  budget: "Wait for tomorrow's budget, or raise it.",
+  missed: "Run it now if it still matters. A longer catchUp allows late runs.",
 };
-const WARNED = "It ended as a success, but with a warning. Check that it did all of its work.";
-const OVERDUE = "No result was reported in time. Check the machine that runs it, and that it can reach the bot.";
-
-const USUAL_OF_RUNS = 11;
+const WARNED = "Check that it did all its work.";
+const OVERDUE = "Check its machine, and that it can reach the bot.";
 
 export interface Recovery {
   runId: number;
   outcome: keyof typeof ADVICE | "warning";
   advice: string;
-  evidence: string[];
+  evidence: Line[];
   safeToRunAgain: { verdict: "never started" | "declared idempotent" | "only read" | "may have acted"; words: string };
 }
 
@@ -47,21 +49,19 @@ export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined):
   };
 }
 
-function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
-  const successes = snapshot.ledger.successesOf(job.id, USUAL_OF_RUNS);
-  const [success] = successes;
-  const durations = successes.map(durationOf).sort((a, b) => a - b);
-  const usualMs = durations[Math.floor(durations.length / 2)];
+function evidenceOf(snapshot: Snapshot, job: Job, run: Run): Line[] {
+  const [success] = snapshot.ledger.successesOf(job.id, 1);
+  const usualMs = usualDurationOf(snapshot, job.id);
   const beside = (fact: string) =>
     usualMs && fact.startsWith("took") ? `${fact}, usually ${formatDuration(usualMs)}` : fact;
-  const changed = success && isDefinedAs(job, success.definition) ? "unchanged" : "changed";
+  const changed = success && isDefinedAs(job, success.definition) ? "unchanged" : "changed since";
   return [
     ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run).map(beside)),
-    ...(run.evidence.warning ? [`warning: ${cut(snapshot, run.evidence.warning, 200)}`] : []),
+    ...(run.evidence.warning ? [`warning: ${cut(snapshot, causeLine(run.evidence.warning), 200)}`] : []),
     ...(run.evidence.endUnknown ? ["its process died, at an unknown time"] : []),
     ...(run.evidence.refused ?? []).slice(0, 3).map((request) => `refused: ${cut(snapshot, request, 100)}`),
     ...(success
-      ? [`last success ${timeOf(success.finishedAt ?? success.slot, snapshot)}`, `definition ${changed} since then`]
+      ? [phrase`last success ${timeSpan(success.finishedAt ?? success.slot, snapshot)}`, `definition ${changed}`]
       : ["no success on record"]),
     ...(isDefinedAs(job, run.definition) ? [] : ["definition changed since this run"]),
   ];
@@ -70,12 +70,11 @@ function evidenceOf(snapshot: Snapshot, job: Job, run: Run): string[] {
 function safetyOf(job: Job, { status, evidence }: Run): Recovery["safeToRunAgain"] {
   // An overdue job runs elsewhere, where it may well have started.
   if (status === "missed" || (evidence.neverStarted && !evidence.overdue)) {
-    return { verdict: "never started", words: "Yes: it never started." };
+    return { verdict: "never started", words: "Yes: never started." };
   }
-  if (job.idempotent) return { verdict: "declared idempotent", words: "Yes: it is declared idempotent." };
+  if (job.idempotent) return { verdict: "declared idempotent", words: "Yes: declared idempotent." };
   const { actions } = evidence;
-  if (actions?.length === 0) return { verdict: "only read", words: "Yes: it called nothing that can change anything." };
-  const began = actions ? `it called ${actions.join(", ")}` : "it started";
-  const started = evidence.overdue ? "it runs elsewhere" : began;
-  return { verdict: "may have acted", words: `Check first: ${started} and may have acted.` };
+  if (actions?.length === 0) return { verdict: "only read", words: "Yes: it only read." };
+  const how = evidence.overdue ? "it runs elsewhere and " : actions ? `it called ${actions.join(", ")} and ` : "";
+  return { verdict: "may have acted", words: `Check first: ${how}may have acted.` };
 }

@@ -3,10 +3,11 @@ import type { Block, Page } from "../core/page.ts";
 import type { ToolCall } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
-import { cut, dotted, framed } from "./frame.ts";
+import { cut, framed } from "./frame.ts";
+import { dottedLine } from "./line.ts";
 import { ownText } from "./messages/excerpts.ts";
 import { notes } from "./messages/result.ts";
-import { endingOf, headline, timeOf, windowOf } from "./outcome.ts";
+import { endingOf, headline, timeSpan, windowOf } from "./outcome.ts";
 import { findRun } from "./receipts.ts";
 import { describeMissed } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -16,12 +17,12 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
   return framed(snapshot, (view) => {
     const run = findRun(view, runId);
     const { refused = [] } = run.evidence;
-    const when = timeOf(run.finishedAt ?? run.startedAt ?? run.slot, view);
+    const when = timeSpan(run.finishedAt ?? run.startedAt ?? run.slot, view);
     const isAsking = view.ledger.questionRunId(run.jobId) === runId;
     return {
       title: headline({ ...run, name: cut(view, run.name, 80) }),
       blocks: [
-        { note: dotted(`#${runId}`, when, ...endingOf(run)) },
+        { note: dottedLine(`#${runId}`, when, ...endingOf(run)) },
         ...notes(windowOf(run, view), run.input !== null && `Your answer: ${cut(view, run.input, 200)}`),
         ...deliveryStatusesOf(view, runId).flatMap((one) => [
           { line: deliveryStatusLine(view, one) },
@@ -36,6 +37,7 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
         ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr }] : []),
         ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
       ],
+      files: run.files,
       buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
     };
   });

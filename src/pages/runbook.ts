@@ -5,11 +5,11 @@ import type { Run } from "../core/run.ts";
 import { describePermissions, describeTask } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
-import { formatRelative } from "../time/format.ts";
 import { healthOf } from "./delivery-status.ts";
-import { cut, dotted, framed, maskAll } from "./frame.ts";
+import { cut, framed, maskAll } from "./frame.ts";
 import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
-import { iconOf, iconOfIncident, timeOf } from "./outcome.ts";
+import { dottedLine, lineText, phrase } from "./line.ts";
+import { iconOf, iconOfIncident, relativeSpan, timeSpan, toneOf } from "./outcome.ts";
 import { inRows, runButton } from "./paging.ts";
 import { isoOrNull, receiptsOf } from "./receipts.ts";
 import { type Recovery, recoveryOf } from "./recovery.ts";
@@ -28,19 +28,23 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
     const runs = view.ledger.runsOf(job.id, STRIP_LENGTH);
     const listed = runs.slice(0, LISTED_RUNS).map(({ id }) => id);
     const { heading, code } = describeTask(job);
+    const recovery = recoveryOf(view, job, state.last);
+    const cause = view.ledger.runStart(recovery?.runId ?? 0) ?? state.last;
     return {
       title: `📖 ${cut(view, job.name, 80)}`,
+      tone: cause ? toneOf(cause) : "neutral",
       blocks: [
         ...factsOf(view, job, state),
         { heading },
-        ...code.map((text) => ({ code: text })),
-        { heading: ["It has not run yet", "Last run"][runs.length] ?? `Last ${runs.length} runs` },
+        ...code.map((text) => ({ code: text, fold: true })),
+        { note: describePermissions(job) },
+        { gap: true },
+        ...(runs.length === 0 ? [{ line: "It has not run yet." }] : []),
         ...(runs.length > 1 ? stripOf(runs) : []),
-        ...listed.flatMap((id) => runLines(view, id)),
+        ...runLines(view, listed),
         ...namedIncidentLines(view, job),
-        { heading: "Recovery" },
-        ...recoveryLines(job, recoveryOf(view, job, state.last)),
-        ...(job.recovery ? [{ label: "Your note", value: job.recovery.trim() }] : []),
+        ...(recovery ? recoveryLines(job, recovery) : [{ gap: true as const }]),
+        ...(job.recovery ? [{ label: recovery ? "Note" : "If it fails", value: job.recovery.trim() }] : []),
         { gap: true },
         { note: "Reading this page never retries or changes the job." },
       ],
@@ -54,12 +58,13 @@ export function runbookData(snapshot: Snapshot, job: Job) {
   const unreadable = new Set<string>();
   const view = { ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) };
   const outcomes = view.ledger.runsOf(job.id, STRIP_LENGTH).map(({ status }) => status);
+  const recovery = recoveryOf(view, job, stateOf(view, job).last);
   const data = {
     ...jobRow(view, job),
     description: job.description ?? null,
     channels: channelsOf(view.catalog, job).map((channel) => ({
       name: channelName(view, channel),
-      health: healthOf(view, channel),
+      health: lineText(healthOf(view, channel)),
     })),
     permissions: describePermissions(job),
     does: describeTask(job).code,
@@ -71,7 +76,7 @@ export function runbookData(snapshot: Snapshot, job: Job) {
       failures: failureStreak,
       acknowledgedBy,
     })),
-    recovery: recoveryOf(view, job, stateOf(view, job).last) ?? null,
+    recovery: recovery ? { ...recovery, evidence: recovery.evidence.map(lineText) } : null,
     recoveryNote: job.recovery ?? null,
   };
   return maskAll({ ...data, unreadable: [...unreadable] }, snapshot.mask);
@@ -80,23 +85,22 @@ export function runbookData(snapshot: Snapshot, job: Job) {
 function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
   const { nextAt, isAsking } = state;
   const isComing = nextAt !== undefined && nextAt >= snapshot.now && !isAsking;
+  const zone = job.timezone === snapshot.timezone ? "" : ` ${snapshot.timezone}`;
   const next = isComing
-    ? `${timeOf(nextAt, snapshot)} (${formatRelative(nextAt, snapshot.now)})`
+    ? phrase`next ${timeSpan(nextAt, snapshot, zone)} (${relativeSpan(nextAt, snapshot)})`
     : describeNext(snapshot, job, state);
-  const traits = dotted(job.heartbeat && "heartbeat", job.urgent && "urgent", job.origin === "chat" && "made in chat");
+  const traits = [job.heartbeat && "heartbeat", job.urgent && "urgent", job.origin === "chat" && "made in chat"];
+  const identity = dottedLine(job.name !== job.id && { code: job.id }, ...traits);
   const budget = Object.entries(job.budget).map(([unit, most]) => plural(most, unit.slice(0, -1)));
   return [
-    ...(job.name !== job.id || traits ? [{ line: [{ code: job.id }, traits && ` · ${traits}`] }] : []),
+    ...(identity.length > 0 ? [{ line: identity }] : []),
     ...(job.description ? [{ line: job.description.trim() }] : []),
-    { label: "Schedule", value: scheduleInWords(job) },
-    { label: "Next", value: job.timezone === snapshot.timezone || !isComing ? next : `${next}, ${snapshot.timezone}` },
+    { line: phrase`🗓 ${dottedLine(job.schedule && scheduleInWords(job), next)}` },
     ...channelsOf(snapshot.catalog, job).map((channel) => ({
-      label: "Channel",
-      value: dotted(channelName(snapshot, channel), healthOf(snapshot, channel)),
+      line: phrase`📣 ${channelName(snapshot, channel)}: ${healthOf(snapshot, channel)}`,
     })),
     ...(job.worker ? [{ label: "Worker", value: job.worker }] : []),
     ...(budget.length > 0 ? [{ label: "Budget", value: `${budget.join(", ")} a day` }] : []),
-    { label: "Permissions", value: describePermissions(job) },
   ];
 }
 
@@ -119,9 +123,9 @@ function namedIncidentLines(snapshot: Snapshot, job: Job): Block[] {
   const named = snapshot.ledger.incidentsOf(job.id, LISTED_INCIDENTS + 2).filter(({ subject }) => subject);
   if (named.length === 0) return [];
   const lines = named.slice(0, LISTED_INCIDENTS).map((one) => ({
-    line: dotted(
+    line: dottedLine(
       `${iconOfIncident(one)} ${cut(snapshot, one.subject, 60)}`,
-      `since ${timeOf(one.openedAt, snapshot)}`,
+      phrase`since ${timeSpan(one.openedAt, snapshot)}`,
       one.acknowledgedBy && "acknowledged",
     ),
   }));
@@ -132,12 +136,11 @@ function namedIncidentLines(snapshot: Snapshot, job: Job): Block[] {
   ];
 }
 
-function recoveryLines({ id }: Job, recovery: Recovery | undefined): Block[] {
-  if (!recovery) return [{ line: "Nothing to recover from." }];
+function recoveryLines({ id }: Job, recovery: Recovery): Block[] {
   return [
+    { heading: `Recovery from #${recovery.runId}` },
     { line: recovery.advice },
     ...(recovery.outcome === "needs-input" ? [{ line: { code: `/answer ${id} …` } }] : []),
-    { line: { bold: `Evidence from #${recovery.runId}` } },
     { list: recovery.evidence },
     { line: [{ bold: "Safe to run again?" }, ` ${recovery.safeToRunAgain.words}`] },
   ];

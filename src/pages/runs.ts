@@ -1,15 +1,19 @@
-import type { Block, Page } from "../core/page.ts";
+import type { Block, Line, Page } from "../core/page.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
+import { causeLine } from "../text/summary.ts";
 import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
 import { deliveryStatusesOf, summarizeDeliveries } from "./delivery-status.ts";
-import { cut, dotted, framed, gistOf } from "./frame.ts";
+import { cut, framed, gistOf, jobName } from "./frame.ts";
+import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { iconOf, type LocalNow, timeOf, windowOf } from "./outcome.ts";
+import { iconOf, type LocalNow, timeSpan, windowOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const RUNS_PER_PAGE = 10;
+/** About two lines on a phone. */
+export const GIST_LENGTH = 80;
 
 const WHY_MISSED: Record<MissedReason, string> = {
   away: "the bot was not running",
@@ -22,29 +26,43 @@ const WHY_MISSED: Record<MissedReason, string> = {
 };
 
 /** "3 slots, 09:00 to 11:00: the bot was not running" */
-export function describeMissed({ slots, slot, lastSlot, missedBecause }: Run, moment: LocalNow): string {
-  const span = slots > 1 ? `${plural(slots, "slot")}, ${timeOf(slot, moment)} to` : "due";
-  return `${span} ${timeOf(lastSlot, moment)}${missedBecause ? `: ${WHY_MISSED[missedBecause]}` : ""}`;
+export function describeMissed({ slots, slot, lastSlot, missedBecause }: Run, moment: LocalNow): Line {
+  const span = slots > 1 ? phrase`${plural(slots, "slot")}, ${timeSpan(slot, moment)} to` : "due";
+  return phrase`${span} ${timeSpan(lastSlot, moment)}${missedBecause ? `: ${WHY_MISSED[missedBecause]}` : ""}`;
 }
 
-/** A run in one line, with what it said beneath it. */
-export function runLines(snapshot: Snapshot, runId: number): Block[] {
-  const run = snapshot.ledger.runStart(runId);
-  if (!run) return [];
-  const { id, status, finishedAt } = run;
-  const start = `${iconOf(run)} ${timeOf(run.startedAt ?? run.slot, snapshot)}`;
-  if (status === "missed") return [{ line: dotted(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
-  const statuses = deliveryStatusesOf(snapshot, id);
-  const posted = run.silent && statuses.length === 0 ? "quiet" : summarizeDeliveries(statuses);
-  const took = durationOf(run) > 0 && formatDuration(durationOf(run));
-  const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
-  return [
-    { line: dotted(start, status !== "ok" && status, took, finishedAt !== null && posted, `#${id}`) },
-    ...notes(
-      dotted(merged, windowOf(run, snapshot), gistOf(snapshot, run, 60)),
-      run.evidence.warning && `Warning: ${cut(snapshot, run.evidence.warning, 60)}`,
-    ),
-  ];
+/** A line for each run, with what it said beneath it. A run that said the same as the one above it reads "same". */
+export function runLines(snapshot: Snapshot, runIds: number[]): Block[] {
+  const rows = runIds.flatMap((id) => snapshot.ledger.runStart(id) ?? []).map((run) => rowOf(snapshot, run));
+  return rows.flatMap(({ run, posted, gist, warning }, index) => {
+    const { id, status } = run;
+    const start = phrase`${iconOf(run)} ${timeSpan(run.startedAt ?? run.slot, snapshot)}`;
+    if (status === "missed")
+      return [{ line: dottedLine(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
+    const above = rows[index - 1];
+    const isSame = !!(gist || warning) && gist === above?.gist && warning === above.warning;
+    const took = durationOf(run) > 0 && formatDuration(durationOf(run));
+    const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
+    // Everyone knows a tick and a cross, but the rarer icons need their word.
+    const word = status !== "ok" && status !== "error" && status;
+    return [
+      {
+        line: dottedLine(start, word, took, !(isSame && posted === above.posted) && posted, isSame && "same", `#${id}`),
+      },
+      ...notes(dottedLine(merged, windowOf(run, snapshot), !isSame && gist), !isSame && warning),
+    ];
+  });
+}
+
+function rowOf(snapshot: Snapshot, run: Run) {
+  const statuses = deliveryStatusesOf(snapshot, run.id);
+  const { warning } = run.evidence;
+  return {
+    run,
+    posted: run.finishedAt !== null && (run.silent && statuses.length === 0 ? "quiet" : summarizeDeliveries(statuses)),
+    gist: gistOf(snapshot, run, GIST_LENGTH),
+    warning: warning && `Warning: ${cut(snapshot, causeLine(warning), GIST_LENGTH)}`,
+  };
 }
 
 /** A job's history, newest first. */
@@ -53,9 +71,9 @@ export function runsPage(snapshot: Snapshot, jobId: string, pageNumber: PageNumb
     const runIds = view.ledger.runIdsOf(jobId, -1);
     const paging = pagingOf(runIds.length, RUNS_PER_PAGE, pageNumber, `runs ${jobId} page`);
     const shown = sliced(runIds, paging);
-    const lines = [...shown.flatMap((id) => runLines(view, id)), ...notes(paging.position)];
+    const lines = [...runLines(view, shown), ...notes(paging.position)];
     return {
-      title: `🧾 Runs of ${cut(view, view.catalog.jobs.get(jobId)?.name ?? jobId, 80)}`,
+      title: `🧾 Runs of ${jobName(view, jobId, 80)}`,
       blocks: runIds.length > 0 ? lines : [{ line: "It has not run yet." }],
       buttons: paging.buttons(shown.map(runButton), 5),
     };

@@ -3,20 +3,25 @@ import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
 import { formatTimeOfDay } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
+import { needsYouCount } from "./away.ts";
 import { healthOf } from "./delivery-status.ts";
 import { cut, dotted, framed } from "./frame.ts";
+import { lineText, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { timeOf } from "./outcome.ts";
-import { type PageNumber, pagingOf, sliced } from "./paging.ts";
+import { ICONS, timeOf, timeSpan } from "./outcome.ts";
+import { LABEL_LENGTH, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
+import { describeProgress, progressOf } from "./progress.ts";
 import { isoOrNull } from "./receipts.ts";
 import { type Snapshot, visibleChannels } from "./snapshot.ts";
 
 const CHANNELS_PER_PAGE = 8;
+const LISTED_RUNS = 6;
 
 /** The facts of the status page, as JSON. Only the bot itself knows `problem` and `connections`. */
 export function statusData(snapshot: Snapshot) {
   const { bot, ledger, catalog, mask } = snapshot;
   const { runs, notices } = ledger.undeliveredCounts();
+  const running = ledger.runningRuns();
   const connections = Object.entries(bot?.connections ?? {});
   return {
     running: bot !== undefined,
@@ -25,10 +30,19 @@ export function statusData(snapshot: Snapshot) {
     connections: Object.fromEntries(connections.map(([platform, reason]) => [platform, reason ?? "connected"])),
     timezone: snapshot.timezone,
     jobs: catalog.jobs.size,
-    runningJobs: ledger.runningCount(),
+    runningJobs: running.length,
+    runs: running.map((run) => ({
+      runId: run.id,
+      jobId: run.jobId,
+      name: mask(run.name),
+      ...progressOf(snapshot, run),
+    })),
     undelivered: runs + notices,
-    needsYou: ledger.needs().length,
-    channels: visibleChannels(snapshot).map((channel) => ({ name: channel.name, health: healthOf(snapshot, channel) })),
+    needsYou: needsYouCount(snapshot),
+    channels: visibleChannels(snapshot).map((channel) => ({
+      name: channel.name,
+      health: lineText(healthOf(snapshot, channel)),
+    })),
   };
 }
 
@@ -37,16 +51,31 @@ export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page
     const channels = visibleChannels(view);
     const paging = pagingOf(channels.length, CHANNELS_PER_PAGE, pageNumber, "status");
     const health = sliced(channels, paging).map((channel) => ({ label: channel.name, value: healthOf(view, channel) }));
+    const running = view.ledger.runningRuns();
+    const listed = pageNumber === "all" ? running : running.slice(0, LISTED_RUNS);
     return {
       title: "🩺 Status",
+      tone: view.bot && !view.bot.problem ? "neutral" : "failure",
       blocks: [
         ...botLines(view),
-        ...workLines(view),
+        ...workLines(view, running.length),
+        ...(running.length > 0 ? [{ heading: "Running" }] : []),
+        ...listed.map((run) => ({
+          line: [
+            `${ICONS.running} `,
+            { bold: cut(view, run.name, 28) },
+            ` · ${describeProgress(view, run)} · #${run.id}`,
+          ],
+        })),
+        ...notes(running.length > listed.length && ["More in ", { code: "/jobs running" }]),
         ...(health.length > 0 ? [{ heading: "Channels" }] : []),
         ...health,
         ...notes(paging.position),
       ],
-      buttons: paging.buttons([], 1),
+      buttons: paging.buttons(
+        listed.map(({ id, name }) => ({ ...runButton(id), label: cut(view, name, LABEL_LENGTH) })),
+        2,
+      ),
     };
   });
 }
@@ -55,7 +84,7 @@ function botLines(snapshot: Snapshot): Block[] {
   const { bot, now } = snapshot;
   if (!bot) return [];
   return [
-    { label: "Up", value: `${formatDuration(now - bot.startedAt)}, since ${timeOf(bot.startedAt, snapshot)}` },
+    { label: "Up", value: phrase`${formatDuration(now - bot.startedAt)}, since ${timeSpan(bot.startedAt, snapshot)}` },
     bot.problem ? { label: "Health", value: "in trouble" } : { label: "Scheduler", value: "working" },
     ...Object.entries(bot.connections ?? {}).map(([platform, reason]) => ({
       label: platform.charAt(0).toUpperCase() + platform.slice(1),
@@ -64,17 +93,17 @@ function botLines(snapshot: Snapshot): Block[] {
   ];
 }
 
-function workLines(snapshot: Snapshot): Block[] {
+function workLines(snapshot: Snapshot, running: number): Block[] {
   const { ledger, catalog } = snapshot;
   const { runs, notices } = ledger.undeliveredCounts();
   const { quietHours } = catalog;
   const ends = quietHours ? [quietHours.fromMinute, quietHours.toMinute] : [];
   const quiet = ends.map((minute) => formatTimeOfDay(minute * MINUTE_MS)).join(" to ");
   return [
-    { label: "Jobs", value: dotted(`${catalog.jobs.size}`, `${ledger.runningCount()} running`) },
+    { label: "Jobs", value: dotted(`${catalog.jobs.size}`, `${running} running`) },
     {
       label: "Pending",
-      value: dotted(`${runs + notices} undelivered`, plural(ledger.needs().length, "needs you", "need you")),
+      value: dotted(`${runs + notices} undelivered`, plural(needsYouCount(snapshot), "needs you", "need you")),
     },
     { label: "Time", value: `${timeOf(snapshot.now, snapshot)} (${snapshot.timezone})` },
     ...(quiet ? [{ label: "Quiet hours", value: quiet }] : []),

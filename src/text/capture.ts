@@ -52,7 +52,7 @@ export function clip(text: string): string {
 export function lastLines(text: string, maxLength: number, maxLines = Infinity): string {
   const lines = tail(text, maxLength + 1).split("\n");
   const isCut = text.length > maxLength;
-  if (isCut && lines.length === 1) return `…${tail(text, maxLength)}`;
+  if (isCut && lines.length === 1) return `…${tail(text, maxLength).replace(/^\S{0,40}\s+(?=\S)/, "")}`;
   const kept = lines.slice(Number(isCut)).slice(-maxLines).join("\n");
   return kept.length < text.length ? `…\n${kept}` : text;
 }

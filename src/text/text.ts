@@ -15,7 +15,17 @@ export function oneLine(text: string, length: number): string {
     .slice(0, length * 8)
     .replace(/\s+/g, " ")
     .trimEnd();
-  return flat.length > length || start.length > length * 8 ? `${head(flat, length - 1)}…` : flat;
+  return flat.length > length || start.length > length * 8 ? `${wholeWords(flat, length - 1)}…` : flat;
+}
+
+/**
+ * The start of a text, cut after a word. If that would lose more than half of it, as with a long path, the cut falls at
+ * a punctuation mark. Only a text with neither, such as a hash or Chinese, is cut between two letters.
+ */
+export function wholeWords(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const ends = [/\s(?=\S*$)/u, /\p{P}(?=\P{P}*$)/u].map((last) => text.slice(0, length + 1).search(last));
+  return head(text, ends.find((end) => end >= length / 2) ?? length).replace(/[\s,;:]$/, "");
 }
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { choice, count, key, list, loose, text, variable } from "../../config/fields.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
-import { UNSANDBOXED } from "../../core/permissions.ts";
 import { HOUR_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
 
@@ -56,8 +55,8 @@ export const commandKind: JobKind<CommandTask, typeof keys> = {
   needsPlace: true,
   isForShell: (path) => path === "command",
   secrets: ({ env }) => secretsAmong(env),
-  describe: ({ command }) => ({ heading: "It runs", code: [command] }),
-  permissions: () => `A command is ${UNSANDBOXED}.`,
+  describe: ({ command }) => ({ heading: "Runs", code: [command] }),
+  permissions: () => "Not sandboxed.",
   warnings: ({ command }, { allow }) => [
     ...(!allow.read || allow.sites.length > 0 || allow.login.length > 0
       ? ['is a command, which is not sandboxed: "allow" does nothing for it.']

@@ -37,8 +37,8 @@ export const expectKind: JobKind<ExpectTask, typeof keys> = {
   runsOn: "elsewhere",
   needsPlace: false,
   graceMs: (task) => task.graceMs,
-  describe: ({ graceMs }) => ({ heading: `It runs elsewhere, and has ${formatDuration(graceMs)} to report`, code: [] }),
-  permissions: () => "None needed: it runs nothing here.",
+  describe: ({ graceMs }) => ({ heading: `Runs elsewhere, with ${formatDuration(graceMs)} to report`, code: [] }),
+  permissions: () => "None needed.",
   // A report claims its slot, so the scheduler runs this only for a slot that got no report.
   run: async (_, { graceMs }) => ({
     output: { status: "error", text: `No result was reported within ${formatDuration(graceMs)} of its time.` },

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { JsonValue } from "../../core/json.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
-import { UNSANDBOXED } from "../../core/permissions.ts";
 import type { JobKind } from "../kind.ts";
 
 /** What a function job is told about its run. */
@@ -47,8 +46,8 @@ export const functionKind: JobKind<FunctionTask, typeof keys> = {
   toTask: ({ run }) => ({ kind: "function", run: run as JobFunction }),
   runsOn: "bot",
   needsPlace: true,
-  describe: () => ({ heading: "It calls a function of the program", code: [] }),
-  permissions: () => `A function is ${UNSANDBOXED}.`,
+  describe: () => ({ heading: "Calls a function", code: [] }),
+  permissions: () => "Not sandboxed.",
   async run(job, task, { slot, since, coalesced, input, memory, signal }) {
     const answer = await task.run({
       jobId: job.id,

@@ -23,8 +23,9 @@ export const messageKind: JobKind<MessageTask, typeof keys, typeof chatKeys> = {
   toTask: ({ message = "" }) => ({ kind: "message", text: message }),
   runsOn: "bot",
   needsPlace: false,
+  onlyReminds: true,
   isReminder: ({ schedule, origin }) => schedule?.kind === "once" || origin === "chat",
-  describe: (task) => ({ heading: "It posts", code: [task.text] }),
-  permissions: () => "None needed: it only posts its text.",
+  describe: (task) => ({ heading: "Posts", code: [task.text] }),
+  permissions: () => "None needed.",
   run: async (_, task) => ({ output: { text: task.text } }),
 };

@@ -1,7 +1,9 @@
 import { type Incident, REMIND_EVERY_MS } from "../../core/incident.ts";
 import type { Block, Button, Line, Page } from "../../core/page.ts";
+import { causeLine } from "../../text/summary.ts";
 import { oneLine, plural } from "../../text/text.ts";
-import { endingOf, headline, ICONS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { dottedLine, phrase } from "../line.ts";
+import { endingOf, headline, ICONS, type LocalNow, timeSpan, windowOf } from "../outcome.ts";
 import { excerptBlocks, isShortened } from "./excerpts.ts";
 import { notes } from "./result.ts";
 
@@ -24,7 +26,7 @@ function buttonsOf(incident: Incident): Button[] {
   const again = failure.trigger === "report" || failure.evidence.overdue ? [] : [`again ${jobId} ${failure.id}`];
   return [
     runbook,
-    ...again.map((command) => ({ label: "Run again", command })),
+    ...again.map((command) => ({ label: "Run again", command, style: "primary" as const })),
     ...(acknowledgedBy === null ? [{ label: "Acknowledge", command: ackCommand(incident) }] : []),
   ];
 }
@@ -33,20 +35,24 @@ export function alertMessage(incident: Incident, moment: LocalNow): Page {
   const { failure, failureStreak, openedAt, closedAt, acknowledgedBy, ranAgainBy } = incident;
   const blocks: Block[] = [
     ...(failure.evidence.reason ? [{ line: failure.evidence.reason }] : []),
-    { line: [timeOf(failure.at, moment), ...endingOf(failure)].join(" · ") },
+    { line: dottedLine(timeSpan(failure.at, moment), ...endingOf(failure)) },
     ...(failure.title ? [{ line: failure.title }] : []),
     ...excerptBlocks(failure),
-    ...(failureStreak > 1 ? [{ line: `${plural(failureStreak, "failure")} since ${timeOf(openedAt, moment)}` }] : []),
+    ...(failureStreak > 1
+      ? [{ line: phrase`${plural(failureStreak, "failure")} since ${timeSpan(openedAt, moment)}` }]
+      : []),
     ...notes(
       windowOf(failure, moment),
       isShortened(failure) && `More in /result ${failure.id}`,
       incident.unstable && closedAt === null && unstableNote(incident),
-      closedAt !== null && `${incident.passing ? "Recovered" : "The job was removed"} ${timeOf(closedAt, moment)}`,
+      closedAt !== null &&
+        phrase`${incident.passing ? "Recovered" : "The job was removed"} ${timeSpan(closedAt, moment)}`,
       ranAgainBy && `Run again by ${ranAgainBy}`,
       acknowledgedBy && `Acknowledged by ${acknowledgedBy}`,
     ),
   ];
-  return { title: titleOf(incident), blocks, buttons: [buttonsOf(incident)] };
+  const tone = closedAt !== null ? "neutral" : incident.unstable ? "warning" : "failure";
+  return { title: titleOf(incident), tone, blocks, buttons: [buttonsOf(incident)] };
 }
 
 function unstableNote({ passing }: Incident): string {
@@ -59,7 +65,7 @@ function groupLine(incident: Incident, withCause: boolean): Line {
   const { failure, failureStreak, closedAt, passing, acknowledgedBy } = incident;
   const state = [failureStreak > 1 ? ` ×${failureStreak}` : "", acknowledgedBy ? " (acknowledged)" : ""].join("");
   if (closedAt !== null) return `☑️ ${shortName(incident)} ${passing ? "recovered" : "was removed"}`;
-  const cause = oneLine(failure.text.slice(failure.text.lastIndexOf("\n") + 1), 45) || failure.status;
+  const cause = oneLine(failure.evidence.reason ?? causeLine(failure.text), 45) || failure.status;
   return [`${ICONS[failure.status]} `, { bold: shortName(incident) }, state, withCause ? `: ${cause}` : ""];
 }
 
@@ -86,11 +92,12 @@ export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, wit
       failing.length > 0
         ? `${ICONS.error} ${count} failed`
         : `☑️ ${count} failed, and ${count.startsWith("1 ") ? "has" : "have"} recovered`,
+    tone: failing.length > 0 ? "failure" : "neutral",
     blocks: [
       ...listOf([...failing, ...incidents.filter(({ closedAt }) => closedAt !== null)], (one) =>
         groupLine(one, withCauses),
       ),
-      { note: `Since ${timeOf(since, moment)}` },
+      { note: phrase`Since ${timeSpan(since, moment)}` },
     ],
     buttons: [[{ label: "Pending", command: "pending" }]],
   };
@@ -99,10 +106,11 @@ export function groupedAlertMessage(incidents: Incident[], moment: LocalNow, wit
 export function groupedRecoveryMessage(incidents: (Incident & { overtaken?: boolean })[], moment: LocalNow): Page {
   return {
     title: `${ICONS.ok} ${countOf(incidents)} recovered`,
+    tone: "success",
     blocks: listOf(
       incidents,
       (one) =>
-        `${shortName(one)} · ${timeOf(one.closedAt ?? moment.now, moment)}${one.overtaken ? ", before the alert" : ""}`,
+        phrase`${shortName(one)} · ${timeSpan(one.closedAt ?? moment.now, moment)}${one.overtaken ? ", before the alert" : ""}`,
     ),
   };
 }

@@ -1,7 +1,8 @@
 import type { Block, Page } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
 import { oneLine, plural } from "../../text/text.ts";
-import { ICONS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { dottedLine, lineText, phrase } from "../line.ts";
+import { ICONS, type LocalNow, timeOf, timeSpan, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 10;
@@ -20,7 +21,7 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
     .slice(0, LISTED_JOBS)
     .map(({ newest, count }) => [
       { bold: nameOf(newest, 30) },
-      `${count > 1 ? ` ×${count}, last` : ""} ${finished(newest, moment)}: ${oneLine(wholeText(newest), 60)}`,
+      ...phrase`${count > 1 ? ` ×${count}, last` : ""} ${timeSpan(newest.finishedAt ?? newest.slot, moment)}: ${oneLine(wholeText(newest), 60)}`,
     ]);
   const more = byJob.size - LISTED_JOBS;
   return {
@@ -34,8 +35,8 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
 
 export function digestFile(runs: Run[], moment: LocalNow): string {
   const entry = (run: Run) => {
-    const heading = [nameOf(run), finished(run, moment), `run ${run.id}`, windowOf(run, moment)].filter(Boolean);
-    return `=== ${heading.join(" · ")}\n${wholeText(run)}\n`;
+    const heading = dottedLine(nameOf(run), finished(run, moment), `run ${run.id}`, windowOf(run, moment));
+    return `=== ${lineText(heading)}\n${wholeText(run)}\n`;
   };
   return runs.map(entry).join("\n");
 }

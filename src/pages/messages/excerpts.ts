@@ -27,9 +27,11 @@ export function alertExcerpts(run: Said, scale = 1): Pick<Run, "text" | "stdout"
 }
 
 /** Shows the excerpts of a failed run. The streams are named only where there is more than one text to tell apart. */
-export function excerptBlocks(run: Said): Block[] {
+export function excerptBlocks(run: Said, fold = false): Block[] {
   const texts = Object.entries({ "": ownText(run), stdout: run.stdout, stderr: run.stderr }).filter(([, text]) => text);
-  return texts.flatMap(([name, code = ""]) => (name && texts.length > 1 ? [{ note: name }, { code }] : [{ code }]));
+  return texts.flatMap(([name, code = ""]) =>
+    name && texts.length > 1 ? [{ note: name }, { code, fold }] : [{ code, fold }],
+  );
 }
 
 /** Whether the excerpts leave something out. */

@@ -1,9 +1,10 @@
 import type { Delivery } from "../../core/delivery.ts";
 import type { Button, Page } from "../../core/page.ts";
-import { head, oneLine, plural } from "../../text/text.ts";
+import { oneLine, plural, wholeWords } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
-import { ICONS, type LocalNow, timeOf } from "../outcome.ts";
-import { inRows } from "../paging.ts";
+import { phrase } from "../line.ts";
+import { ICONS, type LocalNow, timeSpan } from "../outcome.ts";
+import { inRows, LABEL_LENGTH } from "../paging.ts";
 import { notes } from "./result.ts";
 
 const LISTED_JOBS = 15;
@@ -23,22 +24,29 @@ export interface MissedJob {
 /** Either the bot was not running for so long, or other jobs held every place. */
 export type MissedCause = { awayMs: number } | "no-place";
 
-export const runNowButton = (jobId: string): Button => ({ label: `Run now: ${jobId}`, command: `run ${jobId}` });
+export const runNowButton = (jobId: string, name: string): Button => ({
+  label: `Run now: ${oneLine(name, LABEL_LENGTH)}`,
+  command: `run ${jobId}`,
+  style: "primary",
+});
 
 export function missedNotice(missed: MissedJob[], cause: MissedCause, moment: LocalNow): Page {
   const line = ({ name, count, lastSlot, keepsMissing }: MissedJob) => [
     { bold: oneLine(name, 40) },
-    `: ${count > 1 ? `${plural(count, "run")}, the last due` : "due"} ${timeOf(lastSlot, moment)}`,
+    ...phrase`: ${count > 1 ? `${plural(count, "run")}, the last due` : "due"} ${timeSpan(lastSlot, moment)}`,
     keepsMissing && count === 1 ? ", and the one before" : "",
   ];
   const more = missed.length - LISTED_JOBS;
   const awayMs = cause === "no-place" ? 0 : cause.awayMs;
   const when = cause === "no-place" ? "while other jobs held every place" : "while whileaway was not running";
-  const buttons = missed.filter(({ keepsMissing }) => keepsMissing).map(({ jobId }) => runNowButton(jobId));
+  const buttons = missed.filter(({ keepsMissing }) => keepsMissing).map(({ jobId, name }) => runNowButton(jobId, name));
   return {
     title: `${ICONS.missed} ${plural(missed.length, "job")} missed ${when}`,
+    tone: "warning",
     blocks: [
-      ...(awayMs ? [{ line: `It was away for ${formatDuration(awayMs)}, until ${timeOf(moment.now, moment)}.` }] : []),
+      ...(awayMs
+        ? [{ line: phrase`It was away for ${formatDuration(awayMs)}, until ${timeSpan(moment.now, moment)}.` }]
+        : []),
       { list: missed.slice(0, LISTED_JOBS).map(line) },
       ...notes(more > 0 && `and ${more} more`),
       { note: ["It was too late to catch up. ", { command: "/run" }, " runs one now."] },
@@ -70,6 +78,7 @@ export function waitingNotice(waiting: string[], holders: string[], waitedMs: nu
   const more = waiting.length - LISTED_JOBS;
   return {
     title: `${ICONS.queued} ${who} waited ${formatDuration(waitedMs)} for a place`,
+    tone: "warning",
     blocks: [
       ...(waiting.length > 1 ? [{ list: short(waiting.slice(0, LISTED_JOBS)) }] : []),
       ...notes(more > 0 && `and ${more} more`),
@@ -90,6 +99,7 @@ export function waitingNotice(waiting: string[], holders: string[], waitedMs: nu
 export function parkedNotice(channel: string, reason: string): Page {
   return {
     title: `⚠️ Cannot post to ${channel}`,
+    tone: "warning",
     blocks: [
       { line: reason },
       {
@@ -108,6 +118,7 @@ export function parkedNotice(channel: string, reason: string): Page {
 export function refusedNotice({ kind, jobId }: Delivery): Page {
   return {
     title: `⚠️ The ${kind} of ${jobId} was refused by this chat`,
+    tone: "warning",
     blocks: [{ line: [{ command: "/pending" }, " has it, with the reason."] }],
     buttons: [[{ label: "Pending", command: "pending" }]],
   };
@@ -116,6 +127,7 @@ export function refusedNotice({ kind, jobId }: Delivery): Page {
 export function backlogNotice(bytes: number): Page {
   return {
     title: `⚠️ ${Math.round(bytes / 1e6)} MB of results are undelivered`,
+    tone: "warning",
     blocks: [
       { line: ["They are kept until they arrive or are dismissed. ", { command: "/pending" }, " says why they wait."] },
     ],
@@ -125,7 +137,8 @@ export function backlogNotice(bytes: number): Page {
 export function badEditNotice(problem: string): Page {
   return {
     title: "⚠️ jobs.yaml was not reloaded",
-    blocks: [{ code: head(problem, 1500) }, { note: "The last good jobs keep running." }],
+    tone: "warning",
+    blocks: [{ code: wholeWords(problem, 1500) }, { note: "The last good jobs keep running." }],
   };
 }
 
@@ -142,8 +155,9 @@ export function newDefaultNotice(channel: string): Page {
 export function troubleNotice(problem: string): Page {
   return {
     title: "⚠️ whileaway cannot keep its records",
+    tone: "warning",
     blocks: [
-      { line: head(problem, 600) },
+      { line: wholeWords(problem, 600) },
       { note: "It starts no run that it cannot record, and carries on when it can." },
     ],
   };

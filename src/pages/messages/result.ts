@@ -3,11 +3,23 @@ import type { StoredJob } from "../../core/job.ts";
 import type { Block, Line, Page } from "../../core/page.ts";
 import { FAILURES } from "../../core/result.ts";
 import type { Run } from "../../core/run.ts";
+import { kindOf } from "../../kinds/kinds.ts";
 import { lastLines } from "../../text/capture.ts";
-import { head, plural } from "../../text/text.ts";
+import { plural, wholeWords } from "../../text/text.ts";
 import { formatDuration } from "../../time/duration.ts";
-import { formatRelative } from "../../time/format.ts";
-import { endingOf, headline, ICONS, iconOf, LATE_AFTER_MS, type LocalNow, timeOf, windowOf } from "../outcome.ts";
+import { isGiven, type Optional, phrase } from "../line.ts";
+import {
+  endingOf,
+  headline,
+  ICONS,
+  iconOf,
+  LATE_AFTER_MS,
+  type LocalNow,
+  relativeSpan,
+  timeSpan,
+  toneOf,
+  windowOf,
+} from "../outcome.ts";
 import { alertExcerpts, excerptBlocks, isShortened } from "./excerpts.ts";
 
 /** The moment at which a message is sent. `overtaken` says that the alert of a later run has already arrived. */
@@ -19,20 +31,25 @@ const QUOTED_LENGTH = 600;
 const QUOTED_LINES = 12;
 
 /** Small print for each line that is given. */
-export function notes(...lines: (string | false | null | undefined)[]): Block[] {
-  return lines.flatMap((line) => (line ? [{ note: line }] : []));
+export function notes(...lines: Optional[]): Block[] {
+  return lines.filter(isGiven).map((note) => ({ note }));
 }
 
-function producedAt(at: number, sending: Sending): string | undefined {
-  if (sending.overtaken) return `From ${timeOf(at, sending)}, before the alert`;
+function producedAt(at: number, sending: Sending): Line | undefined {
+  if (sending.overtaken) return phrase`From ${timeSpan(at, sending)}, before the alert`;
   if (sending.now - at <= LATE_AFTER_MS) return undefined;
-  return `From ${timeOf(at, sending)} (${formatRelative(at, sending.now)})`;
+  return phrase`From ${timeSpan(at, sending)} (${relativeSpan(at, sending)})`;
 }
 
+/** Long plain output folds. Markdown does not, because someone wrote it to be read from top to bottom. */
 function body(run: Run, sending: Sending): Block[] {
   const timing = notes(producedAt(run.finishedAt ?? run.slot, sending), windowOf(run, sending));
   const rest = notes(run.fullText && `All of it: /result ${run.id}`);
-  return [...timing, ...(run.text ? [{ text: run.text, format: run.format }, ...rest] : []), ...stillFailing(run)];
+  return [
+    ...timing,
+    ...(run.text ? [{ text: run.text, format: run.format, fold: run.format !== "markdown" }, ...rest] : []),
+    ...stillFailing(run),
+  ];
 }
 
 const stillFailing = (run?: Run) => notes(run?.evidence.stillFailing && `Still open: ${run.evidence.stillFailing}`);
@@ -54,8 +71,20 @@ export function warningBlocks({ id, jobId, stderr, evidence: { warning } }: Run)
 
 const titled = (start: string, { title }: Run) => (title ? `${start}: ${title}` : start);
 
-export function resultMessage(run: Run, sending: Sending): Page {
-  return { title: titled(`${iconOf(run)} ${run.name}`, run), blocks: body(run, sending) };
+export function resultMessage(run: Run, job: StoredJob, sending: Sending): Page {
+  if (kindOf(job).onlyReminds) return remindingPage(run, job, sending);
+  return { title: titled(`${iconOf(run)} ${run.name}`, run), tone: toneOf(run), blocks: body(run, sending) };
+}
+
+/**
+ * A job made in chat is named after its text, which the title would only repeat. The page has no tone, because with one
+ * a Discord notification would show the title alone.
+ */
+function remindingPage(run: Run, job: StoredJob, sending: Sending): Page {
+  return {
+    title: `${ICONS.reminder} ${job.origin === "chat" ? "Reminder" : run.name}`,
+    blocks: body(run, sending).map((block) => ("text" in block ? { ...block, fold: false } : block)),
+  };
 }
 
 /** Tells of a run's new warning. It takes the place of the run's result, so it carries that unless the run is silent. */
@@ -63,6 +92,7 @@ export function warningMessage(run: Run, sending: Sending): Page {
   const shown = run.silent ? { ...run, title: null, text: "" } : run;
   return {
     title: titled(headline(run), shown),
+    tone: "warning",
     blocks: [...warningBlocks(run), ...body(shown, sending)],
     buttons: [
       [
@@ -75,11 +105,10 @@ export function warningMessage(run: Run, sending: Sending): Page {
 
 export function reminderMessage(run: Run, job: StoredJob, sending: Sending): Page {
   return {
-    title: `⏰ ${job.origin === "chat" ? "Reminder" : run.name}`,
-    blocks: body(run, sending),
+    ...remindingPage(run, job, sending),
     buttons: [
       [
-        { label: "Done", command: `done ${run.id}` },
+        { label: "Done", command: `done ${run.id}`, style: "success" },
         { label: "Snooze 10m", command: `snooze ${run.id} 10m` },
         { label: "Snooze 1h", command: `snooze ${run.id} 1h` },
       ],
@@ -99,11 +128,12 @@ function failureMessage(run: Run, sending: Sending): Page {
   const shown = { ...run, ...alertExcerpts(run, 4) };
   return {
     title: titled(headline(run), run),
+    tone: toneOf(run),
     blocks: [
       ...(run.evidence.reason ? [{ line: run.evidence.reason }] : []),
       ...notes(endingOf(run).join(" · ")),
       ...body({ ...run, text: "" }, sending),
-      ...excerptBlocks(shown),
+      ...excerptBlocks(shown, true),
       ...notes(isShortened(shown) && `More in /result ${run.id}`),
     ],
   };
@@ -116,6 +146,7 @@ export function answerMessage(run: Run, sending: Sending): Page {
     run.silent && !run.evidence.warning && (run.text ? "A quiet run: nothing was posted." : "It had nothing to say.");
   return {
     title: titled(headline(run), run),
+    tone: toneOf(run),
     blocks: [
       ...warningBlocks(run),
       ...body(run, sending),
@@ -133,9 +164,10 @@ export function recoveryMessage(incident: Incident, run: Run | undefined, sendin
   // A tick beside the job's bare name would say that all of it is well.
   const icon = run?.evidence.stillFailing && !incident.subject ? ICONS.warning : ICONS.ok;
   const title = run?.evidence.warning ? `${ICONS.warning} ${news}, with a warning` : `${icon} ${news}`;
+  const tone = title.startsWith(ICONS.ok) ? "success" : "warning";
   if (!run || run.silent)
-    return { title, blocks: [summary, ...notes(producedAt(closedAt, sending)), ...stillFailing(run)] };
-  return { title: titled(title, run), blocks: [summary, ...body(run, sending)] };
+    return { title, tone, blocks: [summary, ...notes(producedAt(closedAt, sending)), ...stillFailing(run)] };
+  return { title: titled(title, run), tone, blocks: [summary, ...body(run, sending)] };
 }
 
 const PREVIEW_LENGTH = 700;
@@ -144,7 +176,7 @@ const PREVIEW_LENGTH = 700;
 export function previewOf(page: Page, note: Line): Page {
   const cut = (block: Block): Block => {
     if (!("text" in block) || block.text.length <= PREVIEW_LENGTH) return block;
-    const start = head(block.text, PREVIEW_LENGTH);
+    const start = wholeWords(block.text, PREVIEW_LENGTH);
     const lineEnd = start.lastIndexOf("\n");
     return { ...block, text: lineEnd > PREVIEW_LENGTH / 2 ? `${start.slice(0, lineEnd)}\n…` : `${start}…` };
   };
