@@ -332,6 +332,18 @@ const CHAT_OPERATIONS = {
     chat: {},
     load: async () => (await reminders()).done,
   }),
+  choose: writes({
+    summary: "Answer a question with one of its choices",
+    input: { run: text("The run that asked"), choice: z.number().int().describe("The choice's number, from 1") },
+    chat: {},
+    load: async () => (await import("./questions.ts")).choose,
+  }),
+  reply: writes({
+    summary: "Answer a question in your own words",
+    input: { run: text("The run that asked"), text: text("Your answer") },
+    chat: {},
+    load: async () => (await import("./questions.ts")).reply,
+  }),
   allow: writes({
     summary: "Confirm a tool call",
     input: { call: text("The code in its request") },
