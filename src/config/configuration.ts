@@ -111,6 +111,11 @@ class Configuration {
     return warningsOf(this.catalog, this.environment, this.#options.now(), this.home);
   }
 
+  /** Masks secrets that are kept outside the configuration. */
+  addSecrets(values: string[]): void {
+    values.forEach(this.#secrets.add);
+  }
+
   addJob(definition: JobDefinition): void {
     const job = libraryJob(definition, this.#zone());
     const owner = this.#ownerOf(job.id);

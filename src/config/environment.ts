@@ -69,9 +69,6 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
   ];
   const { MODEL_BASE_URL: baseUrl, WHILEAWAY_HTTP: address } = settings;
   const { WHILEAWAY_HTTP_TOKEN: token, WHILEAWAY_ADMIN_TOKEN: adminToken } = settings;
-  if (address && !token && !adminToken) {
-    refuse("WHILEAWAY_HTTP", "It needs WHILEAWAY_HTTP_TOKEN too. `openssl rand -hex 32` makes a good one.");
-  }
   if (token && token === adminToken) {
     refuse("WHILEAWAY_ADMIN_TOKEN", "It must differ from WHILEAWAY_HTTP_TOKEN, which other machines hold.");
   }

@@ -2,6 +2,7 @@ import { platformNamed } from "../../adapters/platforms.ts";
 import type { Channel } from "../core/catalog.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { formsOf } from "../kinds/expect/url-key.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { createMask, isSecretName, type Mask } from "../secrets/mask.ts";
 import { secretsOfTool, type ToolDefinition } from "../tools/definition.ts";
@@ -28,6 +29,7 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
 
   return {
     mask,
+    add,
     addTool,
     /** Adds the value of each secret variable that the text names. `$NAME` counts too, since a shell expands it. */
     addNamedIn(source: string): void {
@@ -37,6 +39,8 @@ export function collectSecrets(initial: readonly string[], env: Environment) {
       job.tools?.forEach(addTool);
       for (const login of job.allow.login) add(env[login.env]);
       for (const secret of kindOf(job).secrets?.(job.written) ?? []) add(secret);
+      const urlKey = kindOf(job).reports?.urlKey(job.task);
+      if (urlKey) formsOf(urlKey).forEach(add);
     },
     addChannel({ platform, target }: Channel): void {
       if (target.includes("://")) add(target);

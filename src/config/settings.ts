@@ -11,6 +11,7 @@ export const OWN_SETTINGS = {
   MODEL_NAME: {},
   MODEL_OPTIONS: { parse: parseModelOptions },
   WHILEAWAY_HTTP: { parse: parseListenAddress },
+  WHILEAWAY_PUBLIC_URL: { parse: parseRoot },
   WHILEAWAY_HTTP_TOKEN: { secret: true },
   WHILEAWAY_ADMIN_TOKEN: { secret: true },
   WHILEAWAY_QUEUE_URL: { secret: true, parse: (url: string) => parseUrl(url, ["redis", "rediss"]) },

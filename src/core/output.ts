@@ -38,7 +38,7 @@ export const outputSchema = z.strictObject({
 /** What a job of any kind says about its run. */
 export type Output = z.infer<typeof outputSchema>;
 
-function nestedDeeperThan(depth: number, value: unknown): boolean {
+export function nestedDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth === 0 || Object.values(value).some((inner) => nestedDeeperThan(depth - 1, inner));
 }

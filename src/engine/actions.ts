@@ -82,6 +82,9 @@ export function stopRun(core: Core, jobId: string): void {
   const { runs } = core.ledger;
   act(core, (now) => {
     const run = runs.activeOf(jobId);
+    if (!run && core.ledger.starts.newestOf(jobId)) {
+      throw new UserError(`${jobId} runs elsewhere, so it can only be stopped there.`, { code: "conflict" });
+    }
     if (!run) throw new UserError(`${jobId} is not running.`, { code: "conflict" });
     if (runs.requestStop(run.id)) return;
     core.ledger.warnings.end(jobId, "waiting", now);

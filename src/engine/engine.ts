@@ -9,6 +9,7 @@ import { hasUnreachableAlert } from "./incidents.ts";
 import { createPlaceWatch } from "./places.ts";
 import { createRunner } from "./runner.ts";
 import { createScheduler } from "./scheduler.ts";
+import { createStartWatch } from "./started-runs.ts";
 import { createTroubleWatch } from "./trouble.ts";
 import { createBacklogWatch, createUpkeep } from "./upkeep.ts";
 import { createWaitingReports } from "./waiting-reports.ts";
@@ -49,6 +50,7 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   let stages: Stage[] = [
     runner.supervise,
     createWaitingReports(core, closing.signal),
+    createStartWatch(core),
     createPlaceWatch(core),
     scheduler,
     runner.start,

@@ -5,7 +5,9 @@ import type { Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { type ExitRules, exitFailed, judgeExit } from "../kinds/command/exit.ts";
 import { toResult } from "../kinds/to-result.ts";
+import { lastLines } from "../text/capture.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
+import { DAY_MS } from "../time/units.ts";
 import type { Core } from "./core.ts";
 import { finishRun } from "./finish-run.ts";
 import { planOf } from "./planner.ts";
@@ -17,7 +19,12 @@ export interface Reported {
   /** The `--output` of `whileaway report`. Any other sender has none, and its text is kept as it came. */
   format?: "text" | "json";
   durationMs?: number;
+  /** Ends the run that was started with this id. The empty id also ends the newest one that has another. */
+  rid?: string;
 }
+
+const MAX_LOG_LENGTH = 100_000;
+const LOG_KEPT_MS = 7 * DAY_MS;
 
 /** Applies the job's settings to a report. */
 export function resultOfReport({ mask, ledger }: Core, job: Job, { execution, format }: Reported): Promise<Result> {
@@ -29,12 +36,39 @@ export function resultOfReport({ mask, ledger }: Core, job: Job, { execution, fo
 }
 
 /** Records a result that an `expect` job's real runner reported, and returns the run's id. */
-export function recordReport(core: Core, job: Job, result: Result, durationMs = 0): number {
+export function recordReport(core: Core, job: Job, given: Result, about: Omit<Reported, "execution"> = {}): number {
+  const { durationMs, rid } = about;
+  const { runs, starts } = core.ledger;
   return core.ledger.write(() => {
     const now = core.clock.now();
-    const slots = claimReportedSlots(core, job, now) ?? oneSlot(now);
-    return recordFinished(core, job, slots, result, now - durationMs, now);
+    const start =
+      rid === undefined ? undefined : (starts.of(job.id, rid) ?? (rid ? undefined : starts.newestOf(job.id)));
+    const log = rid !== undefined && takeLog(core, job.id, start?.rid ?? rid);
+    const result = log ? { ...given, text: `${log}\n${given.text}`.trimEnd() } : given;
+    // A run takes no second slot, but an interval counts from the run's end.
+    const slots = start?.hasSlot && job.schedule?.kind !== "interval" ? undefined : claimReportedSlots(core, job, now);
+    if (start) starts.remove(start.runId);
+    const run = start && runs.get(start.runId);
+    if (!run) return recordFinished(core, job, slots ?? oneSlot(now), result, now - (durationMs ?? 0), now);
+    if (slots && !start.hasSlot) runs.setSlots(run.id, slots);
+    finishRun(core, job, durationMs ? { ...run, startedAt: now - durationMs } : run, result, now);
+    return run.id;
   });
+}
+
+const logKey = (jobId: string, rid: string) => `log:${jobId}:${rid}`;
+
+/** Keeps a masked text that a sender logged, which then starts the text of that run. Call it inside a transaction. */
+export function recordLog(core: Core, jobId: string, rid: string, text: string): void {
+  if (!text.trim()) return;
+  const log = [takeLog(core, jobId, rid), text.trimEnd()].filter(Boolean).join("\n");
+  core.ledger.keys.set(logKey(jobId, rid), lastLines(log, MAX_LOG_LENGTH), core.clock.now() + LOG_KEPT_MS);
+}
+
+export function takeLog({ ledger, clock }: Core, jobId: string, rid: string): string | undefined {
+  const log = ledger.keys.get(logKey(jobId, rid), clock.now());
+  if (log) ledger.keys.remove(logKey(jobId, rid));
+  return log;
 }
 
 /** Records what a worker handed in after its run had been given up as interrupted. Call it inside a transaction. */
@@ -51,7 +85,7 @@ function recordFinished(core: Core, job: StoredJob, slots: Slots, result: Result
 }
 
 /** A report counts for the slots that are waiting for one, or for the next slot when it comes a little early. */
-function claimReportedSlots(core: Core, { id, schedule }: Job, now: number): Slots | undefined {
+export function claimReportedSlots(core: Core, { id, schedule }: Job, now: number): Slots | undefined {
   const plan = planOf(core, id, now);
   const first = plan.nextSlot;
   if (!schedule || first === null || plan.pausedUntil > now) return undefined;

@@ -21,7 +21,7 @@ export function createWaitingReports(core: Core, closed: AbortSignal): Stage {
     const result = isTaken && (await resultOfReport(core, job, reported).catch(core.trouble));
     const save = () => {
       ledger.waitingReports.remove(id);
-      if (isTaken && result) recordReport(core, job, result, reported.durationMs);
+      if (isTaken && result) recordReport(core, job, result, reported);
       else postNotice(core, unrecordedNotice(core, jobId, reported));
     };
     await persist(core, save, closed);

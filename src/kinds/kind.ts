@@ -50,6 +50,13 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   /** It only posts a text that its owner wrote, so its messages and its line in /jobs look like a reminder's. */
   onlyReminds?: boolean;
   /** Whether its message is never held back, and has Done and Snooze buttons. */
+  /** Only a kind that takes reports has this. */
+  reports?: {
+    /** The key of its URLs, where the owner has given one. */
+    urlKey(task: T): string | undefined;
+    /** How long `whileaway report` may take from its start to its end, when no slot is ahead. */
+    longestCommandMs(task: T): number;
+  };
   isReminder?(job: StoredJob): boolean;
 
   /** The top-level tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */

@@ -78,6 +78,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     checkInPlace,
     copyTo: (file: string) => createAt(file, (draft) => sql.run("VACUUM INTO ?", draft)),
 
+    isOpen: () => database.open,
     close: () => void database.close(),
   };
 }

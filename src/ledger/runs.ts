@@ -156,6 +156,8 @@ export function runTable(sql: Sql) {
     noteToolCalls: (id: number, toolCalls: ToolCall[]) =>
       update("details = ? WHERE id = ? AND status = 'running'", JSON.stringify({ toolCalls }), id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
+    setSlots: (id: number, { first, last, count }: Slots) =>
+      update("slot = ?, lastSlot = ?, slots = ? WHERE id = ?", first, last, count, id),
     setStartedAt: (id: number, at: number) => update("startedAt = ? WHERE id = ?", at, id),
     setInput: (id: number, input: string) => update("input = ? WHERE id = ?", input, id),
     requestStop: (id: number) => update("stopRequested = 1 WHERE id = ? AND status = 'running'", id),

@@ -67,6 +67,8 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
    * shows a credential or decides in the owner's place.
    */
   mcp?: false | McpTool;
+  /** Its page is there to show a secret, so it is not masked. Such an operation is for neither chat nor agents. */
+  revealsSecret?: boolean;
   /** Handlers load on first use, so that the table costs little at start-up. */
   load(): Promise<Handler<NoInfer<z.output<z.ZodObject<Shape>>>, Out, Needs>>;
 }

@@ -6,6 +6,7 @@ import type { Core } from "../engine/core.ts";
 import { openLedger } from "../ledger/ledger.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
 import { logToStderr } from "./log.ts";
+import { maskUrlKeys } from "./url-keys.ts";
 
 /** Opens a home's ledger for writing. The caller closes it. */
 export function openCore(
@@ -15,10 +16,13 @@ export function openCore(
   const { home, mask } = config;
   ensureStore(home);
   const masked: Log = (level, message) => log(level, mask(message));
+  const ledger = openLedger(homePaths(home).ledger, busyTimeoutMs);
+  let keysReadAt = ledger.foreignVersion();
+  maskUrlKeys(config, ledger.sql);
   let isFresh = false;
   let reported: unknown;
 
-  /** Another process may have changed chat.json. One look at it serves all that is done before the next await. */
+  /** Another process may have changed chat.json or made a URL key. One look serves all that is done before the next await. */
   function catalog() {
     if (isFresh) return config.catalog;
     isFresh = true;
@@ -26,6 +30,9 @@ export function openCore(
       isFresh = false;
     });
     try {
+      const version = ledger.isOpen() ? ledger.foreignVersion() : keysReadAt;
+      if (version !== keysReadAt) maskUrlKeys(config, ledger.sql);
+      keysReadAt = version;
       config.chat.refresh();
     } catch (error) {
       if (error !== reported) masked("error", errorMessage(error));
@@ -37,7 +44,7 @@ export function openCore(
   return {
     home,
     env: config.environment.values,
-    ledger: openLedger(homePaths(home).ledger, busyTimeoutMs),
+    ledger,
     clock,
     log: masked,
     mask,

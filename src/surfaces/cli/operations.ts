@@ -8,6 +8,7 @@ import { maskPage } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
 import type { Mask } from "../../secrets/mask.ts";
 import { logToStderr } from "../../wiring/log.ts";
+import { maskUrlKeys } from "../../wiring/url-keys.ts";
 import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
 import { printJson, printPage } from "./print.ts";
 
@@ -30,6 +31,7 @@ async function read(home: string, call: Call): Promise<void> {
   const sql = createSql(openDatabaseReadOnly(homePaths(home).ledger));
   // A transaction shows one moment of the ledger, however much a running bot writes meanwhile.
   sql.run("BEGIN");
+  maskUrlKeys(config, sql);
   const snapshot = takeSnapshot(config, sql);
   // A page names the records that it could not read. JSON has no place for them, so they go to stderr.
   const unreadable = new Set<string>();
@@ -52,7 +54,7 @@ async function inputOf({ operation, input, words }: Call, snapshot: Snapshot): P
   return { ...(words && (await operation.fromWords?.(words, snapshot))), ...input };
 }
 
-function print({ data, page }: Answer, { json }: Call, mask: Mask): void {
+function print({ data, page }: Answer, { json, operation }: Call, mask: Mask): void {
   if (json) printJson(data?.());
-  else if (page) printPage(maskPage(page(), mask));
+  else if (page) printPage(operation.revealsSecret ? page() : maskPage(page(), mask));
 }

@@ -5,10 +5,11 @@ import { ensureStore, homePaths } from "../../config/home.ts";
 import { errorMessage } from "../../core/errors.ts";
 import { maskExecution } from "../../core/execution.ts";
 import type { Reported } from "../../engine/report.ts";
+import type { Started } from "../../engine/started-runs.ts";
 import { openLedger } from "../../ledger/ledger.ts";
 import { findJob } from "../../pages/snapshot.ts";
 import { createMask } from "../../secrets/mask.ts";
-import { createIntake } from "../http/intake.ts";
+import { acceptStart, createIntake } from "../http/intake.ts";
 import { openHome, takeSnapshot, withCore } from "./open.ts";
 
 /** Records a report in a home on this machine. A mistake in `jobs.yaml` must not lose it. */
@@ -27,6 +28,11 @@ export async function reportHere(home: string, id: string, reported: Reported): 
   }
   const opened = config;
   await withCore(opened, (core) => createIntake(core)(findJob(takeSnapshot(opened, core.ledger.sql), id), reported));
+}
+
+export async function startHere(home: string, id: string, started: () => Started): Promise<void> {
+  const config = openHome(home, { withProgram: true });
+  await withCore(config, (core) => acceptStart(core, findJob(takeSnapshot(config, core.ledger.sql), id), started()));
 }
 
 /** Opens the home with this one job, if it can be read on its own. */

@@ -4,11 +4,14 @@ import { homePaths } from "../../config/home.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import { type Execution, maskExecution } from "../../core/execution.ts";
 import { parseUrl } from "../../core/settings.ts";
-import type { Reported } from "../../engine/report.ts";
+import type { Started } from "../../engine/started-runs.ts";
 import type { Exit } from "../../kinds/command/child.ts";
 import { readExit } from "../../kinds/command/exit.ts";
 import { createMask, isSecretName } from "../../secrets/mask.ts";
 import { passThrough } from "./pass-through.ts";
+
+/** A command that ends sooner needs no word of its start. */
+const TELL_START_AFTER_MS = 500;
 
 interface ReportRequest {
   home: string;
@@ -23,25 +26,40 @@ interface Ending {
   execution: Execution;
 }
 
-/** Returns the command's exit code. We open none of our files before it has run, so no fault of ours can stop it. */
-export async function report({ home, id, command, url, output = "text" }: ReportRequest): Promise<number> {
+/** Returns the command's exit code. We open none of our files before it has started, so no fault of ours can stop it. */
+export async function report(request: ReportRequest): Promise<number> {
+  const { home, id, command, url, output = "text" } = request;
   const startedAt = performance.now();
+  const elapsedMs = () => Math.round(performance.now() - startedAt);
+  const rid = crypto.randomUUID();
+  let told: Promise<void> | undefined;
+  const timer = setTimeout(() => {
+    // Whatever keeps the start from being told will be met again with the result, and is printed then.
+    told = tellStart(request, () => ({ rid, runningForMs: elapsedMs() })).catch(() => {});
+  }, TELL_START_AFTER_MS);
   const ending = await passThrough(command).then(
     (exit) => ended(exit, output),
     (error) => notStarted(command, error),
   );
-  const durationMs = Math.round(performance.now() - startedAt);
+  const durationMs = elapsedMs();
+  clearTimeout(timer);
+  await told;
   const secrets = Object.entries(process.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
   const mask = createMask(secrets);
   try {
     // The bot does not know the secrets of the environment that the command ran in.
-    const reported = { execution: await maskExecution(ending.execution, mask), format: output, durationMs };
+    const reported = { execution: await maskExecution(ending.execution, mask), format: output, durationMs, rid };
     if (url === undefined) await (await import("./report-here.ts")).reportHere(home, id, reported);
-    else await reportTo(url, home, id, reported);
+    else await (await import("../http/client.ts")).sendReport(await destinationOf(url, home, id), reported);
   } catch (error) {
     console.error(mask(`whileaway: Could not report to ${id}. ${errorMessage(error)}`));
   }
   return ending.code;
+}
+
+async function tellStart({ home, id, url }: ReportRequest, started: () => Started): Promise<void> {
+  if (url === undefined) await (await import("./report-here.ts")).startHere(home, id, started);
+  else await (await import("../http/client.ts")).sendStart(await destinationOf(url, home, id), started());
 }
 
 function ended(exit: Exit, output: "text" | "json"): Ending {
@@ -62,14 +80,13 @@ function notStarted([program]: string[], error: NodeJS.ErrnoException): Ending {
   };
 }
 
-async function reportTo(url: string, home: string, id: string, reported: Reported) {
+async function destinationOf(url: string, home: string, id: string) {
   const name = "WHILEAWAY_HTTP_TOKEN";
   const values = Object.fromEntries(
     [...readEnvFile(homePaths(home).env).entries].map(([key, { value }]) => [key, value]),
   );
   const token = (process.env[name] || values[name])?.trim();
   if (!token) throw new UserError(`--url needs the bot's ${name} in the environment.`);
-  const { sendReport } = await import("../http/client.ts");
   const { networkOf } = await import("../../net/settings.ts");
-  await sendReport({ url: parseUrl(url), token, id, network: networkOf({ ...values, ...process.env }) }, reported);
+  return { url: parseUrl(url), token, id, network: networkOf({ ...values, ...process.env }) };
 }

@@ -4,7 +4,6 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
 import { UserError } from "../../core/errors.ts";
-import { LedgerError } from "../../ledger/sql.ts";
 import {
   type Answer,
   type Context as Caller,
@@ -16,15 +15,14 @@ import { maskPage } from "../../pages/frame.ts";
 import { findJob } from "../../pages/snapshot.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
-import { oneLine } from "../../text/text.ts";
-import { createIntake } from "./intake.ts";
-import { Refusal } from "./refusal.ts";
-import { readInputs, readReport } from "./requests.ts";
+import { createInbox } from "./inbox/routes.ts";
+import { acceptStart, createGroupCommit, createIntake } from "./intake.ts";
+import { describeFailure, Refusal } from "./refusal.ts";
+import { readInputs, readReport, readStart } from "./requests.ts";
 import { ENDPOINTS, type Endpoint, openApi } from "./routes.ts";
 
 const JSON_TYPE = "application/json";
 const MARKDOWN_TYPE = "text/markdown";
-const STATUSES = { invalid: 400, unauthorized: 401, forbidden: 403, "not-found": 404, conflict: 409 } as const;
 /** A long list is sent in pieces of about this many characters, and other work goes on between them. */
 const PIECE_LENGTH = 64 * 1024;
 
@@ -41,7 +39,10 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
   const { core } = caller();
   const [isSender, isAdmin] = [tokenCheck(token), tokenCheck(adminToken)];
   const hasToken = (c: Context) => isSender(c) || isAdmin(c);
-  const accept = createIntake(core);
+  const commit = createGroupCommit(core);
+  const accept = createIntake(core, commit);
+
+  api.route("/", createInbox(core, commit, accept));
 
   api.get("/healthz", (c) => {
     const problem = caller().bot?.problem;
@@ -60,6 +61,11 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
   api.post("/jobs/:job/results", async (c) => {
     const job = findJob(snapshotFor(caller()), c.req.param("job"));
     return c.json(await accept(job, await readReport(c.env.incoming)), 202);
+  });
+
+  api.post("/jobs/:job/starts", async (c) => {
+    const job = findJob(snapshotFor(caller()), c.req.param("job"));
+    return c.json(await acceptStart(core, job, readStart(c.env.incoming), commit), 202);
   });
 
   function requireAdmin(c: Context): void {
@@ -91,7 +97,8 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
     const wanted = accepts(c, { header: "Accept", supports: [usual, JSON_TYPE, MARKDOWN_TYPE], default: usual });
     if (page && wanted === MARKDOWN_TYPE) {
       c.header("Content-Type", `${MARKDOWN_TYPE}; charset=utf-8`);
-      return c.body(`${pageToMarkdown(maskPage(page(), core.mask)).trimEnd()}\n`);
+      const shown = endpoint.operation.revealsSecret ? page() : maskPage(page(), core.mask);
+      return c.body(`${pageToMarkdown(shown).trimEnd()}\n`);
     }
     c.header("Content-Type", JSON_TYPE);
     return items ? c.body(ReadableStream.from(jsonArray(items()))) : c.body(JSON.stringify(data?.() ?? {}));
@@ -110,13 +117,8 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
     throw new UserError("There is no such route.", { code: "not-found", fix });
   });
   api.onError((error, c) => {
-    const { status, code } = classify(error);
-    if (status === 500 && !c.env.incoming.errored && !c.req.raw.signal.aborted) {
-      core.log("error", error.stack ?? error.message);
-    }
-    if (status === 503) c.header("Retry-After", "1");
-    const shown = (text?: string) => text && oneLine(core.mask(text), 1000);
-    return c.json({ error: shown(error.message), code, fix: shown((error as UserError).fix) }, status);
+    const { status, message, code, fix } = describeFailure(core, c, error);
+    return c.json({ error: message, code, fix }, status);
   });
   return api;
 }
@@ -128,14 +130,6 @@ function tokenCheck(token: string | undefined): (c: Context) => boolean {
   const expected = digest(token);
   return (c) =>
     timingSafeEqual(expected, digest(/^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? ""));
-}
-
-function classify(error: Error) {
-  if (error instanceof Refusal) return { status: error.status, code: error.status === 409 ? "conflict" : "invalid" };
-  if (error instanceof UserError) return { status: STATUSES[error.code], code: error.code };
-  return error instanceof LedgerError
-    ? ({ status: 503, code: "unavailable" } as const)
-    : ({ status: 500, code: "internal" } as const);
 }
 
 async function* jsonArray(items: Iterable<unknown>): AsyncGenerator<Uint8Array> {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
 import type { Reported } from "../../engine/report.ts";
+import type { Started } from "../../engine/started-runs.ts";
 import { request } from "../../net/agent.ts";
 import { networkFailure } from "../../net/network.ts";
 import type { Network } from "../../net/settings.ts";
@@ -20,6 +21,7 @@ import {
 /** Together long enough for a bot to restart. */
 const RETRY_WAITS_MS = [500, 1500, 4000];
 const TIMEOUT_MS = 15 * SECOND_MS;
+const START_TIMEOUT_MS = 3 * SECOND_MS;
 
 interface Destination {
   /** Where the bot listens, with any path that a proxy puts before its routes. */
@@ -32,15 +34,10 @@ interface Destination {
 /** Every try carries the same idempotency key, so together they make one run at most. Throws a UserError that says why none worked. */
 export async function sendReport(
   to: Destination,
-  { execution, format = "text", durationMs = 0 }: Reported,
+  { execution, format = "text", durationMs = 0, rid = randomUUID() }: Reported,
 ): Promise<void> {
   const { evidence } = execution;
-  const route = `/jobs/${encodeURIComponent(to.id)}/results`;
-  const url = new URL(to.url);
-  if (!url.pathname.endsWith(route)) url.pathname = url.pathname.replace(/\/$/, "") + route;
-  const headers = new Headers({ Authorization: `Bearer ${to.token}`, "Content-Type": "application/json" });
-  headers.set(KEY_HEADER, randomUUID());
-  headers.set(DURATION_HEADER, `${durationMs}`);
+  const { url, headers } = requestTo(to, "results", rid, durationMs);
   headers.set(OUTPUT_HEADER, format);
   if (evidence?.exitCode !== undefined) headers.set(EXIT_CODE_HEADER, `${evidence.exitCode}`);
   if (evidence?.signal) headers.set(SIGNAL_HEADER, evidence.signal);
@@ -56,13 +53,35 @@ export async function sendReport(
   if (failure) throw new UserError(failure.cause);
 }
 
+/** It is tried once and briefly, because the result waits for it and is complete without it. */
+export async function sendStart(to: Destination, { rid, runningForMs = 0 }: Started): Promise<void> {
+  const { url, headers } = requestTo(to, "starts", rid, runningForMs);
+  await post(to.network ?? {}, url, {
+    method: "POST",
+    headers: Object.fromEntries(headers),
+    timeoutMs: START_TIMEOUT_MS,
+  });
+}
+
+function requestTo(to: Destination, route: "results" | "starts", rid: string, durationMs: number) {
+  const job = `/jobs/${encodeURIComponent(to.id)}`;
+  const url = new URL(to.url);
+  // The URL may be the bot's root, or the whole route for results.
+  const end = url.pathname.endsWith(`${job}/results`) ? -`${job}/results`.length : undefined;
+  url.pathname = `${url.pathname.slice(0, end).replace(/\/$/, "")}${job}/${route}`;
+  const headers = new Headers({ Authorization: `Bearer ${to.token}`, "Content-Type": "application/json" });
+  headers.set(KEY_HEADER, rid);
+  headers.set(DURATION_HEADER, `${durationMs}`);
+  return { url, headers };
+}
+
 async function post(
   network: Network,
   url: URL,
   report: object,
 ): Promise<{ cause: string; passing: boolean } | undefined> {
   try {
-    const { status, json } = await request(network, url, { ...report, timeoutMs: TIMEOUT_MS });
+    const { status, json } = await request(network, url, { timeoutMs: TIMEOUT_MS, ...report });
     if (status === 202) return undefined;
     const said = typeof json.error === "string" ? oneLine(json.error, 500) : "Check that --url leads to the bot.";
     return { cause: `${url.host} answered ${status}. ${said}`, passing: status >= 500 || status === 429 };

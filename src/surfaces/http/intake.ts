@@ -1,7 +1,9 @@
+import { UserError } from "../../core/errors.ts";
 import type { Job } from "../../core/job.ts";
 import type { Result } from "../../core/result.ts";
 import type { Core } from "../../engine/core.ts";
 import { type Reported, recordReport, resultOfReport } from "../../engine/report.ts";
+import { recordStart, type Started } from "../../engine/started-runs.ts";
 import { runsElsewhere } from "../../kinds/kinds.ts";
 import { DAY_MS } from "../../time/units.ts";
 import { Refusal } from "./refusal.ts";
@@ -20,8 +22,7 @@ interface Accepted {
 }
 
 /** Makes the function that takes in a reported result. It resolves once that is on disk. */
-export function createIntake(core: Core): (job: Job, report: Report) => Promise<Accepted> {
-  const commit = createGroupCommit(core);
+export function createIntake(core: Core, commit = createGroupCommit(core)) {
   const latest = new Map<string, Promise<unknown>>();
 
   async function accept(job: Job, report: Report): Promise<Accepted> {
@@ -31,9 +32,8 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
     throw new Refusal(409, "This Idempotency-Key came with another result before. Give each result its own key.");
   }
 
-  return async (job, report) => {
-    if (!runsElsewhere(job))
-      throw new Refusal(409, `${job.id} is a ${job.task.kind} job. Only a job with "expect" takes results.`);
+  return async (job: Job, report: Report): Promise<Accepted> => {
+    checkTakesReports(job);
     if (job.notify !== "change") return accept(job, report);
     // Each is compared with the one before it, which has to be recorded first.
     const accepted = Promise.allSettled([latest.get(job.id)]).then(() => accept(job, report));
@@ -42,20 +42,38 @@ export function createIntake(core: Core): (job: Job, report: Report) => Promise<
   };
 }
 
+function checkTakesReports(job: Job): void {
+  if (runsElsewhere(job)) return;
+  throw new Refusal(409, `${job.id} is a ${job.task.kind} job. Only a job with "expect" takes results.`);
+}
+
+const keyName = (job: Job, key?: string) => `report:${job.id}:${key}`;
+
+/** Records that a run has started, unless its result has overtaken this. It resolves once that is on disk. */
+export async function acceptStart(core: Core, job: Job, started: Started, commit = createGroupCommit(core)) {
+  checkTakesReports(job);
+  const hasEnded = () => core.ledger.keys.get(keyName(job, started.rid), core.clock.now()) !== undefined;
+  const runId = await commit(() => (hasEnded() ? undefined : recordStart(core, job, started)));
+  if (runId instanceof UserError) throw new Refusal(429, runId.message);
+  return { runId };
+}
+
 /** Returns undefined when the key belongs to another result. */
-function recordOnce(core: Core, job: Job, result: Result, { once, durationMs }: Report): Accepted | undefined {
+function recordOnce(core: Core, job: Job, result: Result, { once, ...about }: Report): Accepted | undefined {
   const { keys } = core.ledger;
   const now = core.clock.now();
-  const name = `report:${job.id}:${once?.key}`;
+  const name = keyName(job, once?.key);
   const [runId, digest] = (once && keys.get(name, now)?.split(" ")) ?? [];
   if (runId) return digest === once?.digest ? { runId: Number(runId), repeated: true } : undefined;
-  const receipt = { runId: recordReport(core, job, result, durationMs), repeated: false };
+  const receipt = { runId: recordReport(core, job, result, about), repeated: false };
   if (once) keys.set(name, `${receipt.runId} ${once.digest}`, now + KEY_LIFE_MS);
   return receipt;
 }
 
+export type Commit = ReturnType<typeof createGroupCommit>;
+
 /** Changes that come in one turn of the event loop share a transaction, and so one wait for the disk. */
-function createGroupCommit({ ledger }: Core) {
+export function createGroupCommit({ ledger }: Core) {
   let open: { changes: (() => void)[]; committed: Promise<void> } | undefined;
 
   async function commitSoon(changes: (() => void)[]): Promise<void> {

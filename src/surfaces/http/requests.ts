@@ -3,6 +3,7 @@ import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
 import { logsSchema } from "../../core/result.ts";
+import type { Started } from "../../engine/started-runs.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import type { Report } from "./intake.ts";
 import {
@@ -18,11 +19,23 @@ import { Refusal } from "./refusal.ts";
 /** The form type is what curl and wget claim when they are told none. */
 const PLAIN_TYPES = ["", "text/plain", "application/x-www-form-urlencoded"];
 
-export async function readReport(request: IncomingMessage): Promise<Report> {
+/** A start and its result carry the same idempotency key, which pairs them. */
+function readKeyAndDuration(request: IncomingMessage) {
   const key = header(request, KEY_HEADER, /^.{1,255}$/, "1 to 255 characters long");
+  const duration = header(request, DURATION_HEADER, /^\d{1,11}$/, "a whole number of milliseconds");
+  return { rid: key && digestOf(key), durationMs: Number(duration ?? 0) };
+}
+
+export function readStart(request: IncomingMessage): Started {
+  const { rid, durationMs } = readKeyAndDuration(request);
+  if (!rid) throw new UserError(`A start needs the header ${KEY_HEADER}, with the value that its result will have.`);
+  return { rid, runningForMs: durationMs };
+}
+
+export async function readReport(request: IncomingMessage): Promise<Report> {
+  const { rid, durationMs } = readKeyAndDuration(request);
   const code = header(request, EXIT_CODE_HEADER, /^-?\d{1,10}$/, "a whole number");
   const signal = header(request, SIGNAL_HEADER, /^SIG[A-Z\d]{1,12}$/, "the name of a signal, such as SIGTERM");
-  const duration = header(request, DURATION_HEADER, /^\d{1,11}$/, "a whole number of milliseconds");
   const format = header(request, OUTPUT_HEADER, /^(text|json)$/, "text or json") as Report["format"];
   const type = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
   const body = await readBody(request);
@@ -32,8 +45,9 @@ export async function readReport(request: IncomingMessage): Promise<Report> {
   return {
     execution: { ...printed, evidence: { exitCode, signal } },
     format,
-    durationMs: Number(duration ?? 0),
-    once: key === undefined ? undefined : { key: digestOf(key), digest: digestOf(`${type} ${code} ${signal} ${body}`) },
+    durationMs,
+    rid,
+    once: rid === undefined ? undefined : { key: rid, digest: digestOf(`${type} ${code} ${signal} ${body}`) },
   };
 }
 
@@ -52,6 +66,10 @@ function header({ headers }: IncomingMessage, name: string, form: RegExp, expect
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {
+  return new TextDecoder().decode(await readBytes(request, MAX_BODY_BYTES));
+}
+
+export async function readBytes(request: IncomingMessage, mostBytes: number): Promise<Buffer> {
   if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
     throw new Refusal(415, "The body is compressed. Send it without Content-Encoding.");
   }
@@ -61,9 +79,10 @@ async function readBody(request: IncomingMessage): Promise<string> {
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     chunks.push(chunk);
     bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) throw new Refusal(413, "The body is larger than 1 MiB. Send less, such as its tail.");
+    if (bytes > mostBytes)
+      throw new Refusal(413, `The body is larger than ${mostBytes / 2 ** 20} MiB. Send less, such as its tail.`);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }
 
 function outputOf(type: string, body: string): Output {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { outputSchema } from "../../core/output.ts";
 import type { Named, Route } from "../../operations/operation.ts";
 import { TABLE } from "../../operations/table.ts";
+import { inboxPaths } from "./inbox/openapi.ts";
 import { DURATION_HEADER, EXIT_CODE_HEADER, KEY_HEADER, SIGNAL_HEADER } from "./protocol.ts";
 
 export interface Endpoint extends Route {
@@ -61,6 +62,20 @@ export function openApi() {
   const paths: Record<string, Record<string, object>> = {
     "/healthz": {
       get: { operationId: "health", responses: { 200: { description: "Healthy" }, 503: { description: "Unhealthy" } } },
+    },
+    ...inboxPaths(),
+    "/jobs/{job}/starts": {
+      post: {
+        operationId: "start",
+        summary: "Record that a run of an expect job has started. Its result has the same Idempotency-Key",
+        security: EITHER,
+        parameters: [
+          { name: "job", in: "path", required: true, ...TEXT },
+          { name: KEY_HEADER, in: "header", required: true, ...TEXT },
+          { name: DURATION_HEADER, in: "header", ...TEXT },
+        ],
+        responses: { 202: { description: "It is on disk" }, default: FAILURE },
+      },
     },
     "/jobs/{job}/results": {
       post: {

@@ -1,0 +1,79 @@
+// Runs that go on elsewhere and have told us of their start. Their ends are recorded in report.ts.
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import { failure } from "../core/result.ts";
+import { graceOf, kindOf } from "../kinds/kinds.ts";
+import type { Start } from "../ledger/reports.ts";
+import { formatDuration } from "../time/duration.ts";
+import type { Core, Stage } from "./core.ts";
+import { finishRun } from "./finish-run.ts";
+import { planOf } from "./planner.ts";
+import { createRun, oneSlot, storedJobOf } from "./records.ts";
+import { claimReportedSlots, takeLog } from "./report.ts";
+
+const MAX_STARTED_RUNS = 1000;
+
+export interface Started {
+  /** Pairs the start with its end. It is empty when the sender gave no id. */
+  rid: string;
+  /** Set by `whileaway report`, which tells of a start only once its command has run for this long. */
+  runningForMs?: number;
+}
+
+/** Call it inside a transaction. Returns an error in place of the run's id when too many runs have no end yet. */
+export function recordStart(core: Core, job: Job, { rid, runningForMs }: Started): number | UserError {
+  const { runs, starts } = core.ledger;
+  const now = core.clock.now();
+  const startedAt = now - (runningForMs ?? 0);
+  const earlier = starts.of(job.id, rid);
+  if (earlier) {
+    // The first deadline stays, or a job that starts again and again and never ends would never fail.
+    runs.setStartedAt(earlier.runId, startedAt);
+    return earlier.runId;
+  }
+  if (starts.countOf(job.id) >= MAX_STARTED_RUNS) {
+    return new UserError(`${job.id} has ${MAX_STARTED_RUNS} started runs that have not ended.`, { code: "conflict" });
+  }
+  const endsBy = runningForMs === undefined ? now + graceOf(job) : deadlineOfCommand(core, job, now);
+  const slots = claimReportedSlots(core, job, now);
+  const runId = createRun(core, job, { status: "running", trigger: "report", slots: slots ?? oneSlot(now) });
+  runs.setStartedAt(runId, startedAt);
+  starts.add({ runId, jobId: job.id, rid, endsBy, hasSlot: Number(slots !== undefined) });
+  return runId;
+}
+
+/**
+ * The user of `whileaway report` did not choose to send a start, so a long command must not fail sooner because of it.
+ * It has until its result would be overdue anyway.
+ */
+function deadlineOfCommand(core: Core, job: Job, now: number): number {
+  const { nextSlot } = planOf(core, job.id, now);
+  if (nextSlot !== null) return Math.max(now, nextSlot) + graceOf(job);
+  return now + (kindOf(job).reports?.longestCommandMs(job.task) ?? 0);
+}
+
+/** Fails each started run whose end has not come in time. */
+export function createStartWatch(core: Core): Stage {
+  const { ledger } = core;
+  return (now) => {
+    const start = ledger.starts.soonest();
+    if (!start || start.endsBy > now) return start?.endsBy;
+    // The write causes another pass, which takes the next one.
+    ledger.write(() => giveUp(core, start, now));
+    return undefined;
+  };
+}
+
+function giveUp(core: Core, { runId, jobId, rid, endsBy }: Start, now: number): void {
+  const { runs, starts } = core.ledger;
+  starts.remove(runId);
+  const run = runs.get(runId);
+  if (!run || run.finishedAt !== null) return;
+  const waitedMs = Math.max(1000, endsBy - (run.startedAt ?? endsBy));
+  const reason = `It started, but reported no end within ${formatDuration(waitedMs)}.`;
+  const text = [reason, takeLog(core, jobId, rid)].filter(Boolean).join("\n");
+  const result = failure("error", text, { reason, overdue: true, endUnknown: true });
+  const isWatched = core.catalog().jobs.has(jobId) && planOf(core, jobId, now).pausedUntil <= now;
+  if (isWatched) finishRun(core, storedJobOf(core, run), run, result, now);
+  else runs.finish(runId, result, run.startedAt, now);
+}

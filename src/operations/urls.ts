@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { BotEnvironment } from "../config/environment.ts";
+import { UserError } from "../core/errors.ts";
+import { formsOf, gotifyTokenOf, URL_KEY } from "../kinds/expect/url-key.ts";
+import { kindOf } from "../kinds/kinds.ts";
+import { notes } from "../pages/messages/result.ts";
+import { findJob } from "../pages/snapshot.ts";
+import type { Request } from "./request.ts";
+
+const SENDERS = {
+  ping: "Healthchecks clients and curl",
+  push: "Uptime Kuma push",
+  gotify: "Gotify",
+  alerts: "Alertmanager and Grafana",
+  webhook: "Slack, Discord and other webhooks",
+};
+
+export function url({ core, config, snapshot }: Request, input: { job: string; new?: boolean }) {
+  const job = findJob(snapshot, input.job);
+  const { reports } = kindOf(job);
+  const refuse = (problem: string, fix: string) => new UserError(problem, { code: "conflict", fix });
+  if (!reports) throw refuse(`${job.id} is a ${job.task.kind} job.`, 'Only a job with "expect" has URLs.');
+  const given = reports.urlKey(job.task);
+  if (given && input.new) throw refuse(`${job.id} has its key under "expect".`, "Change or remove it there.");
+  // The command line sees an embedding program's jobs only with their secrets masked.
+  if (given && !URL_KEY.test(given)) throw refuse(`The program gives ${job.id} its key.`, "Call bot.url there.");
+
+  const { urlKeys } = core.ledger;
+  const kept = input.new ? undefined : (given ?? urlKeys.of(job.id));
+  const key = kept ?? randomUUID();
+  if (!kept) urlKeys.save(job.id, key);
+  config.addSecrets(formsOf(key));
+
+  const root = rootOf(config.environment);
+  const gotifyToken = gotifyTokenOf(key);
+  // A key that the owner brought may be a Healthchecks ping key, which several jobs share.
+  const isShared = (other: typeof job) => other !== job && kindOf(other).reports?.urlKey(other.task) === key;
+  const needsSlug = [...snapshot.catalog.jobs.values()].some(isShared);
+  const urls: Partial<typeof SENDERS> = needsSlug
+    ? { ping: `${root}/ping/${key}/${job.id.toLowerCase()}` }
+    : {
+        ping: `${root}/ping/${key}`,
+        push: `${root}/api/push/${key}`,
+        gotify: `${root}/message?token=${gotifyToken}`,
+        alerts: `${root}/alerts/${key}`,
+        webhook: `${root}/webhook/${key}`,
+      };
+  return {
+    data: () => ({ job: job.id, key, gotifyToken, ...urls }),
+    page: () => ({
+      title: `🔑 URLs of ${job.id}`,
+      blocks: [
+        ...Object.entries(urls).flatMap(([name, line]) => [
+          { line: `${SENDERS[name as "ping"]}:` },
+          { line: `  ${line}` },
+        ]),
+        { gap: true as const },
+        ...notes(
+          input.new && "The old URLs no longer work.",
+          !given && `Anyone who has one can report to this job. "whileaway url ${job.id} --new" replaces them.`,
+          !config.environment.http && "The bot does not listen yet. Set WHILEAWAY_HTTP=8080 in .env, and restart it.",
+        ),
+      ],
+    }),
+  };
+}
+
+function rootOf({ settings, http }: BotEnvironment): string {
+  const { host = "127.0.0.1", port = 8080 } = http ?? {};
+  const name = host === "0.0.0.0" || host === "::" ? hostname() : host;
+  return settings.WHILEAWAY_PUBLIC_URL ?? `http://${name.includes(":") ? `[${name}]` : name}:${port}`;
+}

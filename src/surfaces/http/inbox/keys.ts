@@ -1,0 +1,58 @@
+import type { Catalog } from "../../../core/catalog.ts";
+import type { Job } from "../../../core/job.ts";
+import type { Core } from "../../../engine/core.ts";
+import { formsOf } from "../../../kinds/expect/url-key.ts";
+import { kindOf } from "../../../kinds/kinds.ts";
+import { sha256 } from "../../../secrets/sha256.ts";
+import { SECOND_MS } from "../../../time/units.ts";
+
+export const BURST = 2000;
+export const PER_SECOND = 50;
+
+/** Keys are looked up by their digests, so the time that a look-up takes says nothing about a real key. */
+const digestOf = (key: string) => sha256(key, "base64url");
+
+/**
+ * Makes the function that finds the jobs of a key. There are several only where they share a Healthchecks ping key.
+ * It works from memory, and reads the keys again when a job or a key may have changed.
+ */
+export function createKeyLookup({ ledger, catalog }: Core): (key: string) => Job[] {
+  let jobsByKey = new Map<string, Job[]>();
+  let seen: { catalog?: Catalog; version?: string; stored?: string } = {};
+
+  function refresh(): void {
+    const version = `${ledger.foreignVersion()} ${ledger.urlKeys.changes()}`;
+    if (seen.catalog === catalog() && seen.version === version) return;
+    const rows = ledger.urlKeys.all();
+    const stored = JSON.stringify(rows);
+    if (seen.catalog !== catalog() || seen.stored !== stored) {
+      const made = new Map(rows.map(({ jobId, key }) => [jobId, key]));
+      jobsByKey = new Map();
+      for (const job of catalog().jobs.values()) {
+        const { reports } = kindOf(job);
+        const key = reports && (reports.urlKey(job.task) ?? made.get(job.id));
+        for (const digest of key ? formsOf(key).map(digestOf) : []) {
+          if (!jobsByKey.get(digest)?.push(job)) jobsByKey.set(digest, [job]);
+        }
+      }
+    }
+    seen = { catalog: catalog(), version, stored };
+  }
+
+  return (key) => {
+    refresh();
+    return jobsByKey.get(digestOf(key)) ?? [];
+  };
+}
+
+/** Makes the function that says whether a job may take one more request. Each job has a token bucket. */
+export function createRateLimit({ clock }: Core): (job: Job) => boolean {
+  const buckets = new Map<string, { left: number; at: number }>();
+  return ({ id }) => {
+    const now = clock.now();
+    const { left = BURST, at = now } = buckets.get(id) ?? {};
+    const available = Math.min(BURST, left + (Math.max(0, now - at) * PER_SECOND) / SECOND_MS);
+    buckets.set(id, { left: available >= 1 ? available - 1 : available, at: now });
+    return available >= 1;
+  };
+}

@@ -1,0 +1,134 @@
+// The routes that speak other services' protocols. The key in the URL is their only credential.
+import { type IncomingMessage, STATUS_CODES } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { UserError } from "../../../core/errors.ts";
+import type { Job } from "../../../core/job.ts";
+import type { Core } from "../../../engine/core.ts";
+import { recordLog } from "../../../engine/report.ts";
+import { createCapture } from "../../../text/capture.ts";
+import { acceptStart, type Commit, type createIntake } from "../intake.ts";
+import { MAX_BODY_BYTES } from "../protocol.ts";
+import { describeFailure, Refusal } from "../refusal.ts";
+import { readBytes } from "../requests.ts";
+import { alertGroupSchema, recordAlerts } from "./alerts.ts";
+import { BURST, createKeyLookup, createRateLimit, PER_SECOND } from "./keys.ts";
+import { parseBody, readGotify, readWebhook } from "./messages.ts";
+
+/** What Healthchecks keeps of a body, and announces to its clients. */
+const PING_BODY_BYTES = 10_000;
+const PING_HEAD_BYTES = 2000;
+/** Room for a group of several thousand alerts. */
+const MAX_MESSAGE_BYTES = 8 * MAX_BODY_BYTES;
+const SIGNAL = /^(start|fail|log|\d+)$/;
+const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
+
+type Env = { Bindings: HttpBindings };
+
+export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeof createIntake>) {
+  const inbox = new Hono<Env>({ strict: false });
+  const jobsOf = createKeyLookup(core);
+  const isWithinRate = createRateLimit(core);
+
+  /** `busy` is the status after which the route's clients try again. */
+  function admit([job, second]: Job[], { unknown = 404, busy = 429 }: { unknown?: 401 | 404; busy?: 429 | 503 } = {}) {
+    if (!job) throw new Refusal(unknown, "not found");
+    if (second) throw new Refusal(409, "ambiguous slug");
+    if (isWithinRate(job)) return job;
+    throw new Refusal(busy, `A key takes ${BURST} requests at once, and then ${PER_SECOND} a second.`);
+  }
+
+  /** A success is quiet, unless the job asks to hear of changes in its text. */
+  const outputOf = (job: Job, text: string, failed: boolean) =>
+    failed ? ({ text, status: "error" } as const) : { text, silent: job.notify !== "change" };
+
+  inbox.on(["GET", "POST", "PUT"], ["/ping/:key", "/ping/:key/:first", "/ping/:key/:first/:second"], async (c) => {
+    c.header("Ping-Body-Limit", `${PING_BODY_BYTES}`);
+    const { key = "", first, second } = c.req.param() as Record<string, string | undefined>;
+    const [slug, signal = ""] = second === undefined && SIGNAL.test(first ?? "") ? [undefined, first] : [first, second];
+    const rid = c.req.query("rid")?.toLowerCase() ?? "";
+    if (signal && !SIGNAL.test(signal)) throw new Refusal(404, "not found");
+    if (slug !== slug?.toLowerCase() || Number(signal) > 255) throw new UserError("invalid url format");
+    if (rid && !UUID.test(rid)) throw new UserError("invalid uuid format");
+    const job = admit(slug === undefined ? jobsOf(key) : withSlug(jobsOf(key), slug));
+    const text = await readPingBody(c.env.incoming, core.mask);
+
+    if (signal === "start" || signal === "log") {
+      if (text) await commit(() => recordLog(core, job.id, rid, text));
+      if (signal === "start") await acceptStart(core, job, { rid }, commit);
+    } else {
+      const evidence = /^\d/.test(signal) ? { exitCode: Number(signal) } : {};
+      await accept(job, { execution: { output: outputOf(job, text, signal === "fail"), evidence }, rid });
+    }
+    return c.text("OK");
+  });
+
+  inbox.all("/api/push/:key", async (c) => {
+    const job = admit(jobsOf(c.req.param("key")));
+    const { status, msg, ping } = c.req.query();
+    const failed = (status || "up") !== "up";
+    const text = `${msg || (failed ? status : "OK")}${Number(ping) ? ` (${Number(ping)} ms)` : ""}`;
+    await accept(job, { execution: { output: outputOf(job, text, failed) } });
+    return c.json({ ok: true });
+  });
+
+  inbox.post("/message", async (c) => {
+    const bearer = /^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+    const job = admit(jobsOf(c.req.query("token") || c.req.header("X-Gotify-Key") || bearer || ""), { unknown: 401 });
+    const { execution, ...message } = readGotify((await bodyOf(c)).value ?? c.req.query()) ?? {};
+    if (!execution) throw new UserError('The field "message" is required.');
+    const { runId } = await accept(job, { execution });
+    return c.json({ id: runId, appid: 1, ...message, date: new Date(core.clock.now()).toISOString() });
+  });
+
+  inbox.on(["POST", "PUT"], ["/alerts/:key", "/webhook/:key"], async (c) => {
+    // Alertmanager tries again only after a status of 500 or above.
+    const isForAlerts = c.req.path.startsWith("/alerts/");
+    const job = admit(jobsOf(c.req.param("key")), { busy: isForAlerts ? 503 : 429 });
+    const body = await bodyOf(c, isForAlerts ? MAX_MESSAGE_BYTES : MAX_BODY_BYTES);
+    const group = alertGroupSchema.safeParse(body.value).data;
+    if (group) {
+      await recordAlerts(core, commit, job, group);
+      return c.text("ok");
+    }
+    const { style, execution } = readWebhook(body);
+    const { runId } = await accept(job, { execution });
+    if (style === "discord") return c.req.query("wait") === "true" ? c.json({ id: `${runId}` }) : c.body(null, 204);
+    // A coding agent reads the answer to its hook as instructions, and an empty object gives none.
+    return style === "hook" ? c.json({}) : c.text("ok");
+  });
+
+  inbox.onError((error, c) => {
+    const { status, message } = describeFailure(core, c, error);
+    if (c.req.path.startsWith("/api/push/")) return c.json({ ok: false, msg: message }, status);
+    if (!c.req.path.startsWith("/message")) return c.text(message, status);
+    const errorDescription = status === 401 ? 'The token is missing or wrong. "whileaway url ID" prints it.' : message;
+    return c.json({ error: STATUS_CODES[status], errorCode: status, errorDescription }, status);
+  });
+  return inbox;
+}
+
+async function bodyOf(c: Context<Env>, mostJsonBytes = MAX_BODY_BYTES) {
+  const bytes = await readBytes(c.env.incoming, MAX_MESSAGE_BYTES);
+  return parseBody(bytes, c.req.header("Content-Type") ?? "", mostJsonBytes);
+}
+
+/** A slug is a job's id. Healthchecks makes slugs from names, so a name in that form also counts. */
+function withSlug(jobs: Job[], slug: string): Job[] {
+  const byId = jobs.filter(({ id }) => id.toLowerCase() === slug);
+  return byId.length > 0 ? byId : jobs.filter(({ name }) => name.toLowerCase().match(/\w+/g)?.join("-") === slug);
+}
+
+/** A long body is cut and never refused. It keeps its end as well as its start, since a log ends with the error. */
+async function readPingBody(request: IncomingMessage, mask: Core["mask"]): Promise<string> {
+  if (!request.headers["transfer-encoding"] && !Number(request.headers["content-length"])) return "";
+  const capture = createCapture();
+  for await (const chunk of request) capture.add(chunk);
+  // Masking comes before the cut, since half a secret would not be recognised.
+  const text = mask(capture.text());
+  const bytes = Buffer.from(text);
+  if (bytes.length <= PING_BODY_BYTES) return text;
+  const mark = "\n[… cut …]\n";
+  const end = bytes.subarray(PING_HEAD_BYTES + Buffer.byteLength(mark) - PING_BODY_BYTES);
+  return `${bytes.subarray(0, PING_HEAD_BYTES)}`.replace(/\uFFFD$/, "") + mark + `${end}`.replace(/^\uFFFD+/, "");
+}
