@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createHome } from "../test/support/bot-process.ts";
+import { until } from "../test/support/fake-server.ts";
 import { startFakeTelegram, TELEGRAM_USER } from "../test/support/fake-telegram.ts";
 
 export function median(values: number[]): number {
@@ -16,6 +17,13 @@ export async function elapsedMs(work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+/** From the command's arrival at the platform to the answer's. */
+export async function answerMs(messages: { at: number }[], say: () => unknown): Promise<number> {
+  const [before, saidAt] = [messages.length, Date.now()];
+  await say();
+  return (await until(() => messages[before])).at - saidAt;
 }
 
 export function residentMb(pid: number | undefined): number {

@@ -1,7 +1,6 @@
 import { PROGRAM } from "../test/support/bot-process.ts";
 import { DISCORD_USER, startFakeDiscord } from "../test/support/fake-discord.ts";
-import { until } from "../test/support/fake-server.ts";
-import { elapsedMs, jobsYaml, medianOf, print, withRig } from "./measure.ts";
+import { answerMs, elapsedMs, jobsYaml, medianOf, print, withRig } from "./measure.ts";
 import { seedLedger } from "./seed.ts";
 
 const RUNS_EACH = 200;
@@ -31,13 +30,6 @@ const CLI = [
   "run job7",
   "next hourly",
 ];
-
-/** From the command's arrival at the platform to the answer's. */
-async function answerMs(messages: { at: number }[], say: () => unknown): Promise<number> {
-  const [before, saidAt] = [messages.length, Date.now()];
-  await say();
-  return (await until(() => messages[before])).at - saidAt;
-}
 
 export async function chat(): Promise<void> {
   for (const count of [50, 500]) {

@@ -15,6 +15,7 @@ import {
 import type { StoredJob } from "../core/job.ts";
 import { FAILURES, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { alertExcerpts } from "../pages/messages/excerpts.ts";
 import { oneLine, plural } from "../text/text.ts";
 import { MINUTE_MS } from "../time/units.ts";
@@ -33,6 +34,7 @@ export function trackIncident(core: Core, job: StoredJob, run: Run, now: number)
     return open && saveStep(core, afterSuccess(open, now));
   }
   if (!FAILURES.some((status) => status === run.status)) return undefined;
+  if (run.status === "interrupted" && kindOf(job).onlyObserves) return undefined;
   const hasRoom =
     !subject || incidents.openOf(job.id, subject) || incidents.countOpenNamed(job.id) < MAX_OPEN_INCIDENTS;
   if (hasRoom) return trackFailure(core, job, subject, run, now);

@@ -1,10 +1,12 @@
 import { errorMessage } from "../core/errors.ts";
 import type { StopReason } from "../core/execution.ts";
+import { fingerprintOf } from "../core/fingerprint.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { endProcesses, killProcesses } from "../host/end-processes.ts";
 import { isAlive, thisProcess } from "../host/processes.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, type Workers } from "./execute-run.ts";
@@ -13,9 +15,10 @@ import { missQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
 import { recordLateResult } from "./report.ts";
+import { createSharedWrite } from "./shared-write.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
-const BATCH = 100;
+const BATCH = 20;
 const CHECK_OTHER_PROCESSES_MS = 2000;
 
 interface Active {
@@ -29,6 +32,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   const { ledger, clock } = core;
   const active = new Map<number, Active>();
   const checkStuck = createStuckRunCheck();
+  const writeShared = createSharedWrite(core, closed);
   let placesTaken = 0;
 
   function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
@@ -38,7 +42,10 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     const finish = async (result: Result) => {
       const finishedAt = clock.now();
       const leftRunning = job.worker && controller.signal.reason === ("shutdown" satisfies StopReason);
-      if (!leftRunning) await persist(core, () => finishRun(core, job, run, result, finishedAt), closed);
+      const record = () => finishRun(core, job, run, result, finishedAt);
+      // A result that waits a moment could be lost in a crash, which does no harm if the next run finds the same.
+      const mayWait = active.size > 1 && kindOf(job).onlyObserves;
+      if (!leftRunning) await (mayWait ? writeShared(record) : persist(core, record, closed));
       active.delete(run.id);
       placesTaken -= Number(takesPlace);
       if (job.worker && !leftRunning && !closed.aborted) await workers.forget(ticket, recordLate).catch(() => {});
@@ -51,7 +58,8 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
 
   /** Marks a queued run as running in this process. Call it inside a transaction. */
   function begin(job: Job, run: Run, now: number): Run | undefined {
-    const definition = ledger.runs.saveDefinition(job, core.mask);
+    const isUnchanged = run.definition === fingerprintOf(job);
+    const definition = isUnchanged ? run.definition : ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
     maskStoredAnswer(core, run);
     ledger.warnings.remove(job.id, "missed");

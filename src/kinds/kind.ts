@@ -3,6 +3,7 @@ import type { BotEnvironment } from "../config/environment.ts";
 import { refuse } from "../config/problems.ts";
 import type { Execution, RunContext } from "../core/execution.ts";
 import type { Job, StoredJob, Task, Written } from "../core/job.ts";
+import type { Outcome } from "../core/result.ts";
 
 export type KeysOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
@@ -40,6 +41,11 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   defaults?: Partial<Pick<StoredJob, "schedule" | "timeoutMs" | "idempotent" | "retries" | "alertAfter" | "budget">>;
   /** It posts only changes already, so `notify: change` would lose a change that happens twice. */
   postsOnlyChanges?: boolean;
+
+  /** It only looks at something else. A run that was cut off says nothing about that, and so opens no incident. */
+  onlyObserves?: boolean;
+  /** The runbook's advice, where the general advice would not fit this kind. */
+  advice?: Partial<Record<Outcome | "warning", string>>;
 
   /** With "elsewhere", the job is not ours to start, and only reports its results to us. */
   runsOn: "bot" | "bot or worker" | "elsewhere";

@@ -32,7 +32,8 @@ export function incidentTable(sql: Sql) {
     openSubjectsOf: (jobId: string, limit: number) =>
       sql
         .all<{ subject: string }>(
-          "SELECT subject FROM incidents WHERE closedAt IS NULL AND jobId = ? ORDER BY subject LIMIT ?",
+          // Every good run asks this, and with a bare `LIMIT ?` SQLite would plan the query anew each time.
+          "SELECT subject FROM incidents WHERE closedAt IS NULL AND jobId = ? ORDER BY subject LIMIT ? + 0",
           jobId,
           limit,
         )

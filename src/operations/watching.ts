@@ -45,10 +45,13 @@ export async function watchFromWords(words: string): Promise<Input> {
   return { url, select: select || undefined, schedule: rest.slice(scheduleAt) || undefined, ...thresholds };
 }
 
+/** A bare length of time, such as "2h", means "every 2h". */
+export const scheduleOf = (words: string) => (/^\d+ ?[a-z]+$/i.test(words) ? `every ${words}` : words);
+
 export function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined && value !== ""));
   return {
-    schedule: /^\d+ ?[a-z]+$/i.test(schedule) ? `every ${schedule}` : schedule,
+    schedule: scheduleOf(schedule),
     watch: { url: url.includes("://") ? url : `https://${url}`, ...given },
   };
 }

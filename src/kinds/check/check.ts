@@ -33,7 +33,7 @@ function observe(job: StoredJob, task: CheckTask, context: CheckContext): Promis
     case "http":
       return observeHttp(job, task, context);
     case "tcp":
-      return observeTcp(task, context.signal);
+      return observeTcp(job, task, context.signal);
     case "dns":
       return observeDns(task, context.signal);
     case "disk":

@@ -70,6 +70,13 @@ export const checkKind: JobKind<CheckTask, typeof keys, typeof chatKeys> = {
     idempotent: true,
     retries: 2,
   },
+  onlyObserves: true,
+  advice: {
+    error: "Mend what it checks. Its next run tells of the recovery.",
+    timeout: "Mend what it checks or, if that is only slow, raise its timeout.",
+    interrupted: "Its next run looks again.",
+    warning: "Renew the certificate, or mend what should have renewed it.",
+  },
   runsOn: "bot or worker",
   needsPlace: false,
   secrets: ({ url = "", headers }) => [

@@ -40,7 +40,12 @@ export async function observeHttp(job: StoredJob, task: CheckTask, context: Chec
 
   const sentAt = performance.now();
   const options = { stopsAt: isWanted, dropsBody: !needsBody, onConnect: noteCertificate, lookUp: timedLookUp };
-  const response = await guard.follow(request, context.signal, options);
+  const response = await guard.follow(request, context.signal, options).catch((error: Error) => {
+    if (!guard.refused) throw error;
+    return error;
+  });
+  if (response instanceof Error)
+    return { passed: false, found: response.message, evidence: { refused: guard.refused } };
   const tookMs = performance.now() - sentAt - lookingUpMs;
 
   const { status } = response;
@@ -89,7 +94,7 @@ function reachFor(job: StoredJob, { url }: WebRequest): Reach {
     ...rest,
     interact: true,
     sites: [url.hostname, ...sites, ANY_SITE],
-    privateSites: [url.hostname, ...privateSites],
+    privateSites: job.byAgent ? privateSites : [url.hostname, ...privateSites],
   };
 }
 

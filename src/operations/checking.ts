@@ -1,0 +1,55 @@
+import { buildChatJob } from "../config/chat-store.ts";
+import { UserError } from "../core/errors.ts";
+import type { CheckTask } from "../kinds/check/declaration.ts";
+import { runJob } from "../kinds/run-job.ts";
+import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow } from "./chat-jobs.ts";
+import type { Answer, Request } from "./request.ts";
+import { scheduleOf } from "./watching.ts";
+
+interface CheckInput extends Pick<CheckTask, "json" | "within" | "insecure"> {
+  url: string;
+  schedule?: string;
+  status?: string;
+  contains?: string;
+  equals?: string;
+  channel?: string;
+}
+
+function checkDraft({
+  url,
+  schedule = "every 1m",
+  status,
+  contains,
+  equals,
+  ...rest
+}: Omit<CheckInput, "channel">): Draft {
+  const keys = {
+    ...rest,
+    status: status?.split(/[\s,]+/),
+    contains: contains && [contains],
+    equals: equals && [equals],
+  };
+  const given = Object.fromEntries(Object.entries(keys).filter(([, value]) => value));
+  return { schedule: scheduleOf(schedule), check: { url: url.includes("://") ? url : `https://${url}`, ...given } };
+}
+
+/** The answer shows how the target is now. One that is down still gets its check, to tell when it is back. */
+export function check(request: Request, { channel, ...input }: CheckInput): Answer<JobRow> {
+  const job = chatJobOf(request, checkDraft(input), request.id, channel);
+  const built = buildChatJob(job);
+  return {
+    async later(say, signal) {
+      const { clock, home, env, mask } = request.core;
+      const startedAt = clock.now();
+      const context = { slot: startedAt, startedAt, coalesced: 1, memory: {}, home, env, mask, signal, onProcess() {} };
+      const { status, text, evidence } = await runJob({ ...built, retries: 0 }, context, clock);
+      if (signal.aborted) throw new UserError("No check was made, because whileaway was stopping.");
+      if (evidence.refused) throw new UserError("No check was made.", { fix: `Refused ${evidence.refused[0]}.` });
+      const found = [
+        { heading: status === "ok" ? "It passes now" : "⚠️ It fails now, and will alert unless that changes" },
+        { code: [text, evidence.warning].filter(Boolean).join("\n") },
+      ];
+      await say(confirmationOf(request, createJob(request, job), ...found));
+    },
+  };
+}
