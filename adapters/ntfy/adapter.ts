@@ -127,13 +127,14 @@ const BROKEN_BY_STATUS = new Map([
 const REFUSED_FILES = new Map<unknown, string>([
   [40014, "this ntfy server has attachments turned off"],
   [41301, "it is over this ntfy server's limit for attachments"],
-  [42905, "today's allowance for attachments on this ntfy server is used up"],
 ]);
 
 /** Limits on attachments must not hold back the topic's other messages. */
 function attemptOfUpload(answer: Answer): Attempt {
+  if (answer.code === 42905)
+    return { kind: "rejected", reason: "today's allowance for attachments on ntfy is used up" };
   const reason = REFUSED_FILES.get(answer.code);
-  return reason ? { kind: "rejected", reason } : attemptOf(answer);
+  return reason ? { kind: "rejected", reason, final: true } : attemptOf(answer);
 }
 
 /** The reasons are our own words, because a server's could repeat the topic, which is a secret. */

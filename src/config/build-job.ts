@@ -88,6 +88,7 @@ function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: stri
     parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ?? (heartbeat ? HEARTBEAT : defaults.schedule);
   const alwaysCatchesUp = heartbeat || schedule?.kind === "once" || schedule?.kind === "reboot";
   const catchUpMs = parsed(keys, "catchUp", (text) => (text === "always" ? FOREVER : parseDuration(text)));
+  const waitForAnswerMs = parsed(keys, "waitForAnswer", (text) => (text === "forever" ? FOREVER : parseDuration(text)));
   const timeoutMs = parsed(keys, "timeout", (text) => parseDuration(text === "none" ? NO_TIMEOUT : text));
   return {
     heartbeat,
@@ -95,6 +96,7 @@ function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: stri
     timezone,
     timeoutMs: timeoutMs ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     catchUpMs: catchUpMs ?? (alwaysCatchesUp ? FOREVER : DEFAULT_CATCH_UP_MS),
+    ...(waitForAnswerMs !== undefined && { waitForAnswerMs }),
   };
 }
 

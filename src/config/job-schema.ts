@@ -50,6 +50,10 @@ export const jobSchema = section({
     text,
     'How late a slot may still run, or "always". Default: 30m; always for one-time jobs and heartbeats.',
   ),
+  waitForAnswer: key(
+    text,
+    'How long an open question holds up the schedule, or "forever". Default: 20h; forever for expect jobs.',
+  ),
   idempotent: key(flag, "Running it twice does no harm. Default: true for watches and checks."),
   retries: key(
     count(0, 100),

@@ -20,6 +20,8 @@ export interface Part {
   files?: PartFile[];
   /** It follows the page's text, and only carries a file or says why it could not. */
   isExtra?: boolean;
+  /** Why its file was refused, while the rest of the message is still being sent. */
+  refusedFor?: string;
 }
 
 /** Only an answer in chat, which is never stored, has its files loaded. */
@@ -59,8 +61,8 @@ export type Attempt =
   | { kind: "unavailable"; reason: string }
   /** No clear answer came, so the message may have been sent. */
   | { kind: "uncertain"; reason: string }
-  /** This message is refused. With `markup`, it may pass as plain text. */
-  | { kind: "rejected"; reason: string; markup?: boolean }
+  /** This message is refused. With `markup`, it may pass as plain text. With `final`, its file can never pass here. */
+  | { kind: "rejected"; reason: string; markup?: boolean; final?: boolean }
   /** Nothing can be sent to this channel until someone mends it. */
   | { kind: "misconfigured"; reason: string }
   | { kind: "moved"; target: string };

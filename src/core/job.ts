@@ -60,6 +60,8 @@ export interface StoredJob {
   to: string[];
   timeoutMs: number;
   catchUpMs: number;
+  /** How long an open question holds up the schedule, where the owner has set that. */
+  waitForAnswerMs?: number;
   idempotent: boolean;
   retries: number;
   alertAfter: number;

@@ -11,6 +11,10 @@ const MAX_INCIDENT_LENGTH = 200;
 export const TEXT_FORMATS = ["text", "markdown", "code"] as const;
 export type TextFormat = (typeof TEXT_FORMATS)[number];
 
+/** How to read what a command prints: as the structured output, or as a text in one of its formats. */
+export const OUTPUT_MODES = [...TEXT_FORMATS, "json"] as const;
+export type OutputMode = (typeof OUTPUT_MODES)[number];
+
 export const MAX_CHOICES = 20;
 /** Discord's limit for a button's label. */
 const MAX_CHOICE_LENGTH = 80;

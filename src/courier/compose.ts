@@ -20,6 +20,7 @@ import {
   warningMessage,
 } from "../pages/messages/result.ts";
 import { timeOf } from "../pages/outcome.ts";
+import { withReplies } from "./answering.ts";
 import { fileParts, withFiles, withUnsentNamed } from "./file-parts.ts";
 import type { Work } from "./next-work.ts";
 
@@ -28,7 +29,8 @@ const MAX_PARTS = 4;
 const SURELY_TOO_LONG = 20_000;
 
 /** The message for a delivery and those that go `together` with it. */
-export function compose(core: Core, adapter: Adapter, { delivery, channel }: Work, together: Delivery[]): Message {
+export function compose(core: Core, adapter: Adapter, work: Work, together: Delivery[]): Message {
+  const { delivery, channel } = work;
   const content = together.length > 1 && delivery.kind === "result" ? digestOf : contentOf;
   return {
     nonce: randomBytes(9).toString("base64url"),
@@ -36,7 +38,7 @@ export function compose(core: Core, adapter: Adapter, { delivery, channel }: Wor
     replaceKey:
       together.length === 1 && delivery.incidentId !== null ? replaceKeyOf(incidentOf(core, delivery)) : undefined,
     mayRepeat: delivery.uncertainTries > 0,
-    ...content(core, adapter, together, delivery),
+    ...content(core, adapter, together, work),
   };
 }
 
@@ -92,8 +94,8 @@ function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: De
 
 type Content = Pick<Message, "parts" | "buttons">;
 
-function contentOf(core: Core, adapter: Adapter, together: Delivery[], delivery: Delivery): Content {
-  const page = pageOf(core, adapter, together, delivery);
+function contentOf(core: Core, adapter: Adapter, together: Delivery[], { delivery, channel }: Work): Content {
+  const page = withReplies(core, adapter, channel, together, pageOf(core, adapter, together, delivery));
   const { buttons } = page;
   if (delivery.kind === "alert" || together.length > 1) {
     // An alert is edited in place, which would remove or hide a file, so its files follow it.

@@ -13,6 +13,7 @@ import { parkedNotice, refusedNotice } from "../pages/messages/notices.ts";
 import { LATE_AFTER_MS, timeOf } from "../pages/outcome.ts";
 import { quietUntil } from "../time/quiet-hours.ts";
 import { MINUTE_MS } from "../time/units.ts";
+import { withReplies } from "./answering.ts";
 import { alertPage, compose } from "./compose.ts";
 import { afterRefusal, hasButtons, numberOf } from "./file-parts.ts";
 import { batchFor, type Work } from "./next-work.ts";
@@ -114,6 +115,7 @@ function recordAttempt(
       if (nextPart + 1 < message.parts.length) deliveries.partAccepted(id, attempt.messageId);
       else deliveries.delivered(id, attempt.messageId, now);
       if (nextPart > 0) deliveries.rememberPart(id, channel.address, attempt.messageId, now);
+      setAsideRefusedFiles(core, delivery, message);
       clearLane(core, channel);
       break;
     case "rejected":
@@ -150,7 +152,7 @@ function recordMove({ ledger }: Core, { address }: Channel, target: string): voi
 function recordRefusal(
   core: Core,
   adapter: Adapter,
-  { id, nextPart, uncertainTries }: Delivery,
+  { id, kind, nextPart, uncertainTries }: Delivery,
   message: Message,
   refusal: Attempt & { kind: "rejected" },
 ) {
@@ -158,12 +160,23 @@ function recordRefusal(
   const part = message.parts[nextPart] as Part;
   const simpler = afterRefusal(adapter, part, refusal);
   if (simpler) {
-    deliveries.saveMessage(id, { ...message, parts: message.parts.toSpliced(nextPart, 1, ...simpler) });
+    // A refused file moves to the end, to wait for /retry. An alert must count as delivered, or it is never edited.
+    const waits = part.files && !simpler.some(({ files }) => files) && !refusal.final && kind !== "alert";
+    const last = waits ? [{ ...part, refusedFor: refusal.reason }] : [];
+    deliveries.saveMessage(id, { ...message, parts: [...message.parts.toSpliced(nextPart, 1, ...simpler), ...last] });
     deliveries.again(id);
     return;
   }
   // The parts ahead of a file are only its preview, so the result has not arrived when the file is refused.
   deliveries.rejected(id, refusal.reason, message.mayRepeat || uncertainTries > 0 || (nextPart > 0 && !part.file));
+}
+
+/** Once only refused files are left of a message, it is set aside like any refused message, and its run is kept. */
+function setAsideRefusedFiles({ ledger: { deliveries } }: Core, { id, nextPart }: Delivery, message: Message): void {
+  const reason = message.parts[nextPart + 1]?.refusedFor;
+  if (reason === undefined) return;
+  deliveries.saveMessage(id, { ...message, parts: message.parts.map(({ refusedFor, ...part }) => part) });
+  deliveries.rejected(id, `A file was refused: ${reason}`, true);
 }
 
 const WORTH_ANOTHER_TRY: Attempt["kind"][] = ["throttled", "unavailable", "uncertain"];
@@ -177,7 +190,8 @@ export async function editAlert(core: Core, adapter: Adapter, { delivery, channe
   core.ledger.write(() => deliveries.beginEdit(delivery.id, now, retryAt));
 
   const attempt = await attemptOf(core, async () => {
-    const page = alertPage(core, adapter, [delivery, ...deliveries.carriedBy(delivery.id)]);
+    const together = [delivery, ...deliveries.carriedBy(delivery.id)];
+    const page = withReplies(core, adapter, channel, together, alertPage(core, adapter, together));
     const [part] = adapter.render(page);
     if (!adapter.edit || !part || !delivery.messageId) return { kind: "rejected", reason: "It cannot be edited." };
     const note = delivery.uncertainTries > 0 ? REPEAT_NOTE : undefined;

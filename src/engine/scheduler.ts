@@ -6,7 +6,7 @@ import { conversationEnd } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
-import { MINUTE_MS } from "../time/units.ts";
+import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
 import { noteDefaultChannel } from "./default-channel.ts";
 import { isSwitchedOff, type Missed, missQueued, recordMissed, tellMissed, withdrawQueued } from "./missed.ts";
@@ -15,6 +15,8 @@ import { createRun, follows, oneSlot } from "./records.ts";
 
 /** A slot that is claimed this late was not held up by a busy moment: the bot was off, or the clock jumped. */
 const AWAY_AFTER_MS = MINUTE_MS;
+/** Somewhat less than a day, so that a daily job asks again at its next slot even when its last run was late. */
+const WAIT_FOR_ANSWER_MS = 20 * HOUR_MS;
 
 /** Turns due slots into runs. `aliveAt` says when the bot was last seen awake, if it ever was. */
 export function createScheduler(core: Core, aliveAt: () => number | undefined): Stage {
@@ -83,6 +85,8 @@ export function claimSlots(
   const earlier = () => [...pieces.slice(0, -1), ...allButLast(schedule, newest)];
 
   const active = runs.activeOf(job.id);
+  const late = until - newest.last > lateAfterMs(catchUpMs);
+  if (!active && !late) closeIgnoredQuestion(core, job, newest.last);
   if (active || questions.of(job.id)) {
     // Slots that passed while the bot was away are not spent, so that they still run if it was the clock that jumped.
     const away = active?.status !== "deferred" && until - oldest.first > AWAY_AFTER_MS ? earlier() : [];
@@ -93,7 +97,6 @@ export function claimSlots(
     return [];
   }
 
-  const late = until - newest.last > lateAfterMs(catchUpMs);
   const missed = late ? pieces : earlier();
   for (const slots of missed) recordMissed(core, job, slots, "away", now);
   if (late) {
@@ -104,6 +107,18 @@ export function claimSlots(
   createRun(core, job, { status, trigger: "schedule", slots: oneSlot(newest.last) });
   spendNewest(plan.unbroken && missed.length === 0);
   return [];
+}
+
+/**
+ * A question that has waited long enough gives way to the job's next slot. That run gets no answer, since silence is
+ * never a yes, and the old question's buttons stop working.
+ */
+function closeIgnoredQuestion({ ledger }: Core, job: StoredJob, slot: number): void {
+  const question = ledger.questions.of(job.id);
+  const askedAt = question && ledger.runs.get(question.runId)?.finishedAt;
+  // The sender of a reported question may still be waiting for its answer.
+  const waitMs = job.waitForAnswerMs ?? (runsElsewhere(job) ? Infinity : WAIT_FOR_ANSWER_MS);
+  if (askedAt && slot - askedAt >= waitMs) ledger.questions.close(job.id);
 }
 
 function allButLast(schedule: Schedule, { first, last, count }: Slots): Slots[] {

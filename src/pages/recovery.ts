@@ -17,7 +17,7 @@ const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
   error: "Read its output, fix, rerun.",
   timeout: "Find what it waited for, or raise its timeout.",
   interrupted: "It is never rerun on its own. Check what is half done.",
-  "needs-input": "Its schedule waits. Your answer starts the next run.",
+  "needs-input": "Its schedule waits, for as long as waitForAnswer allows. Your answer starts the next run.",
   budget: "Wait for tomorrow's budget, or raise it.",
   missed: "Run it now if it still matters. A longer catchUp allows late runs.",
 };

@@ -6,6 +6,7 @@ import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
 import { cut, framed } from "./frame.ts";
 import { dottedLine } from "./line.ts";
 import { ownText } from "./messages/excerpts.ts";
+import { choiceButtons } from "./messages/question.ts";
 import { notes } from "./messages/result.ts";
 import { endingOf, headline, timeSpan, windowOf } from "./outcome.ts";
 import { findRun } from "./receipts.ts";
@@ -38,7 +39,10 @@ export function resultPage(snapshot: Snapshot, runId: number): Page {
         ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
       ],
       files: run.files,
-      buttons: view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : [],
+      buttons: [
+        ...(isAsking ? choiceButtons(run) : []),
+        ...(view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : []),
+      ],
     };
   });
 }

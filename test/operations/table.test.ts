@@ -80,6 +80,16 @@ const zones = ["Asia/Tokyo", "Europe/Berlin"];
  * `given` sets the scene and returns the inputs. `says` is in the answer in chat, and `data` fits the answer to a
  * program. `isDone` tells whether an action has had its effect.
  */
+async function asking({ ran }) {
+  const run = ({ input }) =>
+    input ? { silent: true, text: input } : { status: "needs-input", choices: ["yes", "no"] };
+  return (await ran({ run })).run;
+}
+const wasAnswered =
+  (text) =>
+  async ({ bot }, { run }) =>
+    bot.runs((await bot.result({ run })).jobId)[0].text === text;
+
 const CASES = {
   pending: { says: /Pending|pending/, data: [] },
   runbook: { given: onJob, says: /📖 j/, data: { runs: [{ status: "ok" }] } },
@@ -210,6 +220,16 @@ const CASES = {
     data: { status: "needs-input", answer: "yes" },
   },
   again: { given: failed, says: /Running j/, isDone: ({ bot }, { job }) => bot.runs(job).length === 2 },
+  choose: {
+    given: async (stage) => ({ run: await asking(stage), choice: 2 }),
+    says: /Running j/,
+    isDone: wasAnswered("no"),
+  },
+  reply: {
+    given: async (stage) => ({ run: await asking(stage), text: "not yet" }),
+    says: /Running j/,
+    isDone: wasAnswered("not yet"),
+  },
   done: { given: reminder, says: /Done, by/ },
   snooze: { given: reminder, says: /Snoozed until/ },
 };

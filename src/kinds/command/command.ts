@@ -41,8 +41,9 @@ export async function runCommand(
     if (isAlive(leader)) ending = endProcesses(leader);
   };
   context.signal.addEventListener("abort", end);
-  const execution = readExit(await exited, task.output);
+  const exit = await exited;
   context.signal.removeEventListener("abort", end);
+  const execution = await readExit(exit, task.output, cwd);
   if (!ending) return { ...judgeExit(execution, task, context.mask), endedBeforeStop: context.signal.aborted };
   await ending;
   return asFailure(execution, context.mask);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { choice, count, key, list, loose, text, variable } from "../../config/fields.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
+import { OUTPUT_MODES, type OutputMode } from "../../core/output.ts";
 import { HOUR_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
 
@@ -13,7 +14,7 @@ export interface ExitOptions {
 export interface CommandTask extends ExitOptions {
   kind: "command";
   command: string;
-  output: "text" | "json";
+  output: OutputMode;
   shell?: string;
   cwd?: string;
   env?: Record<string, string>;
@@ -38,7 +39,10 @@ export const exitKeys = {
 
 const keys = {
   command: key(text, "A shell command. What it prints is the result."),
-  output: key(choice("text", "json"), "With json, stdout is the structured output. Default: text."),
+  output: key(
+    choice(...OUTPUT_MODES),
+    "What stdout is: text (the default), markdown, code (monospaced), or json for the structured output.",
+  ),
   shell: key(text, "The shell that runs the command, with any arguments, as in bash -eo pipefail. Default: /bin/sh."),
   cwd: key(text, "The command's folder. Default: the home folder."),
   env: key(z.record(variable, loose), "More environment variables for the command."),

@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import { errorMessage } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
-import { parseOutput } from "../../core/output.ts";
+import type { OutputMode } from "../../core/output.ts";
 import type { Evidence } from "../../core/result.ts";
 import type { Mask } from "../../secrets/mask.ts";
 import { type Capture, lastLines } from "../../text/capture.ts";
 import { oneLine } from "../../text/text.ts";
+import { parseLocalOutput } from "../read-files.ts";
 import type { Exit } from "./child.ts";
 import type { ExitOptions } from "./declaration.ts";
 
@@ -17,15 +18,25 @@ const FAILURE_TEXT_LENGTH = 4000;
 const WARNING_LENGTH = 600;
 const WARNING_LINES = 12;
 
-export type ExitRules = ExitOptions & { output?: "text" | "json" };
+const BINARY_OUTPUT =
+  'The command printed binary data, not text. To send a file, save it, set "output: json" and print {"files": ["PATH"]}.';
+export const BINARY_STAND_IN = "[binary data]";
 
-/** Reads what a command printed, without yet deciding whether it succeeded. */
-export function readExit({ code, signal, stdout, stderr }: Exit, format: "text" | "json"): Execution {
+export type ExitRules = ExitOptions & { output?: OutputMode };
+
+/** Reads what a command printed, without yet deciding whether it succeeded. Paths count from `folder`. */
+export async function readExit(
+  { code, signal, stdout, stderr }: Exit,
+  mode: OutputMode,
+  folder: string,
+): Promise<Execution> {
   const evidence = signal ? { signal } : { exitCode: code ?? undefined };
-  const observed = { evidence, stderr: printed(stderr) || undefined };
-  if (format === "text") return { ...observed, output: { text: printed(stdout) } };
+  const observed = { evidence, stderr: isBinary(stderr) ? BINARY_STAND_IN : printed(stderr) || undefined };
+  if (isBinary(stdout)) return { ...observed, output: { status: "error", text: BINARY_OUTPUT }, stdout: "" };
+  if (mode !== "json")
+    return { ...observed, output: { text: printed(stdout), ...(mode !== "text" && { format: mode }) } };
   try {
-    return { ...observed, output: parseJsonOutput(stdout) };
+    return { ...observed, output: await parseJsonOutput(stdout, folder) };
   } catch (error) {
     return { ...observed, output: { status: "error", text: errorMessage(error) }, stdout: printed(stdout) };
   }
@@ -42,7 +53,7 @@ export function judgeExit(execution: Execution, rules: ExitRules, mask: Mask): E
   if (exitFailed(evidence, rules)) {
     return asFailure(execution, mask, evidence.exitCode === 0 ? "Exit code 0 is not in the job's okExit." : undefined);
   }
-  // The raw stdout is there only when it could not be read as JSON, and then the text says why.
+  // The raw stdout is there only when it could not be used, and then the text says why.
   if (stdout !== undefined) return asFailure(execution, mask, oneLine(mask(output.text ?? ""), WARNING_LENGTH));
   if (!stderr || onStderr === "ignore" || (output.status ?? "ok") !== "ok") return execution;
   if (onStderr === "error") return asFailure(execution, mask, 'It wrote to stderr, and the job has "stderr: error".');
@@ -63,6 +74,17 @@ export function asFailure(execution: Execution, mask: Mask, reason?: string): Ex
   };
 }
 
+/**
+ * A tenth of the bytes of a picture or an archive are control characters, and many others are not UTF-8. Text in an
+ * old encoding has no control characters, and the output of `find -print0` is valid UTF-8, so both still pass.
+ */
+export function isBinary(capture: Capture): boolean {
+  const sample = capture.text().slice(0, 8000);
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the ones that no terminal output needs
+  const controls = sample.match(/[\x00-\x06\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
+  return controls > sample.length * (sample.includes("\ufffd") ? 0.02 : 0.4);
+}
+
 /** The text as a terminal would leave it: without colour codes, and with only the last state of a redrawn line. */
 function printed(capture: Capture): string {
   const raw = capture.text();
@@ -71,10 +93,10 @@ function printed(capture: Capture): string {
   return (text.includes("\r") ? text.split("\n").map(lastState).join("\n") : text).trimEnd();
 }
 
-function parseJsonOutput(stdout: Capture) {
+async function parseJsonOutput(stdout: Capture, folder: string) {
   if (stdout.overflowed()) throw new Error("The JSON output is larger than 1 MiB.");
   try {
-    return parseOutput(JSON.parse(stdout.text().trim() || "{}"));
+    return await parseLocalOutput(JSON.parse(stdout.text().trim() || "{}"), folder);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // The parser's own message quotes a piece of the text, in which masking could miss a secret.

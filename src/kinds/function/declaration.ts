@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonValue } from "../../core/json.ts";
-import { type Output, parseOutput } from "../../core/output.ts";
 import type { JobKind } from "../kind.ts";
+import { type LocalOutput, parseLocalOutput } from "../read-files.ts";
 
 /** What a function job is told about its run. */
 export interface RunInfo {
@@ -19,7 +19,7 @@ export interface RunInfo {
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function with nothing to say need not return
-type JobAnswer = Output | string | void;
+type JobAnswer = LocalOutput | string | void;
 export type JobFunction = (run: RunInfo) => Promise<JobAnswer> | JobAnswer;
 
 export interface FunctionTask {
@@ -48,7 +48,7 @@ export const functionKind: JobKind<FunctionTask, typeof keys> = {
   needsPlace: true,
   describe: () => ({ heading: "Calls a function", code: [] }),
   permissions: () => "Not sandboxed.",
-  async run(job, task, { slot, since, coalesced, input, memory, signal }) {
+  async run(job, task, { slot, since, coalesced, input, memory, signal, home }) {
     const answer = await task.run({
       jobId: job.id,
       slot: new Date(slot),
@@ -58,6 +58,6 @@ export const functionKind: JobKind<FunctionTask, typeof keys> = {
       input,
       signal,
     });
-    return { output: typeof answer === "string" ? { text: answer } : parseOutput(answer ?? {}) };
+    return { output: typeof answer === "string" ? { text: answer } : await parseLocalOutput(answer ?? {}, home) };
   },
 };

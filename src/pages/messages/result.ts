@@ -116,10 +116,12 @@ export function reminderMessage(run: Run, job: StoredJob, sending: Sending): Pag
   };
 }
 
+/** How to answer depends on the chat, so `withWaysToAnswer` adds that. */
 export function questionMessage(run: Run, sending: Sending): Page {
   return {
     title: titled(headline(run), run),
-    blocks: [...body(run, sending), { note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }],
+    tone: toneOf(run),
+    blocks: body(run, sending),
   };
 }
 

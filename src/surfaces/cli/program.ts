@@ -151,7 +151,14 @@ command(
 )
   .usage("[options] <id> -- <command...>")
   .option("--url <url>", "the bot's HTTP address; the token is WHILEAWAY_HTTP_TOKEN (default: report to this home)")
-  .addOption(new Option("--output <format>", "how to read what the command prints").choices(["text", "json"]))
+  .addOption(
+    new Option("--output <format>", "how to read what the command prints").choices([
+      "text",
+      "markdown",
+      "code",
+      "json",
+    ]),
+  )
   .action(async (id, command, options) => {
     process.exitCode = await (await import("./report.ts")).report({
       home: chooseHome(program.opts().home),

@@ -3,10 +3,11 @@ import { readEnvFile } from "../../config/env-file.ts";
 import { homePaths } from "../../config/home.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import { type Execution, maskExecution } from "../../core/execution.ts";
+import type { OutputMode } from "../../core/output.ts";
 import { parseUrl } from "../../core/settings.ts";
 import type { Started } from "../../engine/started-runs.ts";
 import type { Exit } from "../../kinds/command/child.ts";
-import { readExit } from "../../kinds/command/exit.ts";
+import { BINARY_STAND_IN, isBinary, readExit } from "../../kinds/command/exit.ts";
 import { createMask, isSecretName } from "../../secrets/mask.ts";
 import { passThrough } from "./pass-through.ts";
 
@@ -18,7 +19,7 @@ interface ReportRequest {
   id: string;
   command: string[];
   url?: string;
-  output?: "text" | "json";
+  output?: OutputMode;
 }
 
 interface Ending {
@@ -48,7 +49,8 @@ export async function report(request: ReportRequest): Promise<number> {
   const mask = createMask(secrets);
   try {
     // The bot does not know the secrets of the environment that the command ran in.
-    const reported = { execution: await maskExecution(ending.execution, mask), format: output, durationMs, rid };
+    const format = output === "json" ? ("json" as const) : ("text" as const);
+    const reported = { execution: await maskExecution(ending.execution, mask), format, durationMs, rid };
     if (url === undefined) await (await import("./report-here.ts")).reportHere(home, id, reported);
     else await (await import("../http/client.ts")).sendReport(await destinationOf(url, home, id), reported);
   } catch (error) {
@@ -62,9 +64,12 @@ async function tellStart({ home, id, url }: ReportRequest, started: () => Starte
   else await (await import("../http/client.ts")).sendStart(await destinationOf(url, home, id), started());
 }
 
-function ended(exit: Exit, output: "text" | "json"): Ending {
+async function ended(exit: Exit, output: OutputMode): Promise<Ending> {
   const code = exit.signal ? 128 + constants.signals[exit.signal] : (exit.code ?? 1);
-  return { code, execution: readExit(exit, output) };
+  const execution = await readExit(exit, output, process.cwd());
+  if (output === "json" || !isBinary(exit.stdout)) return { code, execution };
+  // The output has passed through to where it was meant to go, as in `report db -- pg_dump -Fc > dump`.
+  return { code, execution: { ...execution, output: { text: BINARY_STAND_IN }, stdout: undefined } };
 }
 
 /** The exit codes are those of a shell. */

@@ -5,7 +5,7 @@ import type { Execution } from "../../core/execution.ts";
 import type { Reported } from "../../engine/report.ts";
 import type { Started } from "../../engine/started-runs.ts";
 import { request } from "../../net/agent.ts";
-import { networkFailure } from "../../net/network.ts";
+import { networkFailure, UPLOAD_TIMEOUT_MS } from "../../net/network.ts";
 import type { Network } from "../../net/settings.ts";
 import { head, oneLine, plural, tail } from "../../text/text.ts";
 import { SECOND_MS } from "../../time/units.ts";
@@ -41,7 +41,12 @@ export async function sendReport(
   headers.set(OUTPUT_HEADER, format);
   if (evidence?.exitCode !== undefined) headers.set(EXIT_CODE_HEADER, `${evidence.exitCode}`);
   if (evidence?.signal) headers.set(SIGNAL_HEADER, evidence.signal);
-  const report = { method: "POST", headers: Object.fromEntries(headers), body: bodyOf(execution) };
+  const { files, ...output } = execution.output;
+  const json = bodyOf({ ...execution, output });
+  const form = files && (await (await import("./upload.ts")).writeForm(json, files));
+  if (form) headers.set("Content-Type", form.type);
+  const content = form ? { body: form.body, timeoutMs: UPLOAD_TIMEOUT_MS } : { body: json };
+  const report = { method: "POST", headers: Object.fromEntries(headers), ...content };
   const { network = {} } = to;
 
   let failure = await post(network, url, report);

@@ -1,6 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
+import { inlineFile, MAX_FILE_BYTES } from "../../core/file.ts";
+import { isObject } from "../../core/json.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
 import { logsSchema } from "../../core/result.ts";
 import type { Started } from "../../engine/started-runs.ts";
@@ -18,6 +20,10 @@ import { Refusal } from "./refusal.ts";
 
 /** The form type is what curl and wget claim when they are told none. */
 const PLAIN_TYPES = ["", "text/plain", "application/x-www-form-urlencoded"];
+
+const FORM_TYPE = "multipart/form-data";
+/** A body of these types is the run's one file. */
+const UPLOAD_TYPE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
 /** A start and its result carry the same idempotency key, which pairs them. */
 function readKeyAndDuration(request: IncomingMessage) {
@@ -38,9 +44,10 @@ export async function readReport(request: IncomingMessage): Promise<Report> {
   const signal = header(request, SIGNAL_HEADER, /^SIG[A-Z\d]{1,12}$/, "the name of a signal, such as SIGTERM");
   const format = header(request, OUTPUT_HEADER, /^(text|json)$/, "text or json") as Report["format"];
   const type = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
-  const body = await readBody(request);
-
-  const printed = format ? commandOutputOf(body) : { output: outputOf(type, body) };
+  const { printed, body } =
+    type === FORM_TYPE || UPLOAD_TYPE.test(type)
+      ? await readUpload(request, type, format)
+      : await readText(request, type, format);
   const exitCode = code === undefined ? undefined : Number(code);
   return {
     execution: { ...printed, evidence: { exitCode, signal } },
@@ -49,6 +56,26 @@ export async function readReport(request: IncomingMessage): Promise<Report> {
     rid,
     once: rid === undefined ? undefined : { key: rid, digest: digestOf(`${type} ${code} ${signal} ${body}`) },
   };
+}
+
+async function readText(request: IncomingMessage, type: string, format: Report["format"]) {
+  const body = await readBody(request);
+  return { body, printed: format ? commandOutputOf(parseJson(body)) : { output: outputOf(type, body) } };
+}
+
+/** Its `body` stands for the content, because a form has another boundary each time that it is sent. */
+async function readUpload(request: IncomingMessage, type: string, format: Report["format"]) {
+  const bytes = await readBytes(request, MAX_FILE_BYTES + 2 * MAX_BODY_BYTES);
+  const { fields, files } =
+    type === FORM_TYPE
+      ? await (await import("./upload.ts")).readForm(bytes, `${request.headers["content-type"]}`)
+      : { fields: {}, files: [inlineFile(`file.${type.split("/")[1]}`, bytes)] };
+  const { output = "{}", ...others }: Record<string, string> = fields;
+  const given = parseJson(output);
+  if (!isObject(given) || given.files) throw new UserError('The field "output" must be a JSON object without "files".');
+  const whole = { ...given, ...others, files };
+  const body = JSON.stringify([fields, files.map(({ name, base64 }) => [name, digestOf(base64)])]);
+  return { body, printed: format ? commandOutputOf(whole) : { output: parseOutput(whole) } };
 }
 
 /** An operation's inputs, as a JSON object. The body may be empty. */
@@ -89,7 +116,10 @@ function outputOf(type: string, body: string): Output {
   if (PLAIN_TYPES.includes(type)) return { text: body };
   if (type === "text/markdown") return { text: body, format: "markdown" };
   if (type !== "application/json") {
-    throw new Refusal(415, "The Content-Type must be application/json, text/plain or text/markdown.");
+    throw new Refusal(
+      415,
+      "The Content-Type must be application/json, text/plain or text/markdown, or multipart/form-data for files.",
+    );
   }
   try {
     return body.trim() === "" ? {} : parseOutput(parseJson(body));
@@ -98,8 +128,8 @@ function outputOf(type: string, body: string): Output {
   }
 }
 
-function commandOutputOf(body: string): Execution {
-  const parsed = logsSchema.loose().safeParse(parseJson(body));
+function commandOutputOf(body: unknown): Execution {
+  const parsed = logsSchema.loose().safeParse(body);
   if (!parsed.success) throw new UserError("The body must be a JSON object whose stdout and stderr are texts.");
   const { stdout, stderr, ...output } = parsed.data;
   return { output: parseOutput(output), stdout, stderr };

@@ -23,6 +23,11 @@ export const ENDPOINTS: Endpoint[] = TABLE.flatMap((operation) => {
 
 const json = (schema: object) => ({ "application/json": { schema } });
 const TEXT = { schema: { type: "string" } };
+const FORM_FIELDS = {
+  output: { type: "string", description: "The structured output, as JSON" },
+  ...Object.fromEntries(["text", "title", "status", "format"].map((name) => [name, TEXT.schema])),
+  file: { type: "array", items: { type: "string", contentMediaType: "application/octet-stream" } },
+};
 const ADMIN = [{ adminToken: [] }];
 const EITHER = [{ senderToken: [] }, ...ADMIN];
 const FAILURE = {
@@ -95,6 +100,7 @@ export function openApi() {
             ...json(z.toJSONSchema(outputSchema, { io: "input", unrepresentable: "any" })),
             "text/plain": TEXT,
             "text/markdown": TEXT,
+            "multipart/form-data": { schema: { type: "object", properties: FORM_FIELDS } },
           },
         },
         responses: { 202: { description: "It is on disk" }, default: FAILURE },
