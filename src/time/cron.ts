@@ -1,5 +1,6 @@
-// Cron patterns on a wall clock that never changes; slots.ts adds the zone.
-// croner reads the fields and knows the calendar. Its objects are large, so jobs share them field by field.
+// Matches cron patterns against wall times, as if the clocks never changed. slots.ts adds the time zone.
+// croner parses the fields and finds the matching days. One of its patterns takes 80 KB, so we keep only a few of
+// them and cache their answers, which jobs with the same field share.
 import { CronDate, CronPattern } from "croner";
 import { remember } from "./remember.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
@@ -13,7 +14,7 @@ export interface Cron {
   dates: string;
   /** The start of the first matching day from this one on; Infinity when there is none. */
   firstDayFrom(day: number): number;
-  /** As in a crontab: no time field starts with a star, so it names times of day and not a rhythm. */
+  /** True when no time field starts with a star. As in a crontab, that decides what a clock change does to it. */
   isFixedTime: boolean;
 }
 
@@ -41,23 +42,24 @@ const readHours = fieldReader(24, (field) => new CronPattern(`* ${field} * * *`,
 
 function fieldReader(size: number, flagsOf: (field: string) => number[]) {
   return remember(1000, (field: string) => {
-    // Most fields are one number, for which croner would fill a table of 10,000 years.
+    // Most fields are a single number, which is not worth building a pattern for.
     if (/^\d+$/.test(field) && Number(field) < size) return [Number(field)];
     const flags = flagsOf(field);
     return [...flags.keys()].filter((value) => flags[value]);
   });
 }
 
+const datePattern = remember(16, (dates: string) => new CronPattern(`0 0 ${dates}`, "", SYNTAX));
+
 const readDates = remember(1000, (dates: string) => {
-  const pattern = new CronPattern(`0 0 ${dates}`, "", SYNTAX);
-  // A table of 10,000 years is nearly all of a pattern's size, and is not consulted when any year will do.
-  pattern.year = [];
+  if (dates === "* * *") return (day: number) => day;
+  // Parsing now reports a bad field when the schedule is read.
+  datePattern(dates);
   const [dayOfMonth = "", , weekday = ""] = dates.split(" ");
   // A crontab needs both day fields to match when one starts with a star, and otherwise either.
   const options = { domAndDow: dayOfMonth.startsWith("*") || weekday.startsWith("*") };
-  if (dates === "* * *") return (day: number) => day;
   return remember(16, (day: number) => {
-    const match = new CronDate(new Date(day - SECOND_MS), 0).increment(pattern, options, false);
+    const match = new CronDate(new Date(day - SECOND_MS), 0).increment(datePattern(dates), options, false);
     return match?.getTime() ?? Infinity;
   });
 });

@@ -1,11 +1,12 @@
 import { createRequire } from "node:module";
-import { shortMonth, shortWeekday, WEEKDAYS } from "./calendar-words.ts";
+import { END_OF_DAY_MS } from "./bounds.ts";
+import { ORDINALS, shortMonth, shortWeekday, WEEKDAYS } from "./calendar-words.ts";
 import { type Cron, readCron, timeOfDay, timesPerDay } from "./cron.ts";
 import { formatTimeOfDay } from "./format.ts";
 import { remember } from "./remember.ts";
-import type { Schedule } from "./schedule.ts";
+import type { Cycle, Repeating, Schedule } from "./schedule.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
-import { toWall } from "./wall-clock.ts";
+import { startOfDay, toWall } from "./wall-clock.ts";
 
 const MOST_LISTED_TIMES = 6;
 
@@ -17,18 +18,36 @@ export function describeSchedule(schedule: Schedule | undefined): string {
     case "reboot":
       return "once after each boot";
     case "interval":
-      return `every ${exactLength(schedule.everyMs)}`;
-    case "once": {
-      const wall = new Date(toWall(schedule.at, schedule.zone));
-      const date = `${wall.getUTCDate()} ${shortMonth(wall.getUTCMonth() + 1)} ${wall.getUTCFullYear()}`;
-      return `once, on ${date} at ${formatTimeOfDay(wall.getTime())} (${schedule.zone})`;
-    }
+      return `every ${exactLength(schedule.everyMs)}${describeBounds(schedule)}${schedule.zone ? ` (${schedule.zone})` : ""}`;
+    case "once":
+      return `once, on ${dateAndTime(toWall(schedule.at, schedule.zone))} (${schedule.zone})`;
     case "cron": {
-      const { patterns, zone } = schedule;
-      const words = () => daysAndTimes(patterns.map(readCron)) ?? patterns.map(anyPattern).join("; ");
-      return rhythm(patterns.join(";")) ?? `${words()} (${zone})`;
+      const { patterns, zone, cycle } = schedule;
+      const [even, bounds] = [evenSpacing(patterns.join(";")), describeBounds(schedule)];
+      if (even && !bounds) return even;
+      return `${even ?? daysAndTimes(patterns.map(readCron), cycle) ?? patterns.map(anyPattern).join("; ")}${bounds} (${zone})`;
     }
   }
+}
+
+/** " from 12 Jan 2027 until 1 Mar 2027", in words that `parseSchedule` reads back. Empty when there are no bounds. */
+export function describeBounds({ from, until, zone = "UTC" }: Repeating): string {
+  const words = (bound: number | string, wholeDayMs: number) => {
+    if (typeof bound === "string") return bound;
+    const wall = toWall(bound, zone);
+    return wall - startOfDay(wall) === wholeDayMs ? dateOf(wall) : dateAndTime(wall);
+  };
+  const start = from === undefined ? "" : ` from ${words(from, 0)}`;
+  return start + (until === undefined ? "" : ` until ${words(until, END_OF_DAY_MS)}`.replace("until for ", "for "));
+}
+
+function dateOf(wall: number): string {
+  const date = new Date(wall);
+  return `${date.getUTCDate()} ${shortMonth(date.getUTCMonth() + 1)} ${date.getUTCFullYear()}`;
+}
+
+function dateAndTime(wall: number): string {
+  return `${dateOf(wall)} at ${formatTimeOfDay(wall)}`;
 }
 
 /** In the largest unit that loses nothing: "90m", "36h". */
@@ -38,8 +57,8 @@ function exactLength(ms: number): string {
   return ms % MINUTE_MS === 0 ? `${ms / MINUTE_MS}m` : `${ms / SECOND_MS}s`;
 }
 
-/** Words for a pattern that is evenly spaced within every hour, and so alike in every zone. */
-function rhythm(pattern: string): string | undefined {
+/** Words for a pattern that is evenly spaced within every hour, and so needs no zone. */
+function evenSpacing(pattern: string): string | undefined {
   if (pattern === "0 * * * *") return "hourly";
   const match = /^\*(?:\/(\d+))?( \*)?(?: \*){4}$/.exec(pattern);
   const step = Number(match?.[1] ?? 1);
@@ -48,11 +67,12 @@ function rhythm(pattern: string): string | undefined {
   return step === 1 ? `every ${unit}` : `every ${step} ${unit}s`;
 }
 
-function daysAndTimes(crons: Cron[]): string | undefined {
+function daysAndTimes(crons: Cron[], cycle: Cycle | undefined): string | undefined {
   const [first] = crons;
-  const days = first && describeDays(first.dates);
-  if (!days) return undefined;
-  if (crons.length === 1 && timesPerDay(first) > MOST_LISTED_TIMES) {
+  const eachTime = first && describeDays(first.dates);
+  if (!eachTime) return undefined;
+  const days = cycle ? describeCycle(cycle, eachTime) : eachTime;
+  if (!cycle && crons.length === 1 && timesPerDay(first) > MOST_LISTED_TIMES) {
     const isHourly = first.hours.length === 24 && timesPerDay(first) <= 24 * MOST_LISTED_TIMES;
     if (!isHourly || days !== "daily" || first.seconds.join() !== "0") return undefined;
     return `hourly at ${inWords(first.minutes.map((minute) => formatTimeOfDay(minute * MINUTE_MS).slice(2)))}`;
@@ -61,11 +81,20 @@ function daysAndTimes(crons: Cron[]): string | undefined {
   return `${days} at ${inWords(times.map(formatTimeOfDay).sort())}`;
 }
 
+function describeCycle({ every, unit }: Cycle, days: string): string {
+  const period = every === 2 ? `every other ${unit}` : `every ${every} ${unit}s`;
+  return unit === "day"
+    ? period
+    : `${period} on ${days.replace(/^(every|monthly on) /, "").replace("daily", "every day")}`;
+}
+
 function describeDays(dates: string): string | undefined {
   if (dates === "* * *") return "daily";
   if (/^\* \* [\d,-]+$/.test(dates)) return describeWeekdays(dates);
   const monthly = /^((?:\d+,)*(?:\d+|l)) \* \*$/.exec(dates)?.[1];
   if (monthly) return `monthly on the ${inWords(monthly.split(",").map(dayOfMonth))}`;
+  if (/^\* \* (,?[0-6](#\d|l))+$/.test(dates))
+    return `monthly on the ${inWords(dates.slice(4).split(",").map(nthWeekday))}`;
   const [, day, month] = /^(\d+) (\d+) \*$/.exec(dates) ?? [];
   return day && `yearly on ${Number(day)} ${shortMonth(Number(month))}`;
 }
@@ -78,6 +107,11 @@ function describeWeekdays(dates: string): string {
   if (days.join("") === "12345") return "weekdays";
   if (days.join("") === "60") return "weekends";
   return `every ${inWords(days.map((day) => (days.length === 1 ? (WEEKDAYS[day] ?? "") : shortWeekday(day))))}`;
+}
+
+/** "second Friday" for "5#2", and "last Friday" for "5l". */
+function nthWeekday(field: string): string {
+  return `${ORDINALS[Number(field[2]) - 1] ?? "last"} ${WEEKDAYS[Number(field[0])]}`;
 }
 
 function dayOfMonth(field: string): string {
@@ -100,7 +134,7 @@ const anyPattern = remember(1000, (pattern: string): string => {
     });
     return words.charAt(0).toLowerCase() + words.slice(1);
   } catch {
-    // cronstrue reads a little less than croner does.
+    // cronstrue does not know all of the syntax that croner does.
     return `cron ${pattern}`;
   }
 });

@@ -1,11 +1,9 @@
-import { parseTimeOfDay, readDayOfYear, readFullDate, startOfDate, TIME } from "./calendar-words.ts";
+import { DATE_AND_TIME, ONCE, readDayOfYear, readFullDate, readInstant, TIME } from "./calendar-words.ts";
 import { readDuration } from "./duration.ts";
 import { parseCron } from "./parse-cron.ts";
-import { namesDays, readPhrase } from "./parse-phrase.ts";
+import { namesDays, readPhrase, splitBounds } from "./parse-phrase.ts";
 import { refusal } from "./refusal.ts";
 import type { Schedule } from "./schedule.ts";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
-import { fromWall } from "./wall-clock.ts";
 
 const LONGEST_TEXT = 500;
 
@@ -18,11 +16,6 @@ const NICKNAMES: Record<string, string> = {
   "@yearly": "0 0 1 1 *",
   "@annually": "0 0 1 1 *",
 };
-const ONCE = "(?:once,? )?(?:at |on )?";
-const DATE_AND_TIME = new RegExp(
-  String.raw`^${ONCE}(.+?)(?:t|,? (?:at )?)(${TIME})(?:(?<=:\d\d:\d\d)(\.\d+))?` +
-    String.raw`(?: ?(z|utc|([+-])(0\d|1[0-4])(?::?([0-5]\d))?))?$`,
-);
 
 /** Reads cron, an interval, a phrase, `@reboot`, or a date and time. `zone` comes from `parseZone`. */
 export function parseSchedule(text: string, zone: string): Schedule {
@@ -41,20 +34,6 @@ export function parseSchedule(text: string, zone: string): Schedule {
   throw refusal(typed, whyNotSchedule(typed));
 }
 
-/** Reads "2027-03-01 09:00", in `zone` unless it ends in Z or an offset. Undefined when it is something else. */
-export function readInstant(typed: string, zone: string): number | undefined {
-  const [, day = "", time = "", fraction = 0, offset, sign, hours = 0, minutes = 0] =
-    DATE_AND_TIME.exec(typed.toLowerCase()) ?? [];
-  const fullDate = readFullDate(day);
-  if (!fullDate) return undefined;
-  const date = startOfDate(...fullDate);
-  if (date === undefined) throw refusal(typed, "is not on the calendar. Write year-month-day, as in 2027-03-31 09:00.");
-  const wall = date + parseTimeOfDay(time) + Math.round(Number(fraction) * SECOND_MS);
-  if (offset === undefined) return fromWall(wall, zone);
-  const offsetMs = Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS;
-  return sign === "-" ? wall + offsetMs : wall - offsetMs;
-}
-
 function parseNickname(typed: string, zone: string): Schedule {
   const name = typed.toLowerCase();
   if (name === "@reboot") return { kind: "reboot" };
@@ -66,6 +45,12 @@ function parseNickname(typed: string, zone: string): Schedule {
 
 function whyNotSchedule(typed: string): string {
   const lower = typed.toLowerCase();
+  const { rule } = splitBounds(lower);
+  if (rule !== lower && namesDays(rule))
+    return `has no time of day. Add one, as in: ${rule} at 9:00${lower.slice(rule.length)}`;
+  if (rule !== lower && readPhrase(rule, "UTC")) {
+    return "has a start or end that is not a date. Write it like: from 2027-03-01, until friday, or for 7 days";
+  }
   if (namesDays(typed) || readFullDate(lower.replace(new RegExp(`^${ONCE}`), ""))) {
     return `has no time of day. Add one, as in: ${typed} at 9:00`;
   }
@@ -74,13 +59,14 @@ function whyNotSchedule(typed: string): string {
   }
   if (readDuration(typed) !== undefined) return `could mean once or again and again. To repeat, write: every ${typed}`;
   if (new RegExp(`^(at )?${TIME}$`).test(lower)) return "has no day. Write it like: daily at 9:00, or 2027-03-01 09:00";
-  if (/^(weekly|every week)\b/.test(lower)) return "needs a weekday and a time. Write it like: weekly on mon at 9:00";
+  if (/^(weekly|fortnightly|every (other )?week)\b/.test(lower))
+    return "needs a weekday and a time. Write it like: weekly on mon at 9:00";
   if (/^(monthly|every month)\b/.test(lower)) return "needs a day and a time. Write it like: monthly on 1 at 9:00";
   if (/^(yearly|annually|every year)\b/.test(lower))
     return "needs a date and a time. Write it like: yearly on 1 mar at 9:00";
   if (/^every \d+$/.test(lower)) return `has no unit. Write ${lower}m or ${lower}h.`;
   if (/^every \d.* (at|on|from|between) /.test(lower)) {
-    return "ties an interval to the clock. Write either every 2d, or days and times such as mon,thu at 9:00, or cron such as */15 9-17 * * 1-5.";
+    return "ties an interval to the clock. Write either every 2h, or days and times such as every 2 days at 9:00, or cron such as */15 9-17 * * 1-5.";
   }
   if (/^\d\d?[./]\d\d?[./]\d/.test(lower)) return "could be day-first or month-first. Write it like: 2027-03-01 09:00";
   if (/ ([a-z]+\/[a-z_/]+|utc|gmt|[a-z]{1,2}[sde]t)$/.test(lower) && /\d/.test(lower)) {

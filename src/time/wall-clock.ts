@@ -42,6 +42,18 @@ export function startOfDay(wall: number): number {
   return Math.floor(wall / DAY_MS) * DAY_MS;
 }
 
+/** The moment at which the local day of `at` starts. */
+export function midnightBefore(at: number, zone: string): number {
+  return fromWall(startOfDay(toWall(at, zone)), zone);
+}
+
+/** The same day and time some months later. A month after 31 January is the last day of February. */
+export function addMonths(wall: number, months: number): number {
+  const date = new Date(wall);
+  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth() + months];
+  return Math.min(Date.UTC(year, month, date.getUTCDate()), Date.UTC(year, month + 1, 0)) + wall - startOfDay(wall);
+}
+
 function offsetReader(timeZone: string): (at: number) => number {
   if (timeZone === "UTC") return () => 0;
   const { format } = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });

@@ -16,7 +16,7 @@ const oneOf = (words) => fc.constantFrom(...words.split(" "));
 const joined = (piece, glue, minLength, maxLength) =>
   fc.array(piece, { minLength, maxLength }).map((pieces) => pieces.join(glue));
 const word = oneOf(
-  "every daily monthly yearly on at in me to and the next today tomorrow tonight mon fri-mon feb 0 9 31 31st 9am 2:30 25:61 90m 2d months 2027-03-14 9999-12-31 0000-00-00 Z +14 - , tea constructor @daily",
+  "every other until for from last weeks days half past morning night 3/4 daily monthly yearly on at in me to and the next today tomorrow tonight mon fri-mon feb 0 9 31 31st 9am 2:30 25:61 90m 2d months 2027-03-14 9999-12-31 0000-00-00 Z +14 - , tea constructor @daily",
 );
 const field = fc.oneof(
   oneOf("* 1 */2"),
@@ -36,14 +36,14 @@ const checks = {
   "quiet hours": (text) => parseQuietHours(text).toMinute < 1440,
   schedule(text) {
     const schedule = parseSchedule(text, zone);
-    const isPlanned = schedule.kind === "once" || nextSlot(schedule, now) > now;
+    const isPlanned = schedule.kind === "once" || "until" in schedule || nextSlot(schedule, now) > now;
     return isPlanned && !/undefined|NaN/.test(describeSchedule(schedule));
   },
   reminder(words) {
     const { schedule, text } = parseReminder(words, { now, zone });
     // What was accepted must be read back, so a refusal from here on is a fault.
     expect(() => parseSchedule(schedule, zone)).not.toThrow();
-    return words.includes(text) && nextSlot(parseSchedule(schedule, zone), now) > now;
+    return text.split(" ").every((word) => words.includes(word)) && nextSlot(parseSchedule(schedule, zone), now) > now;
   },
 };
 
@@ -51,7 +51,7 @@ function isSoundOrRefused(check, text) {
   try {
     return check(text);
   } catch (error) {
-    if (error instanceof UserError) return error.message.length < 400;
+    if (error instanceof UserError) return error.message.length < 800;
     throw error;
   }
 }

@@ -1,48 +1,223 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseReminder } from "../../src/time/reminder.ts";
+import { parseEnd } from "../../src/time/bounds.ts";
+import { parseSchedule } from "../../src/time/parse-schedule.ts";
+import { nameReading, parseReminder, readReminder, readReminderAt } from "../../src/time/reminder.ts";
+import { comingSlots } from "../../src/time/slots.ts";
+import { fromWall, toWall } from "../../src/time/wall-clock.ts";
 
-// A Wednesday, 09:00 in Berlin.
-const context = { now: Date.parse("2027-01-06T08:00Z"), zone: "Europe/Berlin" };
+// Wednesday 6 January 2027, 10:00 in Berlin.
+const context = { now: Date.parse("2027-01-06T09:00Z"), zone: "Europe/Berlin" };
+
+/** The first slots of a reading on Berlin's clocks, as "01-07 09:00". */
+function slotsOf({ schedule }, count = 3) {
+  const slots = comingSlots(parseSchedule(schedule, context.zone), context.now, count);
+  return slots.map((at) =>
+    new Date(toWall(at, context.zone))
+      .toISOString()
+      .slice(0, 16)
+      .replace(/^2027-/, "")
+      .replace("T", " "),
+  );
+}
+
+const eitherOrder = (when) => [`${when} feed the fish`, `feed the fish ${when}`];
 
 test.each([
-  ["in 5s hello", "2027-01-06T08:00:05Z", "hello"],
-  ["20m tea", "2027-01-06T08:20:00Z", "tea"],
-  ["in half an hour 10:00 stand-up", "2027-01-06T08:30:00Z", "10:00 stand-up"],
+  ["this weekend", "01-09 09:00"],
+  ["at the weekend", "01-09 09:00"],
+  ["20m", "01-06 10:20"],
+  ["in an hour and a half", "01-06 11:30"],
+  ["in two and a half hours", "01-06 12:30"],
+  ["in a quarter of an hour", "01-06 10:15"],
+  ["in about 5 hours", "01-06 15:00"],
+  ["5 minutes from now", "01-06 10:05"],
+  ["15 min before 3pm", "01-06 14:45"],
+  ["2 days after monday", "01-13 09:00"],
+  ["a week on friday", "01-15 09:00"],
+  ["friday of next week", "01-15 09:00"],
+  ["next week on friday", "01-15 09:00"],
+  ["in 2 weeks on friday", "01-22 09:00"],
+  ["next tuesday at noon", "01-12 12:00"],
+  ["tomorrow after 4pm", "01-07 16:00"],
+  ["the day after tomorrow", "01-08 09:00"],
+  ["11 tonight", "01-06 23:00"],
+  ["tonight at 1am", "01-07 01:00"],
+  ["at 7 in the evening tomorrow", "01-07 19:00"],
+  ["tomorrow afternoon", "01-07 15:00"],
+  ["today at 5", "01-06 17:00"],
+  ["friday at midnight", "01-09 00:00"],
+  ["wednesday 8am", "01-13 08:00"],
+  ["18:30 AEDT", "01-07 08:30"],
+  ["5pm Europe/London", "01-06 18:00"],
+  ["next week", "01-13 09:00"],
+  ["in five days", "01-11 10:00"],
+  ["in 3 months", "04-06 09:00"],
+  ["6 in the morning", "01-07 06:00"],
+  ["Dec. 21", "12-21 09:00"],
+  ["29 feb", "2028-02-29 09:00"],
+  ["on the 5th", "02-05 09:00"],
+  ["friday the 15th", "01-15 09:00"],
+  ["the first monday of march", "03-01 09:00"],
+  ["sat 3 jul 9am", "07-03 09:00"],
+  ["quarter to 5pm", "01-06 16:45"],
+  ["half past 6 in the evening", "01-06 18:30"],
+  ["at 1730", "01-06 17:30"],
+  ["tomorrow 3pm-5pm", "01-07 15:00"],
+  ["11/30/2027", "11-30 09:00"],
+  ["2027/03/01 09:00", "03-01 09:00"],
+  ["28 mar at 2:30am", "03-28 03:00"],
+  ["mon wed fri at 6am", "01-08 06:00, 01-11 06:00, 01-13 06:00"],
+  ["every 2 weeks on monday at 9am", "01-11 09:00, 01-25 09:00, 02-08 09:00"],
+  ["every other tuesday", "01-12 09:00, 01-26 09:00, 02-09 09:00"],
+  ["every other week", "01-13 09:00, 01-27 09:00, 02-10 09:00"],
+  ["every 2 days at 9:00", "01-07 09:00, 01-09 09:00, 01-11 09:00"],
+  ["daily at 9am until friday", "01-07 09:00, 01-08 09:00"],
+  ["daily until friday at 8pm", "01-06 20:00, 01-07 20:00, 01-08 20:00"],
+  ["every 2h until 3pm", "01-06 12:00, 01-06 14:00"],
+  ["first monday of every month", "02-01 09:00, 03-01 09:00, 04-05 09:00"],
+  ["on the 4th of every month", "02-04 09:00, 03-04 09:00, 04-04 09:00"],
+  ["every morning", "01-07 09:00, 01-08 09:00, 01-09 09:00"],
+  ["every evening at 7", "01-06 19:00, 01-07 19:00, 01-08 19:00"],
+  ["every weekday except friday", "01-07 09:00, 01-11 09:00, 01-12 09:00"],
+  ["every thursday starting 1 feb", "02-04 09:00, 02-11 09:00, 02-18 09:00"],
+  ["every month", "02-06 09:00, 03-06 09:00, 04-06 09:00"],
+])("reads %j before and after a text", (when, slots) => {
+  for (const message of eitherOrder(when)) {
+    const reading = parseReminder(message, context);
+    expect([slotsOf(reading).join(", "), reading.text]).toEqual([slots, "feed the fish"]);
+  }
+});
+
+test.each([
+  ["in 5s hello", "2027-01-06T09:00:05Z", "hello"],
+  ["in half an hour 10:00 stand-up", "2027-01-06T09:30:00Z", "10:00 stand-up"],
   ["me tomorrow 9am call mum", "2027-01-07T08:00:00Z", "call mum"],
-  ["me to call mum at 5pm", "2027-01-06T16:00:00Z", "call mum"],
+  ["me to call mum at 5pm about the trip", "2027-01-06T16:00:00Z", "call mum about the trip"],
   ["tomorrow call mum at 5pm", "2027-01-07T16:00:00Z", "call mum"],
-  ["tomorrow 15 push-ups", "2027-01-07T08:00:00Z", "15 push-ups"],
-  ["8:00 tea", "2027-01-07T07:00:00Z", "tea"],
-  ["tonight at 9 film", "2027-01-06T20:00:00Z", "film"],
-  ["friday 18:00 bins", "2027-01-08T17:00:00Z", "bins"],
-  ["friday at midnight bins", "2027-01-08T23:00:00Z", "bins"],
-  ["wednesday 8am bins", "2027-01-13T07:00:00Z", "bins"],
   ["sun cream at 5pm", "2027-01-06T16:00:00Z", "sun cream"],
-  ["this is it in 5m", "2027-01-06T08:05:00Z", "this is it"],
+  ["9am eat breakfast", "2027-01-07T08:00:00Z", "eat breakfast"],
+  ["in 5m tea time", "2027-01-06T09:05:00Z", "tea time"],
+  ["send the daily report tomorrow", "2027-01-07T08:00:00Z", "send the daily report"],
   ["at 5pm prepare for tomorrow", "2027-01-06T16:00:00Z", "prepare for tomorrow"],
-  ["in 20m book a table for friday at 7pm", "2027-01-06T08:20:00Z", "book a table for friday at 7pm"],
-  ["on the 5th rent", "2027-02-05T08:00:00Z", "rent"],
-  ["sat 3 jul 9am swim", "2027-07-03T07:00:00Z", "swim"],
-  ["in 3 months renew", "2027-04-06T07:00:00Z", "renew"],
-  ["2027-03-01 09:00 dentist", "2027-03-01T08:00:00Z", "dentist"],
-  ["2027/03/01 09:00 dentist", "2027-03-01T08:00:00Z", "dentist"],
-  ["in 1h Buy:\n  2*3  <Eggs> ${X} 🥚", "2027-01-06T09:00:00Z", "Buy:\n  2*3  <Eggs> ${X} 🥚"],
-  ["daily at 13:00 pills", "daily at 13:00", "pills"],
+  ["in 20m book a table for friday at 7pm", "2027-01-06T09:20:00Z", "book a table for friday at 7pm"],
+  ["in 1h Buy:\n  2*3  <Eggs> ${X} 🥚", "2027-01-06T10:00:00Z", "Buy:\n  2*3  <Eggs> ${X} 🥚"],
   ["every 2h stretch", "every 2h", "stretch"],
-  ["every friday bins", "every friday at 9:00", "bins"],
   ["me to take pills every day at 8am", "every day at 8am", "take pills"],
+  ["at 10:00 on monday send the report every monday", "at 10:00 every monday", "send the report"],
+  ["daily at 9am water the plants until friday", "daily at 9am until 8 Jan 2027", "water the plants"],
+  ["stretch every day for 10 minutes", "every day at 9:00", "stretch for 10 minutes"],
 ])("reads %j", (words, schedule, text) => expect(parseReminder(words, context)).toEqual({ schedule, text }));
+
+test.each(["daily at 9am for 7 days water", "daily at 11am water for 7 days"])("%j comes seven times", (words) => {
+  expect(slotsOf(parseReminder(words, context), 20)).toHaveLength(7);
+});
+
+test.each([
+  ["at 2:30 leave", "today 14:30 | Thu 02:30"],
+  ["tomorrow at 9 bank", "Thu 09:00 | Thu 21:00"],
+  ["half past 6 dinner", "today 18:30 | Thu 06:30"],
+  ["8:00 tea", "today 20:00 | Thu 08:00"],
+  ["next friday bins", "Fri 09:00 | 15 Jan 09:00"],
+  ["3/4 dentist", "4 Mar 09:00 | 3 Apr 09:00"],
+  ["fri 3 jul swim", "2 Jul 09:00 | 3 Jul 09:00"],
+  ["1 jul 3pm EST call", "1 Jul 21:00 | 1 Jul 22:00"],
+  ["5pm IST call", "today 17:00 | today 12:30"],
+  ["tomorrow 15 push-ups", "Thu 09:00 | Thu 15:00"],
+  ["5pm sun cream", "Sun 17:00 | today 17:00"],
+  ["monday call Ann friday", "Mon 09:00 | Fri 09:00"],
+  ["today call mum", "today 12:00 | today 15:00 | today 18:00 | today 20:00"],
+  ["every day at 9 pills", "daily at 09:00 | daily at 21:00"],
+  ["tomorrow after lunch call", "Thu 09:00"],
+  ["daily at 9am UTC stand-up", "daily at 09:00"],
+  ["every 30 min from 9am to 5pm stretch", "every 30m from 7 Jan 2027 at 09:00"],
+])("asks about %j", (words, names) => {
+  const { readings, question } = readReminder(words, context);
+  expect(question).toBeDefined();
+  expect(readings.map(({ schedule }) => nameReading(schedule, context)).join(" | ")).toBe(names);
+  expect(() => parseReminder(words, context)).toThrow(readings[0].schedule);
+});
 
 test.each([
   ["today 8:00 tea", 'Did you mean "tomorrow 08:00"?'],
   ["2026-03-01 09:00 tea", "not in the future"],
+  ["last friday tea", "not in the future"],
   ["30 feb tea", "not on the calendar"],
-  ["call mum at 5", "5am or 5pm"],
   ["tomorrow 25:00 tea", "not a time of day"],
-  ["9am UTC stand-up", "more about the time"],
-  ["every 2 days at 9:00 water", "more about the time"],
-  ["bins every other friday", "does not say when"],
+  ["daily at 9am until today tea", "ends before its first time"],
+  ["this week tea", "no time that I can read"],
   ["in 5m", "not what"],
   ["tea", "does not say when"],
   ["", "Say when and what"],
 ])("refuses %j", (words, cause) => expect(() => parseReminder(words, context)).toThrow(cause));
+
+test("a time given apart from its text takes nothing from the text", () => {
+  expect(readReminderAt("Tomorrow 5pm", "every friday at 9", context)).toEqual({
+    readings: [{ schedule: "2027-01-07T16:00:00Z", text: "every friday at 9" }],
+  });
+  expect(() => readReminderAt("tomorrow after lunch", "tea", context)).toThrow("not a time that I can read");
+});
+
+test("a month after 31 January is the end of February", () => {
+  const { schedule } = parseReminder("in a month rent", { now: Date.parse("2027-01-31T12:00Z"), zone: "UTC" });
+  expect(schedule).toBe("2027-02-28T09:00:00Z");
+});
+
+test.each([
+  ["2h", "2027-01-06T11:00Z"],
+  ["until 7am", "2027-01-07T06:00Z"],
+  ["until monday", "2027-01-10T23:00Z"],
+  ["until wednesday", "2027-01-12T23:00Z"],
+])("a pause %j ends at %s", (words, at) => expect(parseEnd(words, context)).toBe(Date.parse(at)));
+
+test("the end of a pause is refused when it could be two times", () => {
+  expect(() => parseEnd("until tomorrow at 7", context)).toThrow("Thu 07:00 or Thu 19:00");
+});
+
+const DAY = 86_400_000;
+const nameOf = (wall, options) => new Date(wall).toLocaleDateString("en-GB", { timeZone: "UTC", ...options });
+const dayForms = [
+  (day) => new Date(day).toISOString().slice(0, 10),
+  (day) => nameOf(day, { day: "numeric", month: "short" }),
+  (day) => `on ${nameOf(day, { month: "long" })} ${new Date(day).getUTCDate()}`,
+  (day) => nameOf(day, { weekday: "long", day: "numeric", month: "long", year: "numeric" }),
+  (day) => `${new Date(day).getUTCDate()}/${new Date(day).getUTCMonth() + 1}/${new Date(day).getUTCFullYear()}`,
+  (day, ahead) => (ahead === 1 ? "tomorrow" : ahead < 7 ? nameOf(day, { weekday: "long" }) : `in ${ahead} days`),
+];
+const timeForms = [
+  (hour, minute) => `at ${String(hour).padStart(2, "0")}:${minute}`,
+  (hour, minute) => `at ${hour % 12 || 12}:${minute}${hour < 12 ? "am" : "pm"}`,
+  (hour, minute) => `${hour % 12 || 12}:${minute} ${hour < 12 ? "AM" : "p.m."}`,
+  (hour, minute) => `at ${String(hour).padStart(2, "0")}${minute}`,
+  (hour, minute) => `at ${hour % 12 || 12}:${minute} in the ${hour < 12 ? "morning" : "evening"}`,
+];
+const texts = ["tea", "call mum", "eat 2 eggs", "buy sun cream", "Pay May's rent", "get the daily paper", "Zoë 🎂"];
+
+test("a phrase built from a known time and text gives both back, or is asked about with them on offer", () => {
+  let asked = 0;
+  const phrases = fc.record({
+    now: fc.integer({ min: 0, max: 2 * 365 * 24 }).map((hours) => context.now + hours * 3_600_000),
+    zone: fc.constantFrom("UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Asia/Kolkata"),
+    ahead: fc.oneof(fc.integer({ min: 1, max: 8 }), fc.integer({ min: 1, max: 300 })),
+    hour: fc.integer({ min: 0, max: 23 }),
+    minute: fc.constantFrom("00", "05", "30", "59"),
+    dayForm: fc.constantFrom(...dayForms),
+    timeForm: fc.constantFrom(...timeForms),
+    text: fc.constantFrom(...texts),
+    order: fc.constantFrom("DTX", "TDX", "XDT", "XTD", "DXT"),
+  });
+  const check = ({ now, zone, ahead, hour, minute, dayForm, timeForm, text, order }) => {
+    const day = Math.floor(toWall(now, zone) / DAY + ahead) * DAY;
+    const parts = { D: dayForm(day, ahead), T: timeForm(hour, minute), X: text };
+    const message = [...order].map((part) => parts[part]).join(" ");
+    const schedule = new Date(fromWall(day + (hour * 60 + Number(minute)) * 60_000, zone))
+      .toISOString()
+      .replace(".000", "");
+    const { readings, question } = readReminder(message, { now, zone });
+    if (question) asked++;
+    expect(question ? readings : [readings[0]], message).toContainEqual({ schedule, text });
+  };
+  fc.assert(fc.property(phrases, check), { seed: 14, numRuns: 1000 });
+  // Asking about everything would pass the check above.
+  expect(asked).toBeLessThan(150);
+});

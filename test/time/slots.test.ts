@@ -88,3 +88,36 @@ test("agrees with croner's own handling of zones", () => {
     { seed: 1, numRuns: 500 },
   );
 });
+
+test.each([
+  "every other tuesday at 2:30 from 2027-01-06",
+  "every 3 weeks on sat,sun at 1:30,9:00 from 2027-01-01 until 2027-11-20",
+  "every 5 days at 9am from 2027-02-01",
+  "every 2 months on the last friday at 17:00 from 2027-01-01",
+  "first and third monday of every month at 9am until 2027-07-05",
+  "every 7h from 2027-01-10 06:00 until 2027-04-01",
+])("counting the slots of %j agrees with visiting each", (text) => {
+  const schedule = parseSchedule(text, "America/New_York");
+  const through = Date.parse("2028-01-01T00:00Z");
+  const slots = comingSlots(schedule, Date.parse("2027-01-01T00:00Z"), 400).filter((slot) => slot <= through);
+  expect(slots.length).toBeGreaterThan(5);
+  for (const skipped of [0, 1, 3]) {
+    expect(slotsThrough(schedule, slots[skipped], through)).toEqual({
+      count: slots.length - skipped,
+      last: slots.at(-1),
+    });
+  }
+});
+
+test("every other week keeps its step over a year with 53 weeks", () => {
+  const slots = comingSlots(parseSchedule("every other tuesday at 9am", "UTC"), Date.parse("2026-12-02T00:00Z"), 6);
+  expect(slots).toEqual([0, 1, 2, 3, 4, 5].map((step) => Date.parse("2026-12-08T09:00Z") + step * 14 * DAY_MS));
+});
+
+test.each([
+  ["every friday at 9:00", '{"kind":"cron","patterns":["0 9 * * 5"],"zone":"UTC"}'],
+  ["monthly on 15,last at 9:00", '{"kind":"cron","patterns":["0 9 15,l * *"],"zone":"UTC"}'],
+  ["every 2 weeks", '{"kind":"interval","everyMs":1209600000}'],
+])("%j keeps the JSON by which stored plans know it", (text, json) => {
+  expect(JSON.stringify(parseSchedule(text, "UTC"))).toBe(json);
+});

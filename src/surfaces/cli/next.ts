@@ -1,23 +1,25 @@
 import { UserError } from "../../core/errors.ts";
-import { readFullDate, shortWeekday } from "../../time/calendar-words.ts";
+import { readFullDate, readInstant, shortWeekday } from "../../time/calendar-words.ts";
 import { describeSchedule } from "../../time/describe.ts";
 import { formatRelative, formatTimeOfDay } from "../../time/format.ts";
-import { parseSchedule, readInstant } from "../../time/parse-schedule.ts";
-import { comingSlots } from "../../time/slots.ts";
+import { parseSchedule } from "../../time/parse-schedule.ts";
+import { anchorSchedule, comingSlots } from "../../time/slots.ts";
 import { toWall } from "../../time/wall-clock.ts";
 import { hostZone, localDay, parseZone } from "../../time/zone.ts";
 
 export function next(typed: string, options: { tz?: string; from?: string; count: number; json?: boolean }): void {
   const zone = options.tz === undefined ? hostZone() : parseZone(options.tz);
-  const schedule = parseSchedule(typed, zone);
   const from = options.from === undefined ? Date.now() : parseStart(options.from.trim(), zone);
+  const schedule = anchorSchedule(parseSchedule(typed, zone), from);
   const slots = comingSlots(schedule, from, options.count);
   const inUtc = slots.map((slot) => new Date(slot).toISOString());
   const words = describeSchedule(schedule);
   const lines = [
     words.includes(zone) ? words : `${words} (${zone})`,
     ...slots.map((slot) => `  ${localTime(slot, zone)}${options.from ? "" : `  ${formatRelative(slot, from)}`}`),
-    ...(slots.length === 0 && schedule.kind === "once" ? ["  That time has passed."] : []),
+    ...(slots.length === 0 && schedule.kind !== "reboot"
+      ? [`  ${schedule.kind === "once" ? "That time" : "Its end"} has passed.`]
+      : []),
   ];
   console.log(options.json ? JSON.stringify(inUtc, null, 2) : lines.join("\n"));
 }
