@@ -1,36 +1,31 @@
 import { UserError } from "../core/errors.ts";
 import type { LocalNow } from "../pages/outcome.ts";
-import { parseDuration } from "../time/duration.ts";
-import { parseReminder } from "../time/reminder.ts";
+import { parseEnd } from "../time/bounds.ts";
+import { parseTimeOfDay } from "../time/calendar-words.ts";
+import { readReminderAt, soleReading } from "../time/reminder.ts";
 
-const NAMES_A_TIME = /\d[:.]\d|\d ?[ap]\.?m|\bat \d|^\d+$|noon|night|morning|evening|midday/i;
-
-export function remindFromWords(words: string, { now, timezone }: LocalNow) {
-  const { schedule, text } = parseReminder(words, { now, zone: timezone });
-  return { when: schedule, text };
+/** A typed line holds the time and the text in any order, so both inputs get all of it and `remind` splits it. */
+export function remindFromWords(words: string, _: LocalNow) {
+  if (words.trim() !== "") return { when: words, text: words };
+  throw new UserError("Say when and what.", { fix: "Write it like: /remind in 20m tea" });
 }
 
-/** The schedule for words that say only when. One moment is given as an ISO time. */
-export function scheduleOf(when: string, moment: LocalNow): string {
-  // With a stand-in for the text, nothing in the real one can be taken for a time.
-  const read = remindFromWords(`${when} …`, moment);
-  if (read.text === "…") return read.when;
-  throw new UserError(`"${when}" is not a time.`, { fix: 'Write it like "tomorrow 9am".' });
+/** The schedule for words that say only when. Throws when they have more than one reading. */
+export function scheduleOf(when: string, { now, timezone: zone }: LocalNow): string {
+  return soleReading(readReminderAt(when, "", { now, zone }), { now, zone }).schedule;
 }
 
 /**
  * Milliseconds in "2d", "for 2 days" or "until 7am". No words mean no end. `timeOfDay` completes a day that is given
  * without a time.
  */
-export function lengthOf(words: string | undefined, moment: LocalNow, timeOfDay = "9:00"): number | undefined {
+export function lengthOf(
+  words: string | undefined,
+  { now, timezone }: LocalNow,
+  timeOfDay = "9:00",
+): number | undefined {
   if (words === undefined) return undefined;
-  const end = /^(?:until|till)\s+(.+)/is.exec(words)?.[1];
-  if (end === undefined) {
-    const lengthMs = parseDuration(words.replace(/^for\s+/i, ""));
-    if (lengthMs > 0) return lengthMs;
-    throw new UserError("Give a length above zero, such as 2h.");
-  }
-  const schedule = scheduleOf(NAMES_A_TIME.test(end) ? end : `${end} at ${timeOfDay}`, moment);
-  if (/^\d{4}-/.test(schedule)) return Date.parse(schedule) - moment.now;
-  throw new UserError(`"${end}" is not one moment.`, { fix: 'Write it like "until 7am" or "until monday".' });
+  const lengthMs = parseEnd(words, { now, zone: timezone }, parseTimeOfDay(timeOfDay)) - now;
+  if (lengthMs > 0) return lengthMs;
+  throw new UserError("Give a length above zero, such as 2h.");
 }

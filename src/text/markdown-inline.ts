@@ -1,14 +1,10 @@
+import { createRequire } from "node:module";
 import type { MarkedToken, Token } from "marked";
 import { safeHref, showsAddress } from "./links.ts";
 import { type Style, type TextRun, textOf } from "./rows.ts";
 
-const ENTITIES = new Map(
-  Object.entries({
-    ...{ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0", ndash: "–", mdash: "—", hellip: "…" },
-    ...{ lsquo: "‘", rsquo: "’", ldquo: "“", rdquo: "”", bull: "•", middot: "·", larr: "←", rarr: "→" },
-    ...{ copy: "©", reg: "®", trade: "™", deg: "°", times: "×", euro: "€", pound: "£", "#39": "'" },
-  }),
-);
+const require = createRequire(import.meta.url);
+
 const TAG_STYLES: Record<string, Style> = {
   "b|strong|summary|th|h[1-6]": { bold: true },
   "i|em": { italic: true },
@@ -23,14 +19,17 @@ const KNOWN_TAG = new RegExp(
 );
 const isAmong = (names: string, name: string) => new RegExp(`^(?:${names})$`).test(name);
 
+/** The HTML tags that are open, by name. A link keeps its address here when it cannot be a real link. */
+type OpenTags = Map<string, { style: Style; address?: string }>;
+
 /** Markdown's inline tokens as runs, which may still hold line breaks. */
 export function inlineRuns(tokens: Token[], outer: Style = {}): TextRun[] {
-  const openTags = new Map<string, Style>();
-  const style = (): Style => Object.assign({}, outer, ...openTags.values());
+  const openTags: OpenTags = new Map();
+  const style = (): Style => Object.assign({}, outer, ...Array.from(openTags.values(), (tag) => tag.style));
   const runs = (tokens as MarkedToken[]).flatMap((token) =>
     token.type === "html" ? htmlRuns(token.text, openTags, style) : tokenRuns(token, style()),
   );
-  return joinAlike(runs);
+  return joinAlike([...runs, ...closeTag("a", openTags, style)]);
 }
 
 function tokenRuns(token: MarkedToken, style: Style): TextRun[] {
@@ -77,21 +76,29 @@ function imageRuns(alt: string, address: string, style: Style): TextRun[] {
 }
 
 /** Familiar tags become styles and line breaks. The rest, such as the one in `Vec<String>`, stay as written. */
-function htmlRuns(html: string, openTags: Map<string, Style>, style: () => Style): TextRun[] {
+function htmlRuns(html: string, openTags: OpenTags, style: () => Style): TextRun[] {
   return html.split(/(<[^<>]*>)/).flatMap((piece): TextRun[] => {
     const [, closing, tag] = KNOWN_TAG.exec(piece) ?? [];
     if (!tag) return /^<!--.*-->$/s.test(piece) ? [] : [{ ...style(), text: decode(piece) }];
     const name = tag.toLowerCase();
     if (name === "img") return imageRuns(attribute(piece, "alt"), attribute(piece, "src"), style());
-    if (closing) openTags.delete(name);
-    else openTags.set(name, tagStyle(name, piece));
-    return [{ text: tagText(name, Boolean(closing)) }];
+    const closed = closeTag(name, openTags, style);
+    if (!closing) openTags.set(name, openTag(name, piece));
+    return [...closed, { text: tagText(name, Boolean(closing)) }];
   });
 }
 
-function tagStyle(name: string, tag: string): Style {
-  if (name === "a") return { href: safeHref(decode(attribute(tag, "href"))) };
-  return Object.entries(TAG_STYLES).find(([names]) => isAmong(names, name))?.[1] ?? {};
+function openTag(name: string, tag: string): { style: Style; address?: string } {
+  if (name !== "a") return { style: Object.entries(TAG_STYLES).find(([names]) => isAmong(names, name))?.[1] ?? {} };
+  const address = decode(attribute(tag, "href"));
+  const href = safeHref(address);
+  return href || address.startsWith("data:") ? { style: { href } } : { style: {}, address };
+}
+
+function closeTag(name: string, openTags: OpenTags, style: () => Style): TextRun[] {
+  const address = openTags.get(name)?.address;
+  openTags.delete(name);
+  return address ? [{ ...style(), text: ` (${address})` }] : [];
 }
 
 function tagText(name: string, closing: boolean): string {
@@ -101,11 +108,14 @@ function tagText(name: string, closing: boolean): string {
 }
 
 function attribute(tag: string, name: string): string {
-  return new RegExp(`\\s${name}=(["'])(.*?)\\1`, "i").exec(tag)?.[2] ?? "";
+  const [, , quoted, bare] = new RegExp(`\\s${name} ?= ?(?:(["'])(.*?)\\1|([^\\s"'>]+))`, "i").exec(tag) ?? [];
+  return quoted ?? bare ?? "";
 }
 
 function decode(text: string): string {
-  return text.replace(/&(#?\w+);/g, (entity, name) => ENTITIES.get(name) ?? entity);
+  if (!text.includes("&")) return text;
+  const entities: typeof import("entities/decode") = require("entities/decode");
+  return entities.decodeHTMLStrict(text);
 }
 
 function joinAlike(runs: TextRun[]): TextRun[] {

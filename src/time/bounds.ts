@@ -59,12 +59,12 @@ export function endOf(words: string, context: Context): number | undefined {
   return fromWall(addMonths(wall, Number(count) * (unit[0] === "y" ? 12 : 1)), zone);
 }
 
-/** When a pause or hold ends, from "2h", "for 2h", "until 7am" or "until monday". A day means its start. */
-export function parseEnd(typed: string, context: Context): number {
+/** When a pause or hold ends, from "2h", "for 2h", "until 7am" or "until monday". A day means `wholeDayMs` into it. */
+export function parseEnd(typed: string, context: Context, wholeDayMs = 0): number {
   const { now, zone } = context;
   const words = /^(?:until|till|til)\s+(.{1,120})$/is.exec(typed.trim())?.[1];
   if (words === undefined) return now + parseDuration(typed.trim().replace(/^for\s+/i, ""));
-  const moments = readMoment(standardSpelling(words), context, 0);
+  const moments = readMoment(standardSpelling(words).replace(/^\d\d?$/, "at $&"), context, wholeDayMs);
   if (!moments) throw refusal(typed, "is not a time. Write it like: until 7am, until monday, or 2h");
   const ahead = moments.map(({ at }) => at).filter((at) => at > now);
   const [end] = ahead;

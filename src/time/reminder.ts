@@ -135,7 +135,8 @@ export function readReminderAt(typed: string, text: string, context: Context): U
 export function soleReading({ readings, question }: Understanding, context: Context): Reminder {
   if (!question) return readings[0];
   const lines = readings.map(
-    ({ schedule, text }) => `- ${nameReading(schedule, context)}: when "${schedule}", text "${oneLine(text, 40)}"`,
+    ({ schedule, text }) =>
+      `- ${nameReading(schedule, context)}: when "${schedule}"${text && `, text "${oneLine(text, 40)}"`}`,
   );
   throw new UserError([`${question} Nothing was set. Ask again with the reading that you mean:`, ...lines].join("\n"));
 }

@@ -100,3 +100,23 @@ test("/remove takes a job made in chat, and no other", async () => {
   expect((await chat.say("/remove backup")).text).toContain("cannot remove");
   expect([...chat.config.catalog.jobs.keys()]).toEqual(["backup"]);
 });
+
+test("a time with two readings is asked about, and one press after a restart sets one reminder", async () => {
+  const chat = createChat();
+  const question = await chat.say("/remind tomorrow at 9 bank");
+  expect(chat.chatJobs()).toEqual([]);
+  await chat.restart();
+  expect((await chat.press(question, "Tue 21:00")).text).toContain("Reminder set");
+  expect((await chat.press(question, "Tue 09:00")).text).toContain("already answered");
+  expect(chat.chatJobs()).toMatchObject([
+    { schedule: { at: Date.parse("2027-01-05T21:00Z") }, task: { text: "bank" } },
+  ]);
+});
+
+test("a reminder with an end stops, and is then ready to be cleaned up", async () => {
+  const chat = createChat();
+  await chat.say("/remind daily at 9am until wednesday water the plants");
+  await chat.pass("6d");
+  expect(chat.sent.map(({ at }) => new Date(at).getUTCDate())).toEqual([4, 5, 6]);
+  expect(chat.core.ledger.plans.finishedBefore(Date.parse("2027-01-08"))).toEqual([chat.chatJobs()[0].id]);
+});
