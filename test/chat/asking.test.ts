@@ -116,5 +116,15 @@ test("a proposal that cannot be made, or could not be shown whole, goes back to 
   await chat.pass();
   expect(chat.answers).toHaveLength(1);
   const refusals = chat.model.requests[1].messages.slice(-3).map(({ content }) => content);
-  expect(refusals.join("\n")).toMatch(/does not say when.*whole URL.*secret/s);
+  expect(refusals.join("\n")).toMatch(/is not a time.*whole URL.*secret/s);
+});
+
+test("a reminder in another language becomes a proposal, which is set only by a press", async () => {
+  const chat = await chatWithModel({ calls: [["answer", { when: "tomorrow 6pm", text: "Mama anrufen" }]] });
+  await chat.say("/remind morgen Abend um sechs Mama anrufen");
+  const proposal = await chat.answer(0);
+  expect(chat.chatJobs()).toEqual([]);
+  await chat.press(proposal, "Tue 18:00");
+  const schedule = { at: Date.parse("2027-01-05T18:00Z") };
+  expect(chat.chatJobs()).toMatchObject([{ schedule, task: { text: "Mama anrufen" } }]);
 });

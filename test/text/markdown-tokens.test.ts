@@ -14,7 +14,7 @@ test.each([
   ["done\n\n[ERROR]: disk", "done\n\n[ERROR]: disk"],
   ["[ERROR] one\n\n[ERROR]: /dev/sda1", "[ERROR] one\n\n[ERROR]: /dev/sda1"],
   ["done\n\n[DOWN]: https://a.example/", "done\n\n[DOWN]: https://a.example/"],
-  ["[docs][1]\n\n[1]: http://nas/a\n[1]: http://nas/b", "docs (http://nas/a)\n\n[1]: http://nas/b"],
+  ["[docs][1]\n\n[1]: http://nas/a\n[1]: http://nas/b", "docs (http://nas/a)\n\n1 (http://nas/a): http://nas/b"],
 ])("%j loses nothing", (markdown, text) => expect(shown(markdown)).toBe(text));
 
 test.each([
