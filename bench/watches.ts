@@ -87,10 +87,17 @@ export async function watches(): Promise<void> {
     ["orderly", ""],
     ["misnested", "<b><p></b>"],
   ]) {
-    body = `${fault}<table>${cells}</table>`;
-    await withRig(jobsOf(1, {}), async ({ home }) => {
-      const status = readFileSync(`/proc/${(await checkAll(home, 1)).child.pid}/status`, "utf8");
-      print(`Peak memory, a dense ${label} page of 9.6 MB`, Number(/VmHWM:\s+(\d+)/.exec(status)?.[1]) / 1024, "MB");
+    await withRig("", async ({ home }) => {
+      let peakMb = 0;
+      for (const round of [1, 2]) {
+        body = `${fault}<h1>Version ${round}</h1><table>${cells}</table>`;
+        home.write("jobs.yaml", jobsOf(1, {}));
+        const bot = await checkAll(home, round);
+        const status = readFileSync(`/proc/${bot.child.pid}/status`, "utf8");
+        peakMb = Math.max(peakMb, Number(/VmHWM:\s+(\d+)/.exec(status)?.[1]) / 1024);
+        await bot.kill();
+      }
+      print(`Peak memory, a dense ${label} page of 9.6 MB, changed`, peakMb, "MB");
     });
   }
 

@@ -98,7 +98,7 @@ function readBody(response: IncomingMessage, dropsBody = false): Promise<Buffer>
       else if (bytes > SKIMMED_BYTES) resolve(Buffer.alloc(0));
       if (bytes > MAX_BODY_BYTES) reject(tooLarge());
     });
-    response.on("end", () => resolve(Buffer.concat(chunks)));
+    response.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
     response.on("error", () => reject(new UserError("The page is cut off: the connection dropped before its end.")));
   });
 }

@@ -6,8 +6,6 @@ import { withDeadline } from "../net/network.ts";
 
 const READING_MS = 20_000;
 const HEAP_MB = 512;
-/** V8 would take 48 MB for new objects while it reads a large page, and gains little by it. */
-const YOUNG_HEAP_MB = 12;
 /** A thread that has had no work for this long ends, which gives all of its memory back. */
 const IDLE_MS = 5000;
 /** Pages share one thread. One that has waited this long behind a slow page gets a thread of its own. */
@@ -24,17 +22,21 @@ let patience: NodeJS.Timeout | undefined;
 
 /**
  * Calls the default export of `module`, a path under kinds/, on another thread, so that no page can freeze the bot.
- * The thread keeps its parsers loaded for the next call.
+ * The thread keeps its parsers loaded for the next call. `handOver` is a buffer in `input` that the caller no longer
+ * needs, which then moves to the thread without being copied.
  */
 export async function inThread<Work extends (input: never) => Promise<unknown>>(
   module: string,
   input: Parameters<Work>[0],
   signal: AbortSignal,
+  handOver?: Uint8Array,
 ): Promise<Awaited<ReturnType<Work>>> {
+  // A small buffer shares its memory with others, and so can only be copied.
+  const moved = handOver && handOver.length === handOver.buffer.byteLength ? [handOver.buffer as ArrayBuffer] : [];
   const worker = await takeThread();
   const deadline = { limitMs: READING_MS, who: "The page's parser", stopping: signal };
   const [answer]: ThreadAnswer<Awaited<ReturnType<Work>>>[] = await withDeadline(deadline, (stop) => {
-    worker.postMessage({ module, input } satisfies ThreadRequest);
+    worker.postMessage({ module, input } satisfies ThreadRequest, moved);
     return once(worker, "message", { signal: stop });
   }).catch(async (error: NodeJS.ErrnoException) => {
     await worker.terminate();
@@ -91,7 +93,7 @@ function giveBack(worker?: Worker): void {
 function startThread(): Worker {
   // package.json names the built file, because a thread cannot load TypeScript when tests run the source.
   const worker = new Worker(createRequire(import.meta.url).resolve("#parser-thread"), {
-    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     // Flags of an embedding program, such as --input-type, may not suit a thread.
     execArgv: [],
   });

@@ -134,7 +134,7 @@ function checkStatus(response: WebResponse): void {
 }
 
 function examine(comparison: Comparison, signal: AbortSignal): Promise<Finding> {
-  return inThread<typeof compare>("watch/compare", comparison, signal);
+  return inThread<typeof compare>("watch/compare", comparison, signal, comparison.response.body);
 }
 
 /** Covers all that a reading depends on, so that a response with the same digest need not be parsed. */
