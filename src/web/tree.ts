@@ -1,4 +1,4 @@
-import { select } from "cheerio-select";
+import { filter, select } from "cheerio-select";
 import { decodeHTMLAttribute } from "entities";
 import { errorMessage, UserError } from "../core/errors.ts";
 
@@ -87,9 +87,17 @@ const CHILDREN = {
   },
 };
 
-function addChildrenGetters(element: Element): void {
-  Object.defineProperty(element, "children", CHILDREN);
-  for (let child = element.last; child; child = child.prev) addChildrenGetters(child);
+/** Every element inside `root`, in the page's order. */
+function descendantsOf(root: Element): Element[] {
+  const found: Element[] = [];
+  const addBackwards = ({ last }: Element) => {
+    for (let child = last; child; child = child.prev) {
+      addBackwards(child);
+      found.push(child);
+    }
+  };
+  addBackwards(root);
+  return found.reverse();
 }
 
 const ATTRIBUTE = /([^\s=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?/g;
@@ -115,11 +123,17 @@ function isChildAt(element: Element, position: unknown): boolean {
 
 /** The elements that match a CSS selector, without those inside another match, whose text that one already holds. */
 export function findOutermost(root: Element, selector: string, xmlMode: boolean): Element[] {
-  addChildrenGetters(root);
   const quicker = selector.replace(/:nth-child\(([1-9]\d*)\)/g, ":child-at($1)");
   try {
     const options = { xmlMode, pseudos: { "child-at": isChildAt as never } };
-    const matches = select(quicker, root.elements() as never, options) as unknown as Element[];
+    const elements = descendantsOf(root);
+    // Most selectors look only at an element and those above it, and are spared the cost of listing children.
+    const needsChildren = /:(?!child-at)|[~+]|(^|,)\s*>/.test(quicker);
+    if (needsChildren) for (const element of [root, ...elements]) Object.defineProperty(element, "children", CHILDREN);
+    const found = needsChildren
+      ? select(quicker, root.elements() as never, options)
+      : filter(quicker, elements as never, options);
+    const matches = found as unknown as Element[];
     const outermost: Element[] = [];
     for (const match of matches) {
       // Matches come in the page's order, so only the last one that was kept can hold this one.

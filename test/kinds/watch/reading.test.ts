@@ -19,6 +19,8 @@ test.each([
   ["<table><tr><td>a<td>b<tr><td>c</table>", "tbody > tr", ["a b", "c"]],
   ["<pre>a\nb</pre><p>c\nd", undefined, ["a", "b", "c d"]],
   ["<div>a<div>b</div></div>", "div", ["a", "b"]],
+  ["<h1>a</h1><p><b>b</b></p><p id=x>c", "#x, html > body p b, h1", ["a", "b", "c"]],
+  ["<h1>a</h1><p>b<p>c<p>d", "h1 + p, h1 ~ p:last-child", ["b", "d"]],
   ["<meta itemprop=price content=12.50>", "[itemprop=price]", ["12.50"]],
   ["<p>$12<sup>99</sup>", "p", ["$12 99"]],
   ["<title>Sold out</title>", "title", ["Sold out"]],
