@@ -29,6 +29,10 @@ export const evidenceSchema = z.object({
   relayed: z.boolean().optional(),
   /** Set on an `ok` run that leaves other incidents of its job open. It names them, in words. */
   stillFailing: z.string().optional(),
+  /** When a question from a script or an agent expires. */
+  answerBy: z.number().optional(),
+  /** Why such a question was closed with no answer. */
+  unanswered: z.enum(["expired", "withdrawn"]).optional(),
   /** How often the run was tried, when that was more than once. */
   tries: z.number().optional(),
   tokens: z.number().nonnegative().optional(),

@@ -2,7 +2,7 @@
 // run may be in another process than the bot that hears the press.
 import { randomBytes } from "node:crypto";
 import { platformNamed } from "../../adapters/platforms.ts";
-import { type Channel, channelsOf, findChannel } from "../core/catalog.ts";
+import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { StoredJob } from "../core/job.ts";
 import type { Page } from "../core/page.ts";
@@ -49,16 +49,19 @@ export async function confirmCall(core: Core, call: WaitingCall, channels: Chann
   return isConfirmed === true;
 }
 
+/** Adds a chat when none of the channels can take an answer, as with a push service. */
+export function withAChat(catalog: Catalog, channels: Channel[]): Channel[] {
+  // A webhook, whose target is a URL, carries no button.
+  const canAnswer = ({ platform, target }: Channel) => !!platformNamed(platform)?.chat && !target.includes("://");
+  return channels.some(canAnswer) ? channels : [...channels, ...catalog.channels.filter(canAnswer).slice(0, 1)];
+}
+
 /** The `confirm` of a run's context. It asks in the job's chats, and in the chat that asked for the run. */
 export function confirmerFor(core: Core, job: StoredJob, run: Run) {
   return (tool: string, input: string, signal: AbortSignal) => {
     const catalog = core.catalog();
-    // A webhook, whose target is a URL, carries no button.
-    const canAnswer = ({ platform, target }: Channel) => !!platformNamed(platform)?.chat && !target.includes("://");
     const own = [...channelsOf(catalog, job), ...[findChannel(catalog, run.askedFrom ?? "") ?? []].flat()];
-    // A job that posts only to a push service is also asked about in a chat, where there is a button to press.
-    const channels = own.some(canAnswer) ? own : [...own, ...catalog.channels.filter(canAnswer).slice(0, 1)];
-    const distinct = [...new Map(channels.map((channel) => [channel.address, channel])).values()];
+    const distinct = [...new Map(withAChat(catalog, own).map((channel) => [channel.address, channel])).values()];
     const call = { caller: job.name, tool, input, runId: run.id, until: core.clock.now() + job.timeoutMs };
     return confirmCall(core, call, distinct, signal);
   };

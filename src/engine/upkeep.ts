@@ -1,10 +1,12 @@
 import type { Catalog, Channel } from "../core/catalog.ts";
 import { type Question, REMIND_EVERY_MS } from "../core/incident.ts";
+import { isOutsideQuestion } from "../core/outside.ts";
 import { backlogNotice } from "../pages/messages/notices.ts";
 import { DAY_MS, HOUR_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
 import { followUpIncident } from "./incidents.ts";
 import { postFor, postNotice, workingChannels } from "./outbox.ts";
+import { expireQuestion } from "./outside.ts";
 import { followUpWarning } from "./warnings.ts";
 
 const BACKLOG_WARNING_BYTES = 100e6;
@@ -43,6 +45,7 @@ export function createUpkeep(core: Core, onSweep: (now: number) => void): Stage 
 /** Asks again each day, and asks at once in the channels that the job has gained. Returns when to look again. */
 function followUpQuestion(core: Core, question: Question, now: number): number | undefined {
   const { questions, deliveries } = core.ledger;
+  if (isOutsideQuestion(question.jobId)) return expireQuestion(core, question.runId);
   const job = core.catalog().jobs.get(question.jobId);
   if (!job) return undefined;
   const { runId } = question;

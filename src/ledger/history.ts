@@ -19,6 +19,9 @@ const LONG_REMOVED = "jobId IN (SELECT jobId FROM plans WHERE removedAt < @befor
 
 const SWEEPS = [
   `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
+  // The questions of scripts and agents, whose ids start with "#", belong to no job that could be pruned or removed.
+  `DELETE FROM runs WHERE jobId GLOB '#*' AND finishedAt < @before - ${RETENTION_MS} AND undelivered = 0
+     AND jobId NOT IN (SELECT jobId FROM questions)`,
   `DELETE FROM memories WHERE ${LONG_REMOVED}`,
   `DELETE FROM warnings WHERE ${LONG_REMOVED}`,
   `DELETE FROM urlKeys WHERE ${LONG_REMOVED}`,

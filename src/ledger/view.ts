@@ -150,7 +150,8 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     warning: (jobId, kind) =>
       read(WARNING, "SELECT * FROM warnings WHERE jobId = @jobId AND kind = @kind", { jobId, kind })[0],
     needs: () => [
-      ...all<Need>(`SELECT jobId, 'question' AS kind FROM questions WHERE ${ourJob} ORDER BY runId DESC`),
+      ...all<Need>(`SELECT jobId, 'question' AS kind FROM questions
+         WHERE ${scope ? `EXISTS (SELECT 1 FROM runs WHERE id = questions.runId AND ${ourRun})` : "1"} ORDER BY runId DESC`),
       ...all<Need>(
         `SELECT jobId, 'incident' AS kind, subject FROM incidents INDEXED BY incidents_open
          WHERE closedAt IS NULL AND ${ourJob} ORDER BY id DESC`,

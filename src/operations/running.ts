@@ -2,11 +2,14 @@ import { chatOn } from "../../adapters/platforms.ts";
 import { channelsOf } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
+import { isOutsideQuestion } from "../core/outside.ts";
+import type { Run } from "../core/run.ts";
 import * as engine from "../engine/actions.ts";
 import { postNotice } from "../engine/outbox.ts";
+import { answerQuestion } from "../engine/outside.ts";
 import { stateOf } from "../pages/jobs.ts";
 import { ICONS } from "../pages/outcome.ts";
-import { type Receipt, receiptOf } from "../pages/receipts.ts";
+import { type Receipt, receiptOf, recordOf } from "../pages/receipts.ts";
 import { recoveryOf } from "../pages/recovery.ts";
 import { resultPage } from "../pages/result.ts";
 import { findJob, findJobId } from "../pages/snapshot.ts";
@@ -38,14 +41,31 @@ export function again(request: Request, input: { job: string; run?: string }): A
   return runNow(request, job);
 }
 
-export function answer(request: Request, input: { job: string; text: string }) {
-  const job = findJob(request.snapshot, input.job);
+export function answer(
+  request: Request,
+  input: { job: string; text: string },
+): Answer<{ job: string; runId: number | null }> {
+  const { snapshot } = request;
+  const asked = snapshot.catalog.jobs.has(input.job) ? undefined : snapshot.ledger.run(recordOf(input.job).runId ?? 0);
+  if (asked && isOutsideQuestion(asked.jobId)) return answerOutside(request, asked, input.text);
+  const job = findJob(snapshot, input.job);
   const runId = engine.answer(request.core, job, input.text, replyAddress(request, job));
   const data = () => ({ job: job.id, runId: runId ?? null });
   return {
     ...(runId === undefined ? told(`✓ Closed the question of ${job.name}`) : started(request, job, runId)),
     data,
   };
+}
+
+/** Whoever asked has the command line or the admin token, so neither of those may answer. */
+function answerOutside({ core, incoming }: Request, run: Run, text: string): Answer<never> {
+  if (!incoming) {
+    throw new UserError("Only an owner in chat can answer a question from a script or an agent.", {
+      code: "forbidden",
+    });
+  }
+  answerQuestion(core, run, text);
+  return told(`✓ Answered ${run.jobId}`);
 }
 
 export function stop({ core, snapshot }: Request, input: { job: string }) {

@@ -1,15 +1,12 @@
 import { constants } from "node:os";
-import { readEnvFile } from "../../config/env-file.ts";
-import { homePaths } from "../../config/home.ts";
-import { errorMessage, UserError } from "../../core/errors.ts";
+import { errorMessage } from "../../core/errors.ts";
 import { type Execution, maskExecution } from "../../core/execution.ts";
 import type { OutputMode } from "../../core/output.ts";
-import { parseUrl } from "../../core/settings.ts";
 import type { Started } from "../../engine/started-runs.ts";
 import type { Exit } from "../../kinds/command/child.ts";
 import { BINARY_STAND_IN, isBinary, readExit } from "../../kinds/command/exit.ts";
-import { createMask, isSecretName } from "../../secrets/mask.ts";
 import { passThrough } from "./pass-through.ts";
+import { botAt, maskOfEnvironment } from "./remote.ts";
 
 /** A command that ends sooner needs no word of its start. */
 const TELL_START_AFTER_MS = 500;
@@ -45,10 +42,8 @@ export async function report(request: ReportRequest): Promise<number> {
   const durationMs = elapsedMs();
   clearTimeout(timer);
   await told;
-  const secrets = Object.entries(process.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
-  const mask = createMask(secrets);
+  const mask = maskOfEnvironment();
   try {
-    // The bot does not know the secrets of the environment that the command ran in.
     const format = output === "json" ? ("json" as const) : ("text" as const);
     const reported = { execution: await maskExecution(ending.execution, mask), format, durationMs, rid };
     if (url === undefined) await (await import("./report-here.ts")).reportHere(home, id, reported);
@@ -86,12 +81,5 @@ function notStarted([program]: string[], error: NodeJS.ErrnoException): Ending {
 }
 
 async function destinationOf(url: string, home: string, id: string) {
-  const name = "WHILEAWAY_HTTP_TOKEN";
-  const values = Object.fromEntries(
-    [...readEnvFile(homePaths(home).env).entries].map(([key, { value }]) => [key, value]),
-  );
-  const token = (process.env[name] || values[name])?.trim();
-  if (!token) throw new UserError(`--url needs the bot's ${name} in the environment.`);
-  const { networkOf } = await import("../../net/settings.ts");
-  return { url: parseUrl(url), token, id, network: networkOf({ ...values, ...process.env }) };
+  return { ...(await botAt(url, home, "WHILEAWAY_HTTP_TOKEN")), id };
 }

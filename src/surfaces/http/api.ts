@@ -17,6 +17,7 @@ import { sha256 } from "../../secrets/sha256.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
 import { createInbox } from "./inbox/routes.ts";
 import { acceptStart, createGroupCommit, createIntake } from "./intake.ts";
+import { KEY_HEADER } from "./protocol.ts";
 import { describeFailure, Refusal } from "./refusal.ts";
 import { readInputs, readReport, readStart } from "./requests.ts";
 import { ENDPOINTS, type Endpoint, openApi } from "./routes.ts";
@@ -84,7 +85,9 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
   for (const endpoint of ENDPOINTS) {
     api.on(endpoint.method, endpoint.path, async (c) => {
       if (!endpoint.forSenders) requireAdmin(c);
-      const input = { ...c.req.query(), ...(await readInputs(c.env.incoming)), ...c.req.param(), ...endpoint.sets };
+      const key = "key" in endpoint.operation.input.shape && c.req.header(KEY_HEADER);
+      const body = await readInputs(c.env.incoming, endpoint.takesFiles);
+      const input = { ...(key && { key }), ...c.req.query(), ...body, ...c.req.param(), ...endpoint.sets };
       const signal = endpoint.accepts ? undefined : c.req.raw.signal;
       return respond(c, endpoint, await perform(endpoint.operation, caller(), input, signal));
     });

@@ -18,17 +18,25 @@ import {
   SIGNAL_HEADER,
 } from "./protocol.ts";
 
+/** The bot gave no answer that settles the request, as happens while it restarts. */
+export class Unreachable extends UserError {}
+
 /** Together long enough for a bot to restart. */
 const RETRY_WAITS_MS = [500, 1500, 4000];
 const TIMEOUT_MS = 15 * SECOND_MS;
+/** Longer than the bot lets a call wait. */
+const WAITING_TIMEOUT_MS = 65 * SECOND_MS;
 const START_TIMEOUT_MS = 3 * SECOND_MS;
 
-interface Destination {
+interface Bot {
   /** Where the bot listens, with any path that a proxy puts before its routes. */
   url: string;
   token: string;
-  id: string;
   network?: Network;
+}
+
+interface Destination extends Bot {
+  id: string;
 }
 
 /** Every try carries the same idempotency key, so together they make one run at most. Throws a UserError that says why none worked. */
@@ -47,25 +55,36 @@ export async function sendReport(
   if (form) headers.set("Content-Type", form.type);
   const content = form ? { body: form.body, timeoutMs: UPLOAD_TIMEOUT_MS } : { body: json };
   const report = { method: "POST", headers: Object.fromEntries(headers), ...content };
-  const { network = {} } = to;
+  await withRetries(() => call(to, url, report, 202));
+}
 
-  let failure = await post(network, url, report);
+/** Asks for an operation at its route, such as "GET /questions/:id". It must be one that is safe to repeat. */
+export function callOperation(bot: Bot, route: string, input: Record<string, unknown>, signal?: AbortSignal) {
+  const [method, path = ""] = route.split(" ");
+  const url = new URL(bot.url);
+  url.pathname = url.pathname.replace(/\/$/, "") + path.replace(/:(\w+)/g, (_, name) => `${input[name]}`);
+  const headers = { Authorization: `Bearer ${bot.token}`, "Content-Type": "application/json" };
+  const body = method === "POST" ? JSON.stringify(input) : undefined;
+  const timeoutMs = input.files ? UPLOAD_TIMEOUT_MS : method === "GET" ? WAITING_TIMEOUT_MS : TIMEOUT_MS;
+  return withRetries(() => call(bot, url, { method, headers, body, timeoutMs, signal }, 200), signal);
+}
+
+async function withRetries<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   for (const waitMs of RETRY_WAITS_MS) {
-    if (!failure?.passing) break;
-    await sleep(waitMs);
-    failure = await post(network, url, report);
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      await sleep(waitMs, undefined, { signal });
+    }
   }
-  if (failure) throw new UserError(failure.cause);
+  return attempt();
 }
 
 /** It is tried once and briefly, because the result waits for it and is complete without it. */
 export async function sendStart(to: Destination, { rid, runningForMs = 0 }: Started): Promise<void> {
   const { url, headers } = requestTo(to, "starts", rid, runningForMs);
-  await post(to.network ?? {}, url, {
-    method: "POST",
-    headers: Object.fromEntries(headers),
-    timeoutMs: START_TIMEOUT_MS,
-  });
+  await call(to, url, { method: "POST", headers: Object.fromEntries(headers), timeoutMs: START_TIMEOUT_MS }, 202);
 }
 
 function requestTo(to: Destination, route: "results" | "starts", rid: string, durationMs: number) {
@@ -80,20 +99,15 @@ function requestTo(to: Destination, route: "results" | "starts", rid: string, du
   return { url, headers };
 }
 
-async function post(
-  network: Network,
-  url: URL,
-  report: object,
-): Promise<{ cause: string; passing: boolean } | undefined> {
-  try {
-    const { status, json } = await request(network, url, { timeoutMs: TIMEOUT_MS, ...report });
-    if (status === 202) return undefined;
-    const said = typeof json.error === "string" ? oneLine(json.error, 500) : "Check that --url leads to the bot.";
-    return { cause: `${url.host} answered ${status}. ${said}`, passing: status >= 500 || status === 429 };
-  } catch (error) {
+/** Resolves to the fields of the answer. Throws a UserError for any status but `wanted`. */
+async function call({ network = {} }: Bot, url: URL, options: object, wanted: number) {
+  const { status, json } = await request(network, url, { timeoutMs: TIMEOUT_MS, ...options }).catch((error) => {
     const { kind, reason } = networkFailure(error);
-    return { cause: `${url.host}: ${reason}.${kind === "uncertain" ? " It may have arrived." : ""}`, passing: true };
-  }
+    throw new Unreachable(`${url.host}: ${reason}.${kind === "uncertain" ? " It may have arrived." : ""}`);
+  });
+  if (status === wanted) return json;
+  const said = typeof json.error === "string" ? oneLine(json.error, 500) : "Check that --url leads to the bot.";
+  throw new (status >= 500 || status === 429 ? Unreachable : UserError)(`${url.host} answered ${status}. ${said}`);
 }
 
 /** Two streams and their escaping can exceed the limit, so long texts lose their middle until the whole fits. */

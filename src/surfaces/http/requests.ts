@@ -18,6 +18,9 @@ import {
 } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
 
+/** Room for the longest text and, in base64, the largest files. */
+const MAX_BODY_WITH_FILES_BYTES = 32 * 1024 * 1024;
+
 /** The form type is what curl and wget claim when they are told none. */
 const PLAIN_TYPES = ["", "text/plain", "application/x-www-form-urlencoded"];
 
@@ -79,8 +82,8 @@ async function readUpload(request: IncomingMessage, type: string, format: Report
 }
 
 /** An operation's inputs, as a JSON object. The body may be empty. */
-export async function readInputs(request: IncomingMessage): Promise<object> {
-  const body = await readBody(request);
+export async function readInputs(request: IncomingMessage, takesFiles = false): Promise<object> {
+  const body = await readBody(request, takesFiles ? MAX_BODY_WITH_FILES_BYTES : MAX_BODY_BYTES);
   const inputs = body.trim() ? parseJson(body) : {};
   if (typeof inputs === "object" && inputs !== null && !Array.isArray(inputs)) return inputs;
   throw new UserError('The body must be a JSON object, as in {"duration":"2m"}.');
@@ -92,8 +95,8 @@ function header({ headers }: IncomingMessage, name: string, form: RegExp, expect
   throw new UserError(`The header ${name} must be ${expected}.`);
 }
 
-async function readBody(request: IncomingMessage): Promise<string> {
-  return new TextDecoder().decode(await readBytes(request, MAX_BODY_BYTES));
+async function readBody(request: IncomingMessage, mostBytes = MAX_BODY_BYTES): Promise<string> {
+  return new TextDecoder().decode(await readBytes(request, mostBytes));
 }
 
 export async function readBytes(request: IncomingMessage, mostBytes: number): Promise<Buffer> {

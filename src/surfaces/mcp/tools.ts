@@ -29,7 +29,7 @@ const page = z.int().min(1).describe("Which page of the list to show; else the f
 
 const TOOLS = Object.entries<Operation>(OPERATIONS).flatMap(([name, operation]) => {
   const { mcp = {}, http, summary, input, chat } = operation;
-  if (!mcp || !http) return [];
+  if (!mcp || !http || operation.revealsSecret) return [];
   const schema = (chat?.paged ? input.extend({ page }) : input)["~standard"];
   const config = {
     title: summary,
