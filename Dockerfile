@@ -8,7 +8,7 @@ RUN npm ci --ignore-scripts
 COPY . .
 # better-sqlite3 13 ships its binaries, so no compiler is needed. The lockfile holds 12, which Node 20 needs.
 RUN npm run build \
- && npm install --ignore-scripts --omit=dev --omit=optional better-sqlite3@13 \
+ && npm install --ignore-scripts --omit=dev better-sqlite3@13 \
  && mkdir /package && npm pack --silent --ignore-scripts --pack-destination /package \
  && tar -xzf /package/*.tgz -C /package && mv node_modules /package/package/
 

@@ -56,3 +56,8 @@ export function durationOf({
 }: Pick<Run, "startedAt" | "finishedAt" | "evidence">): number {
   return startedAt === null || finishedAt === null || evidence.endUnknown ? 0 : Math.max(0, finishedAt - startedAt);
 }
+
+/** What "usually" means wherever a duration is compared. Zero when there are no runs. */
+export function medianDuration(runs: Run[]): number {
+  return runs.map(durationOf).sort((a, b) => a - b)[Math.floor(runs.length / 2)] ?? 0;
+}

@@ -1,13 +1,16 @@
+import { errorMessage } from "../core/errors.ts";
+import { inlineFile } from "../core/file.ts";
 import type { StoredJob } from "../core/job.ts";
 import { DURATION } from "../core/metrics.ts";
 import { recurs } from "../core/plan.ts";
-import { FAILURES } from "../core/result.ts";
-import { durationOf, type Run } from "../core/run.ts";
-import type { Sample } from "../core/trend.ts";
+import { FAILURES, type Result } from "../core/result.ts";
+import { durationOf, medianDuration, type Run } from "../core/run.ts";
+import { addSample, type Sample } from "../core/trend.ts";
 import { kindOf } from "../kinds/kinds.ts";
+import { createView } from "../ledger/view.ts";
 import { nextSlot } from "../time/slots.ts";
 import { SECOND_MS } from "../time/units.ts";
-import type { Core } from "./core.ts";
+import { type Core, localNow } from "./core.ts";
 
 /** A run is allowed to start this late, or half of the time between runs, before a chart shows a gap. */
 const LEAST_LATENESS_MS = 5 * SECOND_MS;
@@ -22,7 +25,7 @@ export function recordTrend({ ledger }: Core, job: StoredJob, run: Run, now: num
   if (isTimed) metrics[DURATION] ??= durationOf(run) / SECOND_MS;
   ledger.trends.record(job.id, {
     ...{ startedAt, at: now, metrics },
-    ok: run.status === "ok",
+    ok: run.status === "ok" && !run.evidence.relayed,
     failed: FAILURES.some((status) => status === run.status),
     state: stateAfter(run),
     ...expectationOf(job, startedAt, now),
@@ -31,7 +34,8 @@ export function recordTrend({ ledger }: Core, job: StoredJob, run: Run, now: num
 
 /** A run that whileaway itself cut off or could not start says nothing about the thing that the job looks after. */
 function stateAfter({ status, evidence }: Run): Sample["state"] {
-  if (status === "ok") return "up";
+  if (status === "ok" && evidence.stillFailing) return "down";
+  if (status === "ok") return evidence.relayed ? undefined : "up";
   return (status === "error" || status === "timeout") && !evidence.neverStarted ? "down" : undefined;
 }
 
@@ -43,4 +47,70 @@ function expectationOf(job: StoredJob, startedAt: number, now: number): Pick<Sam
   // A job that runs every five minutes in office hours knows nothing of the night, so the shorter step counts.
   const stepMs = Math.min(next - startedAt, (nextSlot(schedule, next) ?? Infinity) - next);
   return { knownUntil: now + stepMs + graceMs, gapAfter: next + graceMs + Math.max(stepMs / 2, LEAST_LATENESS_MS) };
+}
+
+const SLOW_TIMES = 3;
+/** A run must also take this much longer than usual, so that a short job's jitter is never remarked on. */
+const SLOW_BY_MS = 30 * SECOND_MS;
+const [LEAST_COMPARED, MOST_COMPARED] = [3, 20];
+
+/** Notes the usual duration on a success that took far longer. */
+export function withUsualDuration({ ledger }: Core, { jobId, startedAt }: Run, result: Result, now: number): Result {
+  const tookMs = durationOf({ startedAt, finishedAt: now, evidence: result.evidence });
+  if (result.status !== "ok" || tookMs < SLOW_BY_MS) return result;
+  // A job often has more to do when it has something to say, so quiet runs and others are compared apart.
+  const earlier = createView(ledger.sql)
+    .successesOf(jobId, MOST_COMPARED)
+    .filter(({ silent }) => silent === result.silent);
+  const usualMs = medianDuration(earlier);
+  const isSlow =
+    usualMs > 0 && earlier.length >= LEAST_COMPARED && tookMs >= Math.max(usualMs * SLOW_TIMES, usualMs + SLOW_BY_MS);
+  const evidence = { ...result.evidence, usualMs };
+  return isSlow ? { ...result, evidence } : result;
+}
+
+const CHART_WAIT_MS = 3 * SECOND_MS;
+
+/** Adds its chart to a result that tells of a crossed threshold. The message matters more, so it waits only briefly. */
+export async function withThresholdChart(
+  core: Core,
+  job: StoredJob,
+  result: Result,
+  stopping: AbortSignal,
+): Promise<Result> {
+  const thresholds = result.status === "ok" && !result.silent && kindOf(job).thresholds?.(job.written);
+  const value = thresholds ? result.metrics?.[thresholds.metric] : undefined;
+  if (!thresholds || value === undefined) return result;
+  try {
+    const [{ chartOf }, { drawChart }, { withDeadline }] = await Promise.all([
+      import("../charts/chart.ts"),
+      import("../charts/draw.ts"),
+      import("../net/network.ts"),
+    ]);
+    const trend = createView(core.ledger.sql).trend(job.id);
+    const series = trend.series.find(({ name }) => name === thresholds.metric);
+    if (!series) return result;
+    // This run is recorded only with its files, so its point is added here.
+    const moment = localNow(core);
+    const { now } = moment;
+    const { trend: next } = addSample(trend, {
+      startedAt: now,
+      at: now,
+      ok: true,
+      failed: false,
+      metrics: { [series.name]: value },
+    });
+    const points = (from: number) => [...trend.points(from, now), next.open ?? []].flat();
+    const chart = chartOf(
+      { points },
+      { ...moment, jobId: job.id, series: { ...series, value }, thresholds: thresholds.values },
+    );
+    const png = await withDeadline({ limitMs: CHART_WAIT_MS, who: "The renderer", stopping }, (signal) =>
+      drawChart(chart, signal),
+    );
+    return { ...result, files: [...(result.files ?? []), inlineFile(`${job.id}.png`, png)] };
+  } catch (error) {
+    core.log("warn", `${job.id} posts without its chart: ${errorMessage(error)}`);
+    return result;
+  }
 }

@@ -63,6 +63,10 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
     /** How long `whileaway report` may take from its start to its end, when no slot is ahead. */
     longestCommandMs(task: T): number;
   };
+  /** Its runs tell whether something is up, so its runbook shows the uptime. */
+  hasUptime?: boolean;
+  /** The values of a metric at which the job posts. Its chart shows them, and comes with each such message. */
+  thresholds?(task: Written<T>): { metric: string; values: number[] } | undefined;
   isReminder?(job: StoredJob): boolean;
 
   /** The top-level tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */

@@ -67,6 +67,8 @@ export interface Answer<Out = unknown> {
   data?(): Out;
   /** The items of a long list in `data`, one at a time, so that they can be streamed. */
   items?(): Iterable<unknown>;
+  /** The answer as a file, for an operation that declares a `contentType`. */
+  content?(signal?: AbortSignal): Promise<Buffer>;
   /** The command line that shows this page again, so that a long one can be turned instead of sent whole. */
   line?: string;
   /** Which part of a long page to show, from 1. */

@@ -15,6 +15,7 @@ import { isoOrNull, receiptsOf } from "./receipts.ts";
 import { type Recovery, recoveryOf } from "./recovery.ts";
 import { runLines } from "./runs.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
+import { chartButton, trendBlocks, trendData } from "./trend.ts";
 
 const STRIP_LENGTH = 30;
 /** As many icons as a narrow phone shows on a line. */
@@ -42,13 +43,14 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
         ...(runs.length === 0 ? [{ line: "It has not run yet." }] : []),
         ...(runs.length > 1 ? stripOf(runs) : []),
         ...runLines(view, listed),
+        ...trendBlocks(view, job),
         ...namedIncidentLines(view, job),
         ...(recovery ? recoveryLines(job, recovery) : [{ gap: true as const }]),
         ...(job.recovery ? [{ label: recovery ? "Note" : "If it fails", value: job.recovery.trim() }] : []),
         { gap: true },
         { note: "Reading this page never retries or changes the job." },
       ],
-      buttons: inRows(listed.map(runButton), LISTED_RUNS),
+      buttons: runs.length > 0 ? [...inRows(listed.map(runButton), LISTED_RUNS), [chartButton(job.id)]] : [],
     };
   });
 }
@@ -69,6 +71,7 @@ export function runbookData(snapshot: Snapshot, job: Job) {
     permissions: describePermissions(job),
     does: describeTask(job).code,
     outcomes,
+    ...trendData(view, job),
     runs: receiptsOf(view, job.id, LISTED_RUNS),
     incidents: view.ledger.incidentsOf(job.id, -1).map(({ subject, openedAt, failureStreak, acknowledgedBy }) => ({
       name: subject || null,

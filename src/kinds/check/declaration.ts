@@ -79,6 +79,7 @@ export const checkKind: JobKind<CheckTask, typeof keys, typeof chatKeys> = {
   },
   runsOn: "bot or worker",
   needsPlace: false,
+  hasUptime: true,
   secrets: ({ url = "", headers }) => [
     ...secretsAmong(headers),
     ...secretsAmong(Object.fromEntries(new URLSearchParams(/\?[^#]*/.exec(url)?.[0]))),

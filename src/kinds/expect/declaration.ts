@@ -48,6 +48,7 @@ export const expectKind: JobKind<ExpectTask, typeof keys> = {
   },
   runsOn: "elsewhere",
   needsPlace: false,
+  hasUptime: true,
   graceMs: (task) => task.graceMs,
   reports: { urlKey: (task) => task.key, longestCommandMs: (task) => (task.hasOwnGrace ? task.graceMs : DAY_MS) },
   describe: ({ graceMs }) => ({ heading: `Runs elsewhere, with ${formatDuration(graceMs)} to report`, code: [] }),

@@ -26,7 +26,13 @@ const UNREADABLE = "\ufffd";
 const EVERY_BYTE = "iso-8859-2";
 
 /** What a watch remembers: a text, a number or a feed's entries. `entries` are the keys that version 0.1 stored. */
-export type Seen = Partial<Version> & { number?: number; known?: string[]; entries?: string[] };
+export type Seen = Partial<Version> & {
+  number?: number;
+  /** The page now shows no number, so `number` is an earlier one. */
+  isMissing?: boolean;
+  known?: string[];
+  entries?: string[];
+};
 
 export interface Comparison {
   response: WebResponse;
@@ -115,7 +121,7 @@ function compareNumber({ response, task, before, upgrading }: Comparison, mask: 
   const { lines, language } = readLines(response, task);
   const text = lines.map(plainLine).filter(Boolean).map(mask).join("\n");
   if (!text && task.allowEmpty)
-    return { seen: { number: before?.number }, summary: "no number", preview: "No number." };
+    return { seen: { number: before?.number, isMissing: true }, summary: "no number", preview: "No number." };
   const number = readNumber(text, language);
   const stored = before?.number;
   const last = stored === undefined || (upgrading && isFormerNumber(stored, text)) ? number : stored;

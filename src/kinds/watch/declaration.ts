@@ -2,6 +2,7 @@ import { z } from "zod";
 import { chatText, flag, header, key, loose, number, section, text, texts } from "../../config/fields.ts";
 import { at, refuse } from "../../config/problems.ts";
 import { checkPattern, defined, secretsAmong } from "../../config/values.ts";
+import { WATCHED_NUMBER } from "../../core/metrics.ts";
 import { describeReach } from "../../core/permissions.ts";
 import { parseUrl } from "../../core/settings.ts";
 import type { JobKind } from "../kind.ts";
@@ -60,6 +61,10 @@ export const watchKind: JobKind<WatchTask, typeof keys, typeof chatKeys> = {
   check: (task) => at(["watch"], () => checkWatch(task)),
   defaults: { idempotent: true, retries: 1 },
   postsOnlyChanges: true,
+  thresholds: ({ above, below }) => ({
+    metric: WATCHED_NUMBER,
+    values: [above, below].filter((one) => typeof one === "number"),
+  }),
   runsOn: "bot or worker",
   needsPlace: true,
   secrets: ({ headers }) => secretsAmong(headers),

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { Allow, StoredJob } from "../../core/job.ts";
+import { WATCHED_NUMBER } from "../../core/metrics.ts";
 import { reachOf } from "../../core/permissions.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { HOUR_MS } from "../../time/units.ts";
@@ -66,9 +67,11 @@ export async function runWatch(job: StoredJob, task: WatchTask, context: RunCont
     // A baseline can be megabytes, so it is not written again while it stays the same.
     const same = isDeepStrictEqual(baseline, { fetchedAt: undefined, flips: undefined, ...last });
     const kept = { evidence: evidence(), baseline: same ? undefined : baseline };
-    if (!news) return { ...kept, output: { silent: true, text: describeQuiet(finding, last) } };
+    const { number, isMissing } = next.seen;
+    const metrics = number === undefined || isMissing ? undefined : { [WATCHED_NUMBER]: number };
+    if (!news) return { ...kept, output: { silent: true, metrics, text: describeQuiet(finding, last) } };
     const withLink = (text: string) => [text, ...linkTo(job, task)].join("\n\n");
-    return { ...kept, output: { text: withLink(news.text) }, fullText: news.whole && withLink(news.whole) };
+    return { ...kept, output: { text: withLink(news.text), metrics }, fullText: news.whole && withLink(news.whole) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     // When the run was stopped, the code that stopped it gives the reason.

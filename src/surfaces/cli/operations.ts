@@ -1,5 +1,7 @@
 // Runs an operation from the command line. It needs no running bot, since it works on the home's own files.
+import { writeFile } from "node:fs/promises";
 import { homePaths } from "../../config/home.ts";
+import { errorMessage, UserError } from "../../core/errors.ts";
 import { openDatabaseReadOnly } from "../../ledger/database.ts";
 import { createSql } from "../../ledger/sql.ts";
 import { type Input, type Operation, readInput } from "../../operations/operation.ts";
@@ -18,6 +20,8 @@ interface Call {
   /** The arguments, where they form a sentence and are not one for each input. */
   words?: string;
   json: boolean;
+  /** The file to write the answer's content to. */
+  out?: string;
 }
 
 export function runOperation(home: string, call: Call): Promise<void> {
@@ -37,7 +41,9 @@ async function read(home: string, call: Call): Promise<void> {
   const unreadable = new Set<string>();
   const ledger = call.json ? snapshot.ledger.reporting((record) => unreadable.add(record)) : snapshot.ledger;
   const reader = { snapshot: { ...snapshot, ledger }, pageNumber: "all" } as Request;
-  print(handler(reader, readInput(call.operation, await inputOf(call, snapshot))), call, config.mask);
+  const answer = handler(reader, readInput(call.operation, await inputOf(call, snapshot)));
+  if (call.out !== undefined && answer.content) await save(call.out, await answer.content());
+  print(answer, call, config.mask);
   if (unreadable.size > 0) warn(`These records could not be read: ${[...unreadable].join(", ")}.`);
 }
 
@@ -47,6 +53,12 @@ async function write(home: string, call: Call): Promise<void> {
     const context = { core, config, by: "the command line", bot: runningBot(home) };
     const input = await inputOf(call, snapshotFor(context));
     print(await perform(call.operation, context, input, new AbortController().signal), call, config.mask);
+  });
+}
+
+function save(file: string, content: Buffer): Promise<void> {
+  return writeFile(file, content).catch((error) => {
+    throw new UserError(`Cannot write "${file}": ${errorMessage(error)}`);
   });
 }
 

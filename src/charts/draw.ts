@@ -1,0 +1,39 @@
+import { execFile } from "node:child_process";
+import { createRequire } from "node:module";
+import { UserError } from "../core/errors.ts";
+import { oneLine } from "../text/text.ts";
+import { untilAborted } from "../web/abort.ts";
+import type { Chart } from "./chart.ts";
+import { chartToSvg } from "./svg.ts";
+
+const LONGEST_DRAWING_MS = 20_000;
+
+let queue: Promise<unknown> = Promise.resolve();
+
+/**
+ * Draws a chart as a PNG. The renderer never gives its memory back, so it runs in a process that ends with the
+ * picture. Only one runs at a time, so that many charts at once cannot fill a small machine's memory.
+ */
+export function drawChart(chart: Chart, signal?: AbortSignal): Promise<Buffer> {
+  const drawn = queue.then(() => {
+    signal?.throwIfAborted();
+    return render(chartToSvg(chart), signal);
+  });
+  queue = drawn.catch(() => {});
+  return signal ? untilAborted(drawn, signal) : drawn;
+}
+
+function render(svg: string, signal?: AbortSignal): Promise<Buffer> {
+  const { resolve: locate } = createRequire(import.meta.url);
+  const args = [locate("#chart-renderer"), locate("#chart-font")];
+  const options = { encoding: "buffer", env: {}, timeout: LONGEST_DRAWING_MS, killSignal: "SIGKILL", signal } as const;
+  return new Promise((resolve, reject) => {
+    const child = execFile(process.execPath, args, options, (error, png, stderr) => {
+      if (!error) return resolve(png);
+      const cause = /^\w*Error: .*/m.exec(`${stderr}`)?.[0] ?? (error.killed ? "It took too long." : error.message);
+      reject(new UserError(`The chart could not be drawn. ${oneLine(cause, 200)}`));
+    });
+    // A renderer that ends without reading its input is reported above.
+    child.stdin?.on("error", () => {}).end(svg);
+  });
+}

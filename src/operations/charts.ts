@@ -1,0 +1,109 @@
+import { type Chart, chartOf } from "../charts/chart.ts";
+import { drawChart } from "../charts/draw.ts";
+import { UserError } from "../core/errors.ts";
+import { inlineFile } from "../core/file.ts";
+import type { Button, Page } from "../core/page.ts";
+import { mainSeries, type Series, type Trend } from "../core/trend.ts";
+import { kindOf } from "../kinds/kinds.ts";
+import { cut, dotted, framed } from "../pages/frame.ts";
+import { timeOf } from "../pages/outcome.ts";
+import { findJobId, type Snapshot } from "../pages/snapshot.ts";
+import { formatMetric } from "../pages/trend.ts";
+import { plural } from "../text/text.ts";
+import { parseDuration } from "../time/duration.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import type { Answer, Reader } from "./request.ts";
+
+const OFFERED_PERIODS = ["24h", "7d", "30d", "1y"];
+const OFFERED_METRICS = 3;
+const MAX_COMMAND_BYTES = 64;
+
+interface ChartInput {
+  job: string;
+  metric?: string;
+  period?: string;
+}
+
+export function chart({ snapshot, incoming }: Reader, input: ChartInput): Answer<ReturnType<typeof chartData>> {
+  const jobId = findJobId(snapshot, input.job);
+  const job = snapshot.catalog.jobs.get(jobId);
+  const trend = snapshot.ledger.trend(jobId);
+  const { metric, period } = splitPeriod(trend, input);
+  const series = metric ? findSeries(snapshot, trend, jobId, metric) : mainSeries(trend);
+  const thresholds = job && kindOf(job).thresholds?.(job.written);
+  const { now, timezone } = snapshot;
+  const made = chartOf(trend, {
+    ...{ jobId, series, now, timezone },
+    periodMs: period === undefined ? undefined : parsePeriod(period),
+    thresholds: thresholds?.metric === series.name ? thresholds.values : [],
+  });
+  const page = () => chartPage(snapshot, job?.name ?? jobId, trend, made);
+  if (!incoming) return { page, data: () => chartData(trend, made), content: (signal) => drawChart(made, signal) };
+  return {
+    async later(say, signal) {
+      const files = [inlineFile(`${jobId}.png`, await drawChart(made, signal))];
+      await say({ page: () => ({ ...page(), files }) });
+    },
+  };
+}
+
+/** The metric may be left out before a period, so a last word that starts with a digit is one, unless it ends a name. */
+function splitPeriod({ series }: Trend, { metric, period }: ChartInput): Omit<ChartInput, "job"> {
+  if (!metric || period || series.some(({ name }) => name === metric)) return { metric, period };
+  const found = /(?:^|\s)(\d\S*(?: (?:minute|hour|day|week|month|year)s?)?)$/.exec(metric);
+  return { metric: metric.slice(0, found?.index).trim(), period: found?.[1] };
+}
+
+function parsePeriod(typed: string): number {
+  const periodMs = parseDuration(typed.replace(/^(\d+) ?y(ears?)?$/i, (_, years) => `${years * 365}d`));
+  if (periodMs < MINUTE_MS) throw new UserError("A chart shows at least a minute.", { fix: "Try 24h, 30d or 1y." });
+  return periodMs;
+}
+
+function findSeries(snapshot: Snapshot, { series }: Trend, jobId: string, typed: string): Series {
+  const found =
+    series.find(({ name }) => name === typed) ?? series.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  if (found) return found;
+  const fix = `It has: ${cut(snapshot, series.map(({ name }) => name).join(", "), 500)}.`;
+  throw new UserError(`${jobId} has no metric "${cut(snapshot, typed, 64)}".`, { code: "not-found", fix });
+}
+
+/** The picture's caption. It also stands alone where no picture can be shown. */
+function chartPage(snapshot: Snapshot, name: string, { series }: Trend, chart: Chart): Page {
+  const { jobId, metric, spread, latest, runs, failed, from } = chart;
+  const show = (value: number) => formatMetric(metric, value);
+  const button = (label: string, words: string): Button => ({ label, command: `chart ${jobId} ${words}` });
+  const others = series.filter((one) => one.name !== metric).slice(0, OFFERED_METRICS);
+  const buttons = [
+    OFFERED_PERIODS.map((period) => button(period, `${metric} ${period}`)),
+    others.map((one) => button(one.name, one.name)),
+  ].map((row) => row.filter(({ command }) => Buffer.byteLength(command) <= MAX_COMMAND_BYTES));
+  const figures =
+    spread && latest !== undefined
+      ? dotted(
+          `Latest ${show(latest)}`,
+          ...(spread[0] > 1 ? [`mean ${show(spread[1])}`, `${show(spread[2])} to ${show(spread[3])}`] : []),
+        )
+      : "No values in this period.";
+  return framed(snapshot, () => ({
+    title: `📈 ${cut(snapshot, name, 80)}: ${metric}`,
+    blocks: [
+      { line: figures },
+      { note: dotted(`${plural(runs, "run")} since ${timeOf(from, snapshot)}`, failed > 0 && `${failed} failed`) },
+    ],
+    buttons: buttons.filter(({ length }) => length > 0),
+  }));
+}
+
+function chartData({ series }: Trend, { jobId, metric, from, to, columns, gaps, latest, runs, failed }: Chart) {
+  const iso = (at: number) => new Date(at).toISOString();
+  return {
+    ...{ job: jobId, metric, metrics: series.map(({ name }) => name), from: iso(from), to: iso(to), runs, failed },
+    latest: latest ?? null,
+    points: columns.map(({ at, runs, failed, spread }) => {
+      const [, mean = null, min = null, max = null] = spread ?? [];
+      return { at: iso(at), runs, failed, mean, min, max };
+    }),
+    gaps: gaps.map(([from, to]) => ({ from: iso(from), to: iso(to) })),
+  };
+}
