@@ -1,5 +1,5 @@
 import type { Schedule } from "../time/schedule.ts";
-import { nextSlot, slotsThrough } from "../time/slots.ts";
+import { anchorSchedule, nextSlot, slotsThrough } from "../time/slots.ts";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import type { StoredJob } from "./job.ts";
 
@@ -16,6 +16,8 @@ export interface Plan {
   graceMs: number;
   /** When `nextSlot` was computed. A time in the future shows that the clock was set back. */
   plannedAt: number;
+  /** When the job got this schedule. "every other week" and "for 7 days" count from here. */
+  startedAt?: number | null;
   /** Zero when not paused. */
   pausedUntil: number;
   /** The slots that ran lately, kept so that a clock set back repeats none of them. */
@@ -46,6 +48,11 @@ export function firstSlot(job: StoredJob, now: number): number | null {
   if (schedule.kind === "reboot") return now;
   if (schedule.kind === "once") return schedule.at >= seenAt - MINUTE_MS ? schedule.at : null;
   return nextSlot(schedule, seenAt) ?? null;
+}
+
+/** The schedule with the start and end that it has for this plan. */
+export function plannedSchedule(plan: Plan, schedule: Schedule): Schedule {
+  return anchorSchedule(schedule, plan.startedAt ?? plan.plannedAt);
 }
 
 export function recurs(schedule: Schedule): boolean {

@@ -5,6 +5,7 @@ import {
   keyOf,
   LONGEST_STRETCH_MS,
   type Plan,
+  plannedSchedule,
   recurs,
   type Stretch,
   unspentSlot,
@@ -61,7 +62,8 @@ function replanned(plan: Plan, job: StoredJob, now: number): Plan {
   const slot = firstSlot(job, now);
   const done = job.schedule?.kind === "once" && slot !== null && plan.spent.some(([, to]) => to === slot);
   const spent = job.schedule && recurs(job.schedule) ? [] : plan.spent;
-  return { ...current, nextSlot: done ? null : slot, plannedAt: now, spent, unbroken: false };
+  const startedAt = Math.min(job.createdAt ?? now, now);
+  return { ...current, nextSlot: done ? null : slot, plannedAt: now, startedAt, spent, unbroken: false };
 }
 
 /** Closes a removed job's question, warnings and incidents, since nobody can answer or mend it any more. */
@@ -77,7 +79,8 @@ function retire(core: Core, jobId: string, now: number): void {
 export function resumed(plan: Plan, schedule: Schedule | undefined, endedAt: number): Plan {
   const { nextSlot, spent } = plan;
   if (!schedule || !recurs(schedule) || nextSlot === null || nextSlot > endedAt) return { ...plan, pausedUntil: 0 };
-  const next = unspentSlot(schedule, spent, slotsThrough(schedule, nextSlot, endedAt).last);
+  const planned = plannedSchedule(plan, schedule);
+  const next = unspentSlot(planned, spent, slotsThrough(planned, nextSlot, endedAt).last);
   return { ...plan, pausedUntil: 0, nextSlot: next, plannedAt: endedAt };
 }
 
@@ -92,10 +95,11 @@ export function rewindPlans(core: Core, now: number): void {
       // What ran under a clock that was weeks ahead does not stand in for the slots of those days.
       const isNear = ([from]: Stretch) => from <= now + LONGEST_STRETCH_MS;
       const plan = recurs(job.schedule) ? { ...stored, spent: stored.spent.filter(isNear) } : stored;
-      retractMissed(core, plan, job.schedule, now);
+      const schedule = plannedSchedule(plan, job.schedule);
+      retractMissed(core, plan, schedule, now);
       ledger.plans.save({
         ...plan,
-        nextSlot: slotAfterRewind(plan, job.schedule, now),
+        nextSlot: slotAfterRewind(plan, schedule, now),
         plannedAt: now,
         unbroken: false,
       });

@@ -1,6 +1,6 @@
 import type { Execution } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
-import { recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
+import { plannedSchedule, recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
 import type { Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { type ExitRules, exitFailed, judgeExit } from "../kinds/command/exit.ts";
@@ -85,8 +85,9 @@ function recordFinished(core: Core, job: StoredJob, slots: Slots, result: Result
 }
 
 /** A report counts for the slots that are waiting for one, or for the next slot when it comes a little early. */
-export function claimReportedSlots(core: Core, { id, schedule }: Job, now: number): Slots | undefined {
-  const plan = planOf(core, id, now);
+export function claimReportedSlots(core: Core, job: Job, now: number): Slots | undefined {
+  const plan = planOf(core, job.id, now);
+  const schedule = job.schedule && plannedSchedule(plan, job.schedule);
   const first = plan.nextSlot;
   if (!schedule || first === null || plan.pausedUntil > now) return undefined;
   const gapMs = (nextSlot(schedule, first) ?? Infinity) - first;

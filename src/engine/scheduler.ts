@@ -1,6 +1,15 @@
 import { type Catalog, channelsOf } from "../core/catalog.ts";
 import type { StoredJob } from "../core/job.ts";
-import { dueSlots, lateAfterMs, type Plan, recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
+import {
+  dueSlots,
+  lateAfterMs,
+  type Plan,
+  plannedSchedule,
+  recurs,
+  type Slots,
+  spend,
+  unspentSlot,
+} from "../core/plan.ts";
 import { MAX_COALESCED, type Run } from "../core/run.ts";
 import { conversationEnd } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
@@ -62,12 +71,13 @@ function claimPlan(core: Core, plan: Plan, now: number): Missed[] {
 export function claimSlots(
   core: Core,
   job: StoredJob,
-  schedule: Schedule,
+  written: Schedule,
   stored: Plan,
   now: number,
   catchUpMs = job.catchUpMs,
 ): Slots[] {
   const { plans, runs, questions } = core.ledger;
+  const schedule = plannedSchedule(stored, written);
   const plan = resumed(stored, schedule, stored.pausedUntil);
   const until = now - plan.graceMs;
   const pieces =

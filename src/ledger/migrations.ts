@@ -275,5 +275,6 @@ export const MIGRATIONS: readonly string[] = [
           NULL, (finishedAt - startedAt) / 1000.0), NULL) AS seconds
     FROM runs WHERE typeof(finishedAt) = 'integer' WINDOW byJob AS (PARTITION BY jobId ORDER BY id)
   ) WHERE status != 'missed' GROUP BY jobId, finishedAt / 1000;
+  ALTER TABLE plans ADD COLUMN startedAt INTEGER;
   `,
 ];

@@ -26,8 +26,9 @@ export function planTable(sql: Sql) {
     save(plan: Plan): void {
       sql.run(
         `REPLACE INTO plans VALUES
-          (@jobId, @scheduleKey, @nextSlot, @graceMs, @plannedAt, @pausedUntil, @spent, @unbroken, @removedAt)`,
-        toRow(plan),
+          (@jobId, @scheduleKey, @nextSlot, @graceMs, @plannedAt, @pausedUntil, @spent, @unbroken, @removedAt,
+          @startedAt)`,
+        toRow({ startedAt: null, ...plan }),
       );
     },
   };
