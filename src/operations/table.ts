@@ -281,6 +281,16 @@ export const OPERATIONS = {
     mcp: { idempotent: true, openWorld: false },
     load: async () => (await controls()).remove,
   }),
+  url: writes({
+    summary: "Show the secret URLs of an expect job",
+    input: { job, new: z.boolean().describe("Replace the key, so that the old URLs stop working").optional() },
+    example: "backup",
+    cli: "<job>",
+    http: "POST /jobs/:job/url",
+    mcp: false,
+    revealsSecret: true,
+    load: async () => (await import("./urls.ts")).url,
+  }),
   timezone: writes({
     summary: "Show or set your zone",
     input: { zone: text("A region and city").optional() },
