@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
+import { picture } from "../support/picture.ts";
 import { createRandom } from "../support/random.ts";
 import { createStage } from "../support/stage.ts";
 import { storm } from "./storm.ts";
@@ -15,6 +16,12 @@ const MOVED = { from: "-1", to: "-1001" };
 // A result is its marks, one to a line. A long one has enough lines for several parts, or for a file.
 const SCRIPT = `echo "$WHILEAWAY_JOB $WHILEAWAY_SLOT" >> ran.log
 for line in $(seq $1); do printf '<%s %s %s>%s\\n' "$WHILEAWAY_JOB" "$WHILEAWAY_SLOT" $line "$2"; done`;
+// This one's result is two files that hold its marks. Its next run overwrites them.
+const FILES_SCRIPT = `marks=$(sh say.sh 2)
+{ cat head.png; echo "$marks" | head -1; } > $WHILEAWAY_JOB.png
+echo "$marks" | tail -1 > $WHILEAWAY_JOB.log
+printf '{"text":"Files","files":["%s.png","%s.log"]}' $WHILEAWAY_JOB $WHILEAWAY_JOB`;
+const FILE_JOBS = [10, 13, 14, 17];
 const MARK = /<job\d+ \S+ \d+>/g;
 
 function describeHome({ discord }) {
@@ -33,6 +40,7 @@ function describeHome({ discord }) {
     const to = [`chat${n}`, ...(n % 10 === 6 ? [`chat${n - 1}`] : []), ...(n === 8 ? ["phone"] : [])];
     const schedule = lines > 1 || n % 5 === 2 ? "every 5s" : "every 1s";
     jobs[`job${n}`] = { schedule, command: `sh say.sh ${lines} ${lines > 1 ? ".".repeat(300) : ""}`, to };
+    if (FILE_JOBS.includes(n)) jobs[`job${n}`] = { schedule: "every 4s", command: "sh files.sh", output: "json", to };
   }
   return { keep: 100_000, channels, jobs };
 }
@@ -40,7 +48,13 @@ function describeHome({ discord }) {
 const targetOf = (address) => address.replace(/^.*webhooks\/(\d+).*$|^\w+:/, "$1").replace(/^-1$/, MOVED.to);
 
 /** Where a message holds results whole. A preview only points at its file. */
-const marksOf = ({ text, file }) => (file?.text ?? (text.includes("attached file") ? "" : text)).match(MARK) ?? [];
+const marksOf = ({ text, files = [] }) =>
+  `${text.includes("attached file") ? "" : text}${files.map(({ data }) => data)}`.match(MARK) ?? [];
+
+function marksOwed({ jobId, slot, text }) {
+  const inFiles = [1, 2].map((line) => `<${jobId} ${new Date(slot).toISOString()} ${line}>`);
+  return text === "Files" ? inFiles : text.match(MARK);
+}
 
 function findFaults({ messages, requests }, killedAt) {
   const faultOf = new Map(requests.map(({ body, fault }) => [body, fault]));
@@ -69,6 +83,8 @@ test(`faults of every class and kill -9 lose nothing and repeat nothing unmarked
   const file = describeHome(stage);
   home.write("jobs.yaml", JSON.stringify(file));
   home.write("say.sh", SCRIPT);
+  home.write("files.sh", FILES_SCRIPT);
+  writeFileSync(join(home.path, "head.png"), picture());
   home.write("ran.log", "");
   telegram.state.moved.set(MOVED.from, MOVED.to);
   discord.state.nonceWindowMs = 3000;
@@ -98,8 +114,8 @@ test(`faults of every class and kill -9 lose nothing and repeat nothing unmarked
   const results = runs.filter(({ status }) => status === "ok");
   const reports = [telegram, discord, ntfy].map((fake) => findFaults(fake, killedAt));
   const arrived = new Set(reports.flatMap(({ arrived }) => arrived));
-  const owed = results.flatMap(({ jobId, text }) =>
-    file.jobs[jobId].to.flatMap((name) => text.match(MARK).map((mark) => `${targetOf(file.channels[name])} ${mark}`)),
+  const owed = results.flatMap((run) =>
+    file.jobs[run.jobId].to.flatMap((name) => marksOwed(run).map((mark) => `${targetOf(file.channels[name])} ${mark}`)),
   );
   const faults = [telegram, discord, ntfy].flatMap(({ requests }) => requests.filter(({ fault }) => fault));
   const repeats = reports.reduce((sum, { repeats }) => sum + repeats, 0);
@@ -123,4 +139,14 @@ test(`faults of every class and kill -9 lose nothing and repeat nothing unmarked
   expect(gaps, "slots not accounted for").toEqual([]);
   expect(query(unfinished)).toEqual([]);
   expect(repeats).toBeGreaterThan(0);
+
+  const withFiles = results.filter(({ text }) => text === "Files").length;
+  expect(withFiles).toBeGreaterThan(0);
+  expect(query("SELECT 1 FROM files")).toHaveLength(2 * withFiles);
+  expect(query("SELECT id FROM files WHERE runId NOT IN (SELECT id FROM runs)"), "orphans").toEqual([]);
+  const onDisk = readdirSync(join(home.path, ".whileaway"), { recursive: true });
+  expect(
+    onDisk.filter((name) => /\.(png|log)$/.test(name)),
+    "orphans on disk",
+  ).toEqual([]);
 });

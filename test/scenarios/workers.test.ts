@@ -80,6 +80,18 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
   });
 
   describe.concurrent("a remote run", () => {
+    test("brings its files, masked by the bot too", async (context) => {
+      const jobs = { log: remote(`echo '{"files":["a.log"]}'`, { output: "json" }) };
+      const world = await setUp(context, jobs, { botEnv: { BOT_PASSWORD: "purple-walrus" } });
+      world.nas.write("a.log", "with purple-walrus");
+      await world.startWorker();
+      world.home.start();
+      await world.runOf("log");
+      const ledger = new Sqlite(world.home.ledger, { readonly: true });
+      context.expect(`${ledger.prepare("SELECT data FROM files").pluck().get()}`).toBe("with [masked]");
+      ledger.close();
+    });
+
     test("uses the worker's home and secrets, and is masked by both sides", async (context) => {
       const command = 'ls .env; echo "$GREETING|$ONLY_BOT|$TELEGRAM_BOT_TOKEN|$NAS_PASSWORD|$(cat copy)"';
       const jobs = { where: remote(command, { env: { GREETING: "${PLACE}" } }) };

@@ -52,10 +52,14 @@ const anyText = mixOf(
 
 export const anyPage: fc.Arbitrary<Page> = fc.record({
   title: fc.oneof({ arbitrary: fc.constant("Title"), weight: 5 }, anyText),
+  tone: fc.constantFrom(undefined, "failure"),
   blocks: fc.array(
     fc.oneof(
-      { arbitrary: fc.record({ text: anyText, format: fc.constantFrom("text", "markdown") }), weight: 4 },
-      fc.record({ code: anyText }),
+      {
+        arbitrary: fc.record({ text: anyText, format: fc.constantFrom("text", "markdown"), fold: fc.boolean() }),
+        weight: 4,
+      },
+      fc.record({ code: anyText, fold: fc.boolean() }),
       fc.record({ note: anyText }),
     ),
     { maxLength: 2 },

@@ -4,12 +4,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAppriseAdapter, withOptions } from "../../../adapters/apprise/adapter.ts";
+import { decodeFile, inlineFile } from "../../../src/core/file.ts";
 import { open, refusalOf } from "../../config/home-folder.ts";
 import { textPage } from "../../support/any-text.ts";
 import { isInstalled, startJsonService } from "../../support/apprise.ts";
 import { createHome } from "../../support/bot-process.ts";
 import { until } from "../../support/fake-server.ts";
 import { freePort } from "../../support/free-port.ts";
+import { picture } from "../../support/picture.ts";
 
 const hasApprise = isInstalled("apprise");
 const env = { PATH: process.env.PATH };
@@ -74,6 +76,15 @@ test("options are added to a URL only where its owner set none", () => {
 test("mentions and disguised links are broken up, and an e-mail address is not", () => {
   const [{ text }] = adapter.render(textPage("<!channel> <@U12> @room <https://a.example|bank> me@example.com"));
   expect(text.replaceAll("\u200b", "·")).toBe("<·!channel> <@·U12> @·room <·https://a.example|bank> me@example.com");
+});
+
+test.skipIf(!hasApprise)("a file is attached under its own name, which the text gives too", async () => {
+  const fake = await service();
+  await adapter.send(fake.target, { ...HELLO, files: [decodeFile(inlineFile("图.png", picture()))] });
+  expect(fake.requests[0].body).toMatchObject({
+    message: "done\n📎 图.png",
+    attachments: [{ filename: "图.png", mimetype: "image/png", base64: picture().toString("base64") }],
+  });
 });
 
 test("without the program, messages wait and doctor says why", async () => {

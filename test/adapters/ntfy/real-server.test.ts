@@ -5,8 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { createNtfyAdapter } from "../../../adapters/ntfy/adapter.ts";
+import { decodeFile, inlineFile } from "../../../src/core/file.ts";
 import { textPage } from "../../support/any-text.ts";
 import { freePort } from "../../support/free-port.ts";
+import { picture } from "../../support/picture.ts";
 
 const isAbsent = spawnSync("ntfy", ["--help"]).error !== undefined;
 if (isAbsent) process.stderr.write("ntfy is not on PATH: the tests against the real server are skipped.\n");
@@ -21,7 +23,9 @@ describe.skipIf(isAbsent)("a real ntfy server", () => {
     const config = join(folder, "server.yml");
     const host = `127.0.0.1:${await freePort()}`;
     url = `http://${host}`;
-    writeFileSync(config, `listen-http: ${host}\nauth-file: ${folder}/users.db\nauth-default-access: read-only\n`);
+    const attachments = `base-url: ${url}\nattachment-cache-dir: ${folder}/files\nattachment-file-size-limit: 2M\n`;
+    const access = `auth-file: ${folder}/users.db\nauth-default-access: read-only\n`;
+    writeFileSync(config, `listen-http: ${host}\n${access}${attachments}`);
     const server = spawn("ntfy", ["serve", "--config", config], { stdio: "ignore" });
     await vi.waitFor(() => fetch(`${url}/v1/health`), 30_000);
     const options = { env: { ...process.env, NTFY_PASSWORD: "p@ss" }, stdio: "pipe" };
@@ -52,6 +56,22 @@ describe.skipIf(isAbsent)("a real ntfy server", () => {
     const messages = await published(topic);
     expect(messages.map(({ message }) => message.replace(/^\u200b|\nn+$/g, "")).join("")).toBe(text);
     expect(new Set(messages.map(({ title }) => title))).toEqual(new Set(["备份 ✅"]));
+  });
+
+  const upload = (bytes) => ({ files: [decodeFile(inlineFile("图.png", picture({ bytes })))] });
+
+  test("a picture arrives as one, with its title and text", async () => {
+    const part = { title: "备份 ✅", text: "a & b\n100% +1" };
+    await adapter.send("pictures", { part, priority: "high", nonce: "n1", ...upload(2000) });
+    const [{ attachment, ...message }] = await published("pictures");
+    expect(message).toMatchObject({ title: part.title, message: part.text, priority: 4, sequence_id: "n1" });
+    expect(attachment).toMatchObject({ name: "图.png", type: "image/png" });
+    expect(Buffer.from(await (await fetch(attachment.url)).arrayBuffer())).toEqual(picture());
+  });
+
+  test.each([3, 19])("a file of %i MiB is over the server's limit, which is final", async (size) => {
+    const attempt = await adapter.send("large", { part: { text: "a" }, ...upload(size * 2 ** 20) });
+    expect(attempt).toMatchObject({ kind: "rejected", final: true });
   });
 
   test("stores the priority and the sequence id", async () => {

@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { decodeFile, inlineFile } from "../../src/core/file.ts";
+import { createMask } from "../../src/secrets/mask.ts";
+import { maskFiles } from "../../src/secrets/mask-files.ts";
+import { picture } from "../support/picture.ts";
+
+const SECRET = "purple-walrus";
+const mask = createMask([SECRET]);
+const masked = async (data, name = "a.log") => decodeFile((await maskFiles([inlineFile(name, data)], mask))[0]);
+
+test.each([
+  ["utf8", "\ufeffgrüße ✅\r\n"],
+  ["latin1", "grüße\r\n"],
+  ["utf16le", "\ufeffgrüße ✅\r\n"],
+])("text in %s is masked, whatever its name, and keeps every other byte", async (encoding, start) => {
+  const { data } = await masked(Buffer.from(`${start}${SECRET} end`, encoding), "a.png");
+  expect(data).toEqual(Buffer.from(`${start}[masked] end`, encoding));
+});
+
+test("a picture is left as it is, and its name is masked", async () => {
+  const data = picture({ mark: SECRET });
+  expect(await masked(data, `${SECRET}.png`)).toMatchObject({ name: "_masked_.png", type: "image/png", data });
+});
+
+const KEY = `-----BEGIN PRIVATE KEY-----\n${"QUJDREVGR0hJSktMTU5PUA==\n".repeat(40)}-----END PRIVATE KEY-----`;
+
+test.each([SECRET, KEY, "password: hunter22", "😀😀"])("a long text is never cut inside %#", async (middle) => {
+  for (const before of [1, Math.floor(middle.length / 2), middle.length - 1]) {
+    const text = `${" ".repeat(256 * 1024 - before)}${middle}\n${"line\n".repeat(10_000)}`;
+    expect(`${(await masked(text)).data}`.trimStart()).toBe(mask(text).trimStart());
+  }
+});
+
+test.each([
+  ["../../etc/cron.d/x", "x"],
+  ["C:\\logs\\a b.txt", "a_b.txt"],
+  ['a"\r\nb: c.txt', "a_b_c.txt"],
+  ["..", "file"],
+  ["-rf", "rf"],
+  ["备份.txt", "备份.txt"],
+  [`${"备".repeat(300)}.txt`, `${"备".repeat(65)}.txt`],
+])("the name %j is made safe", (name, safe) => {
+  expect(decodeFile(inlineFile(name, "a")).name).toBe(safe);
+});
