@@ -24,7 +24,7 @@ export const flag = typed(z.boolean(), flagOf);
 export const number = typed(z.number(), numberOf);
 
 export function choice<const T extends string>(...words: T[]) {
-  return typed<T>(z.enum(words), (written) => words.find((word) => word === written.toLowerCase()));
+  return typed<T>(z.enum(words), (written) => words.find((word) => word.toLowerCase() === written.toLowerCase()));
 }
 
 export function count(least: number, most = 1e9) {

@@ -3,6 +3,7 @@ import type { Job } from "../core/job.ts";
 import type { Line } from "../core/page.ts";
 import type { Outcome } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { causeLine } from "../text/summary.ts";
 import { formatDuration } from "../time/duration.ts";
 import { cut } from "./frame.ts";
@@ -40,10 +41,11 @@ export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined):
   const run = ledger.runStart(ledger.questionRunId(job.id) ?? 0) ?? failed ?? last;
   if (!run || !(run.status in ADVICE || run.evidence.warning)) return undefined;
   const outcome = run.status === "ok" ? "warning" : (run.status as keyof typeof ADVICE);
+  const usual = run.evidence.overdue ? OVERDUE : outcome === "warning" ? WARNED : ADVICE[outcome];
   return {
     runId: run.id,
     outcome,
-    advice: run.evidence.overdue ? OVERDUE : outcome === "warning" ? WARNED : ADVICE[outcome],
+    advice: kindOf(job).advice?.[outcome] ?? usual,
     evidence: evidenceOf(snapshot, job, run),
     safeToRunAgain: safetyOf(job, run),
   };

@@ -1,0 +1,191 @@
+import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:https";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { libraryJob } from "../../../src/config/build-job.ts";
+import { parseJobsFile } from "../../../src/config/jobs-file.ts";
+import { afterOccurrence } from "../../../src/core/warning.ts";
+import { runJob } from "../../../src/kinds/run-job.ts";
+import { systemClock } from "../../../src/time/clock.ts";
+import { freePort } from "../../support/free-port.ts";
+import { lacksProxy, startProxy } from "../../support/proxy.ts";
+import { contextOf, redirect, send, startSite, typed } from "../../web/site.ts";
+import { tryCheck } from "./try.ts";
+
+const HEALTH = '{"status":"UP","load":1.0,"id":12345678901234567890,"off":false,"parts":[{"ok":true},{"ok":false}]}';
+const PAGES = {
+  "/": typed("text/html; charset=windows-1252", Buffer.from("<h1>Grüße</h1>", "latin1")),
+  "/health": typed("application/json", HEALTH),
+  "/sick": send(503, {}, '{"status":"DOWN"}'),
+  "/moved": redirect("/"),
+  "/loop": redirect("/loop"),
+  "/huge": send(200, {}, Buffer.alloc(11 * 2 ** 20)),
+  "/cut": (response) => response.writeHead(200, { "content-length": 99 }).write("half", () => response.destroy()),
+};
+
+test.each([
+  ["/", {}],
+  ["/", { contains: ["Grüße", "<h1>"], within: "1m" }],
+  ["/moved", { contains: "Grüße" }],
+  ["/moved", { status: 302 }],
+  ["/none", { status: [200, "4xx"] }],
+  ["/sick", { status: "500-503" }],
+  ["/huge", {}],
+  ["/", { method: "head" }],
+  ["/health", { json: "status", equals: "UP" }],
+  ["/health", { json: "status", equals: ["WARN", "UP"] }],
+  ["/health", { json: "load", equals: "1.0" }],
+  ["/health", { json: "id", equals: "12345678901234567890" }],
+  ["/health", { json: "off", equals: false }],
+  ["/health", { json: "parts[0].ok" }],
+])("%s passes %j, quietly and with its response time", async (path, keys) => {
+  const { url } = await startSite(PAGES);
+  const result = await tryCheck({ url: url + path, ...keys });
+  expect(result).toMatchObject({ status: "ok", silent: true, metrics: { response_ms: expect.any(Number) } });
+});
+
+test.each([
+  ["/none", {}, "2xx from HOST", "HTTP 404 Not Found"],
+  ["/", { status: [301, 401] }, "301 or 401 from HOST", "HTTP 200 OK"],
+  ["/", { contains: "Hello" }, '2xx from HOST, containing "Hello"', 'HTTP 200, without "Hello"'],
+  ["/", { json: "status" }, "2xx from HOST, status is set", "HTTP 200, not JSON"],
+  ["/health", { json: "state" }, "2xx from HOST, state is set", "HTTP 200, state is missing"],
+  ["/health", { json: "parts[*].ok" }, "2xx from HOST, parts[*].ok is set", 'HTTP 200, parts[*].ok is "false"'],
+  ["/health", { json: "status", equals: "up" }, '2xx from HOST, status is "up"', 'HTTP 200, status is "UP"'],
+  [
+    "/sick",
+    { json: "status", equals: "UP" },
+    '2xx from HOST, status is "UP"',
+    'HTTP 503 Service Unavailable, status is "DOWN"',
+  ],
+  ["/loop", {}, "2xx from HOST", "The site redirected more than 10 times."],
+  ["/cut", {}, "2xx from HOST", "The page is cut off: the connection dropped before its end."],
+])("%s fails %j", async (path, keys, expected, found) => {
+  const { url, host } = await startSite(PAGES);
+  const text = `Expected: HTTP ${expected.replace("HOST", host)}\nFound: ${found}`;
+  expect(await tryCheck({ url: url + path, ...keys })).toMatchObject({ status: "error", text });
+});
+
+test("a slow answer, a refused connection and no answer each say so", async () => {
+  const { url } = await startSite({ "/slow": (response) => setTimeout(() => response.end(), 30), "/hung"() {} });
+  expect((await tryCheck({ url: `${url}/slow`, within: "5ms" })).text).toMatch(/within 5ms\nFound: HTTP 200, in \d/);
+  const refused = await tryCheck(`http://127.0.0.1:${await freePort()}`);
+  expect(refused.text).toContain("Found: connection refused");
+  expect(refused.metrics).toBeUndefined();
+  expect(await tryCheck(`${url}/hung`, {}, { timeout: "50ms" })).toMatchObject({
+    status: "timeout",
+    text: expect.stringMatching(/^Timed out after 50ms.\nExpected: HTTP 2xx .*\nFound: no answer$/),
+  });
+});
+
+test("the body, headers and login go to its own site, and not to where that redirects", async () => {
+  const other = await startSite({ "/": "ok" });
+  const site = await startSite({ "/": redirect(other.url) });
+  const check = { url: `http://sam:p%40ss@${site.host}`, body: '{"a":1}', headers: { "X-Api-Key": "k" } };
+  expect((await tryCheck(check)).status).toBe("ok");
+  const headers = { "x-api-key": "k", "content-type": "application/json", authorization: `Basic ${btoa("sam:p@ss")}` };
+  expect(site.visits).toMatchObject([{ method: "POST", body: '{"a":1}', headers }]);
+  expect(Object.keys(other.visits[0].headers).filter((name) => /key|auth/.test(name))).toEqual([]);
+});
+
+test("a redirect to another private host needs allow.sites", async () => {
+  const other = await startSite({ "/": "ok" });
+  const { url } = await startSite({ "/": redirect(`http://localhost:${other.port}`) });
+  expect((await tryCheck(url)).text).toContain("a private address");
+  expect(other.visits).toEqual([]);
+  expect((await tryCheck(url, {}, { allow: { sites: "localhost" } })).status).toBe("ok");
+});
+
+test("a check that an agent made connects to no private address", async () => {
+  const site = await startSite({ "/": "ok" });
+  for (const check of [site.url, `tcp://${site.host}`]) {
+    const job = { ...libraryJob({ id: "a", check, retries: 0 }, "UTC"), byAgent: true };
+    expect((await runJob(job, contextOf(), systemClock)).evidence.refused).toHaveLength(1);
+  }
+  expect(site.connections()).toBe(0);
+});
+
+test("a failure shows no variable's value, and no header that the site echoes", async () => {
+  const site = await startSite({ "/hidden-path": (response, { headers }) => response.end(JSON.stringify(headers)) });
+  const env = { PAGE: `${site.url}/hidden-path`, LOGIN: "hidden-login", WORD: "hidden-word" };
+  const check =
+    '{ url: "${PAGE}", headers: { Authorization: "Bearer ${LOGIN}" }, json: authorization, equals: "${WORD}" }';
+  const around = {
+    env,
+    platforms: [],
+    overrides: { channels: [] },
+    pairedNames: [],
+    fallbackZone: () => "UTC",
+    ownerOf() {},
+  };
+  const [job] = parseJobsFile("jobs.yaml", `jobs:\n  a:\n    retries: 0\n    check: ${check}`, around).jobs;
+  expect((await runJob(job, contextOf({ env }), systemClock)).text).toBe(
+    'Expected: HTTP 2xx from ${PAGE}, authorization is "${WORD}"\nFound: HTTP 200, authorization is "[masked]"',
+  );
+});
+
+describe.skipIf(lacksProxy)("over TLS", () => {
+  /** A site whose certificate is its own authority, and expires in 20 days. */
+  async function startSecureSite() {
+    const folder = mkdtempSync(join(tmpdir(), "whileaway-check-"));
+    const command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 20 -keyout key -out cert";
+    const subject = "-subj /CN=site -addext subjectAltName=IP:127.0.0.1";
+    execFileSync("openssl", `${command} ${subject}`.split(" "), { cwd: folder, stdio: "pipe" });
+    const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name)));
+    const server = createServer({ key, cert }, ({ url }, response) =>
+      response.writeHead(url === "/" ? 200 : 502).end(),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => {
+      server.close().closeAllConnections();
+      rmSync(folder, { recursive: true });
+    });
+    const env = { NODE_EXTRA_CA_CERTS: join(folder, "cert") };
+    const withDaysLeft = (days) => ({
+      env,
+      startedAt: Date.parse(new X509Certificate(cert).validTo) - days * 86_400_000,
+    });
+    return { url: `https://127.0.0.1:${server.address().port}`, withDaysLeft };
+  }
+
+  test("a certificate near its end is a warning, which is news again at each stage", async () => {
+    const { url, withDaysLeft } = await startSecureSite();
+    const warningAt = async (days, keys = {}) =>
+      (await tryCheck({ url, ...keys }, withDaysLeft(days))).evidence.warning;
+    expect(await warningAt(14.1)).toBeUndefined();
+    expect(await warningAt(1, { certDays: 0 })).toBeUndefined();
+    expect(await warningAt(19, { certDays: 20 })).toContain("less than a month");
+    const texts = await Promise.all([13.9, 8, 6, 4, 2, 0.5].map((days) => warningAt(days)));
+    expect(texts[0]).toMatch(/^The certificate of 127.0.0.1:\d+ expires in less than two weeks, on [\d-]+. Renew it.$/);
+    const prints = texts.map((text) => afterOccurrence(undefined, { jobId: "a", kind: "run", text }, 0).fingerprint);
+    expect(prints.map((one) => prints.indexOf(one))).toEqual([0, 0, 2, 2, 4, 5]);
+  });
+
+  test("that warning never hides an outage", async () => {
+    const { url, withDaysLeft } = await startSecureSite();
+    const { status, text, evidence } = await tryCheck(`${url}/down`, withDaysLeft(2));
+    expect([status, evidence.warning]).toEqual(["error", undefined]);
+    expect(text).toContain("502 Bad Gateway");
+  });
+
+  test("an unknown authority fails, unless the check is insecure", async () => {
+    const { url, withDaysLeft } = await startSecureSite();
+    const context = { ...withDaysLeft(2), env: {} };
+    expect((await tryCheck(url, context)).text).toContain("Found: the certificate is not trusted");
+    const lenient = await tryCheck({ url, insecure: true }, context);
+    expect([lenient.status, lenient.evidence.warning]).toEqual(["ok", undefined]);
+    expect((await tryCheck({ url, insecure: true, certDays: 7 }, context)).evidence.warning).toContain("three days");
+  });
+
+  test("it goes through the proxy, and sees the site's certificate there", async () => {
+    const proxy = await startProxy({ "a.fake.test": (await startSite({ "/": "ok" })).url });
+    const context = { env: { HTTPS_PROXY: proxy.url }, startedAt: Date.now() };
+    const { evidence } = await tryCheck({ url: "https://a.fake.test", insecure: true, certDays: 14 }, context);
+    expect(evidence.warning).toContain("a.fake.test expires in less than three days");
+    expect(proxy.seen).toEqual(["CONNECT a.fake.test:443"]);
+  });
+});
