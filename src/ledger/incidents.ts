@@ -17,17 +17,20 @@ function readable(incident: Incident): Incident {
   };
 }
 
+/** SQLite would rather walk through all of a job's past incidents. */
+const OPEN = "incidents INDEXED BY incidents_open WHERE closedAt IS NULL";
+
 export function incidentTable(sql: Sql) {
-  const select = (where: string, ...parameters: unknown[]) =>
+  const select = (source: string, ...parameters: unknown[]) =>
     sql
-      .all<Row<Incident>>(`SELECT * FROM incidents WHERE ${where}`, ...parameters)
+      .all<Row<Incident>>(`SELECT * FROM ${source}`, ...parameters)
       .map(toIncident)
       .map(readable);
   return {
-    get: (id: number): Incident | undefined => select("id = ?", id)[0],
+    get: (id: number): Incident | undefined => select("incidents WHERE id = ?", id)[0],
     openOf: (jobId: string, subject = ""): Incident | undefined =>
-      select("closedAt IS NULL AND jobId = ? AND subject = ?", jobId, subject)[0],
-    allOpenOf: (jobId: string) => select("closedAt IS NULL AND jobId = ?", jobId),
+      select(`${OPEN} AND jobId = ? AND subject = ?`, jobId, subject)[0],
+    allOpenOf: (jobId: string) => select(`${OPEN} AND jobId = ?`, jobId),
     /** The subjects of a job's open incidents, in alphabetical order. */
     openSubjectsOf: (jobId: string, limit: number) =>
       sql
@@ -43,7 +46,7 @@ export function incidentTable(sql: Sql) {
         "SELECT count(*) AS count FROM incidents WHERE closedAt IS NULL AND jobId = ? AND subject > ''",
         jobId,
       )?.count ?? 0,
-    allOpen: () => select("closedAt IS NULL"),
+    allOpen: () => select(`${OPEN} ORDER BY id`),
 
     /** How many incidents with one subject opened between two times and were told to the owner. */
     toldBetween: (jobId: string, subject: string, from: number, to: number) =>
