@@ -32,10 +32,11 @@ const withFile =
 test("files and questions, from a job to the chats and back", { timeout: 180_000 }, async () => {
   const model = await startFakeModel({ text: "A cat." });
   onTestFinished(model.close);
-  const env = { ...model.env, WHILEAWAY_HTTP: "127.0.0.1:0", WHILEAWAY_HTTP_TOKEN: TOKEN, DOOR_KEY: "purple-walrus" };
+  const env = { ...model.env, WHILEAWAY_HTTP: "127.0.0.1:0", WHILEAWAY_HTTP_TOKEN: TOKEN };
   const { home, telegram, discord, ntfy } = await createStage(JOBS, env);
   writeFileSync(join(home.path, "door.png"), picture());
   home.write("door.log", "opened with purple-walrus\n");
+  home.write(".env", "DOOR_KEY=purple-walrus\n");
   const bot = home.start();
 
   for (const fake of [telegram, discord, ntfy]) {

@@ -82,7 +82,7 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
   describe.concurrent("a remote run", () => {
     test("brings its files, masked by the bot too", async (context) => {
       const jobs = { log: remote(`echo '{"files":["a.log"]}'`, { output: "json" }) };
-      const world = await setUp(context, jobs, { botEnv: { BOT_PASSWORD: "purple-walrus" } });
+      const world = await setUp(context, jobs, { botEnv: { NTFY_TOKEN: "purple-walrus" } });
       world.nas.write("a.log", "with purple-walrus");
       await world.startWorker();
       world.home.start();
