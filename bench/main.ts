@@ -2,13 +2,27 @@ import { availableParallelism } from "node:os";
 import { checks } from "./checks.ts";
 import { http } from "./http.ts";
 import { kinds } from "./kinds.ts";
+import { pings } from "./pings.ts";
 import { chat, cli } from "./reading.ts";
 import { idle, lag, start } from "./running.ts";
 import { size } from "./size.ts";
 import { soak } from "./soak.ts";
 import { watches } from "./watches.ts";
 
-const GROUPS: Record<string, () => unknown> = { start, idle, lag, chat, cli, http, kinds, watches, checks, size, soak };
+const GROUPS: Record<string, () => unknown> = {
+  start,
+  idle,
+  lag,
+  chat,
+  cli,
+  http,
+  pings,
+  kinds,
+  watches,
+  checks,
+  size,
+  soak,
+};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores. Medians, against fakes on loopback.`);

@@ -36,16 +36,14 @@ export function incidentTable(sql: Sql) {
       sql
         .all<{ subject: string }>(
           // Every good run asks this, and with a bare `LIMIT ?` SQLite would plan the query anew each time.
-          "SELECT subject FROM incidents WHERE closedAt IS NULL AND jobId = ? ORDER BY subject LIMIT ? + 0",
+          `SELECT subject FROM ${OPEN} AND jobId = ? ORDER BY subject LIMIT ? + 0`,
           jobId,
           limit,
         )
         .map(({ subject }) => subject),
     countOpenNamed: (jobId: string) =>
-      sql.get<{ count: number }>(
-        "SELECT count(*) AS count FROM incidents WHERE closedAt IS NULL AND jobId = ? AND subject > ''",
-        jobId,
-      )?.count ?? 0,
+      sql.get<{ count: number }>(`SELECT count(*) AS count FROM ${OPEN} AND jobId = ? AND subject > ''`, jobId)
+        ?.count ?? 0,
     allOpen: () => select(`${OPEN} ORDER BY id`),
 
     /** How many incidents with one subject opened between two times and were told to the owner. */
