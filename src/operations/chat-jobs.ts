@@ -117,8 +117,12 @@ export function jobCard({ snapshot }: Request, job: Job, title: string, ...more:
       ...(isText
         ? [{ text: code.join("\n"), format: "text" as const }, { gap: true as const }]
         : code.map((one) => ({ code: one }))),
-      { label: "When", value: scheduleInWords(job) },
-      { label: "Next", value: next.join(", ") },
+      ...(job.schedule?.kind === "once"
+        ? [{ label: "When", value: `${next[0]}, ${job.timezone}` }]
+        : [
+            { label: "When", value: scheduleInWords(job) },
+            { label: "Next", value: next.join(", ") },
+          ]),
       ...more,
       ...(isText ? [] : [{ note: describePermissions(job) }]),
     ],
