@@ -33,6 +33,8 @@ export const evidenceSchema = z.object({
   answerBy: z.number().optional(),
   /** Why such a question was closed with no answer. */
   unanswered: z.enum(["expired", "withdrawn"]).optional(),
+  /** Set on an `ok` run that took far longer than this, its job's usual duration. */
+  usualMs: z.number().optional(),
   /** How often the run was tried, when that was more than once. */
   tries: z.number().optional(),
   tokens: z.number().nonnegative().optional(),
@@ -122,5 +124,8 @@ export function maskResult(
 ): Result {
   const { state, baseline, ...remembered } = memory ?? {};
   const masked = { ...mapStrings(shown, mask), status, format, ...(files && { files }) };
+  if (shown.metrics) {
+    masked.metrics = Object.fromEntries(Object.entries(shown.metrics).map(([name, value]) => [mask(name), value]));
+  }
   return memory ? { ...masked, memory: { ...mapStrings(remembered, mask), state, baseline } } : masked;
 }
