@@ -1,6 +1,7 @@
 // Every operation is declared here, once. Chat, the command line, HTTP and the library are loops over this table.
 import { z } from "zod";
 import type { Job } from "../core/job.ts";
+import { outputSchema } from "../core/output.ts";
 import { WARNING_KINDS } from "../core/warning.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
@@ -14,6 +15,7 @@ const running = () => import("./running.ts");
 const controls = () => import("./controls.ts");
 const delivering = () => import("./delivering.ts");
 const reminders = () => import("./reminders.ts");
+const outside = () => import("./outside.ts");
 const watching = () => import("./watching.ts");
 
 const text = (summary: string) => z.string().trim().min(1).describe(summary);
@@ -23,6 +25,16 @@ const channel = text("Only this channel").optional();
 const postTo = text("The channel to post in; else the default one").optional();
 const what = text("A run's number, a job, a channel, or all");
 const length = (otherwise: string) => text(`How long, as in 2h or until 7am; else ${otherwise}`).optional();
+
+const message = {
+  title: z.string().trim().describe("Its first line").optional(),
+  format: outputSchema.shape.format.describe("How to show the text; else exactly as given"),
+  files: outputSchema.shape.files.describe("Files to attach, each with its name and its content in base64"),
+  to: z.array(text("A channel")).max(50).describe("The channels to post in; else the default one").optional(),
+  key: text("Any text. For a day, a second request with it posts nothing new").max(255).optional(),
+};
+const question = text("The id that ask returned");
+const seconds = z.number().min(0).describe("For how many seconds to wait; 0 returns at once").optional();
 
 function jobsThat(fit: (job: Job, snapshot: Snapshot) => unknown = () => true) {
   return (snapshot: Snapshot) => [...snapshot.catalog.jobs.values()].filter((one) => fit(one, snapshot)).map(idOf);
@@ -153,8 +165,8 @@ export const OPERATIONS = {
   }),
   answer: writes({
     summary: "Answer a job's question",
-    input: { job, text: text("Your answer") },
-    choices: { job: jobsThat(({ id }, { ledger }) => ledger.questionRunId(id)) },
+    input: { job: text("The job's id, or the question's number"), text: text("Your answer") },
+    choices: { job: ({ ledger }) => ledger.needs().flatMap(({ kind, jobId }) => (kind === "question" ? jobId : [])) },
     example: "deploy yes",
     chat: { group: "Jobs" },
     cli: "<job> <text...>",
@@ -221,6 +233,62 @@ export const OPERATIONS = {
       openWorld: false,
     },
     load: async () => (await import("./busy.ts")).busy,
+  }),
+
+  send: writes({
+    summary: "Send the owner a message",
+    input: {
+      text: z.string().describe("What to say").optional(),
+      ...message,
+      urgent: z.boolean().describe("Post it during holds and quiet hours too").optional(),
+    },
+    http: [{ at: "POST /messages", takesFiles: true }],
+    mcp: {
+      description: "Send the owner a message in chat. It is saved first and tried until it arrives, so send it once.",
+      destructive: false,
+      openWorld: false,
+    },
+    load: async () => (await outside()).send,
+  }),
+  ask: writes({
+    summary: "Ask the owner, and wait for the answer",
+    input: {
+      text: text("The question"),
+      choices: outputSchema.shape.choices.describe("Answers to offer as buttons. The owner may also write another"),
+      ...message,
+      timeout: text("How long the question stays open, as in 2h").default("7d"),
+      wait: seconds,
+    },
+    http: [{ at: "POST /questions", takesFiles: true }],
+    mcp: {
+      description:
+        'Ask the owner a question in chat, and wait up to 50 seconds. While the status is "waiting", call wait with the id. Do not ask again.',
+      destructive: false,
+      openWorld: false,
+    },
+    load: async () => (await outside()).ask,
+  }),
+  wait: writes({
+    summary: "Wait for the answer to a question",
+    input: { id: question, wait: seconds },
+    http: "GET /questions/:id",
+    mcp: {
+      description:
+        'Wait up to 50 more seconds for the answer to a question. Call it again while the status is "waiting".',
+      destructive: false,
+      idempotent: true,
+      openWorld: false,
+    },
+    load: async () => (await outside()).wait,
+  }),
+  withdraw: writes({
+    summary: "Close a question from ask with no answer",
+    input: { id: question },
+    example: "42",
+    cli: "<id>",
+    http: "DELETE /questions/:id",
+    mcp: { idempotent: true, openWorld: false },
+    load: async () => (await outside()).withdraw,
   }),
 
   remind: writes({
@@ -304,7 +372,7 @@ export const OPERATIONS = {
   }),
 };
 
-/** What makes sense only in a chat. */
+/** What makes sense only in a chat. The `ask` here asks the model, and the one above asks the owner. */
 const CHAT_OPERATIONS = {
   help: reads({
     summary: "These commands",

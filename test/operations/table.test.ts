@@ -74,6 +74,7 @@ async function reminder({ bot, fresh }) {
   const { id } = await bot.remind({ when: "in 1s", text: fresh() });
   return { run: `${(await until(() => bot.runs(id).find(({ at }) => at))).runId}` };
 }
+const isRecorded = ({ ledger }, text) => ledger.prepare("SELECT 1 FROM runs WHERE text = ?").get(text);
 const zones = ["Asia/Tokyo", "Europe/Berlin"];
 
 /**
@@ -191,6 +192,28 @@ const CASES = {
     data: { kind: "prompt", origin: "chat" },
     isDone: ({ named }, { text }) => named(text),
   },
+  send: {
+    given: ({ fresh }) => ({ text: fresh() }),
+    data: { runId: expect.any(Number), repeated: false },
+    isDone: (stage, { text }) => isRecorded(stage, text),
+  },
+  ask: {
+    given: ({ fresh }) => ({ text: fresh(), wait: 0 }),
+    data: { id: expect.any(Number), status: "waiting" },
+    isDone: (stage, { text }) => isRecorded(stage, text),
+  },
+  wait: {
+    async given({ bot }) {
+      const { id } = await bot.ask({ text: "Ship?", wait: 0 });
+      return { id: `${(await bot.withdraw({ id: `${id}` })).id}` };
+    },
+    data: { status: "withdrawn" },
+  },
+  withdraw: {
+    given: async ({ bot }) => ({ id: `${(await bot.ask({ text: "Ship?", wait: 0 })).id}` }),
+    data: { status: "withdrawn" },
+    isDone: async ({ bot }, { id }) => (await bot.wait({ id, wait: 0 })).status === "withdrawn",
+  },
   remove: {
     given: async ({ bot, fresh }) => ({ job: (await bot.remind({ when: "in 2h", text: fresh() })).id }),
     says: /Removed j/,
@@ -203,7 +226,7 @@ const CASES = {
     data: { timezone: zones[1] },
     isDone: async ({ bot }) => (await bot.timezone()).timezone === zones[1],
   },
-  ask: { given: () => ({ question: "why?" }), says: /I only know commands/ },
+  askInChat: { given: () => ({ question: "why?" }), says: /I only know commands/ },
   here: {
     given: ({ fresh }) => ({ name: fresh() }),
     says: /is now the channel/,
@@ -235,7 +258,7 @@ const CASES = {
 };
 
 /** Each way to ask for an operation. `ask` checks the answer, which a caller who is refused must not get. */
-function waysOf({ name, chat, cli }, { says, data }, { bot, home, telegram, discord, url }) {
+function waysOf({ name, chat, cli, http }, { says, data }, { bot, home, telegram, discord, url }) {
   async function inChat(fake, input, speaker, isAllowed) {
     const before = fake.messages.length;
     const heard = (wanted) => fake.messages.slice(before).some(({ text }) => wanted.test(text));
@@ -273,11 +296,11 @@ function waysOf({ name, chat, cli }, { says, data }, { bot, home, telegram, disc
     chat && chatWay("the owner in a group", telegram, { chat: GROUP }),
     chat?.group && chatWay("a stranger on Discord", discord, { user: "666666666666666666" }),
     chat?.group && chatWay("the owner on Discord", discord, {}),
-    ...(ENDPOINTS.some(({ operation }) => operation.name === name)
+    ...(http
       ? [httpWay("stranger", false), httpWay("sender", FOR_SENDERS.includes(name)), httpWay("admin", true)]
       : []),
     cli !== undefined && ["the command line", true, onCommandLine],
-    name in OPERATIONS && ["the library", true, inLibrary],
+    name in OPERATIONS && http && ["the library", true, inLibrary],
   ].filter(Boolean);
 }
 
@@ -285,7 +308,7 @@ test.for(TABLE)(
   "$name works through each surface that offers it, for those who may",
   { timeout: 120_000 },
   async (operation) => {
-    const example = CASES[operation.name];
+    const example = CASES[operation.name === "ask" && operation.chat ? "askInChat" : operation.name];
     expect(example, `Add a case for ${operation.name} to CASES.`).toBeDefined();
     const stage = await createStage(example.env);
     for (const [who, isAllowed, ask] of waysOf(operation, example, stage)) {

@@ -118,10 +118,11 @@ export function reminderMessage(run: Run, job: StoredJob, sending: Sending): Pag
 
 /** How to answer depends on the chat, so `withWaysToAnswer` adds that. */
 export function questionMessage(run: Run, sending: Sending): Page {
+  const { answerBy } = run.evidence;
   return {
     title: titled(headline(run), run),
     tone: toneOf(run),
-    blocks: body(run, sending),
+    blocks: [...body(run, sending), ...(answerBy ? [{ note: phrase`Open until ${timeSpan(answerBy, sending)}` }] : [])],
   };
 }
 

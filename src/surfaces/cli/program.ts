@@ -77,13 +77,16 @@ function offer(operation: Named, fields: CommandOption[]): void {
 /** The table needs zod, which would almost double the start-up of a command that has no other use for it. */
 async function offerOperations(effect: Named["effect"]): Promise<void> {
   const [typed = ""] = new Command().option("--home <folder>").parseOptions(process.argv.slice(2)).operands;
-  if (["start", "next", "report", "worker", "mcp"].includes(typed)) return;
+  if (["start", "next", "report", "worker", "mcp", "send", "ask"].includes(typed)) return;
   const { TABLE } = await import("../../operations/table.ts");
   const { fieldsOf } = await import("../../operations/operation.ts");
   for (const operation of TABLE) if (operation.effect === effect) offer(operation, fieldsOf(operation));
 }
 
 const lowerFirst = (text: string) => text.charAt(0).toLowerCase() + text.slice(1);
+
+const collect = (typed: string, earlier: string[] = []) => [...earlier, typed];
+const collectList = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(",")];
 
 function upTo(most: number): (typed: string) => number {
   return (typed) => {
@@ -166,6 +169,38 @@ command(
       command,
       ...options,
     });
+  });
+/** These two read files and standard input, and can go through `--url`, so they are not made from the table. */
+function messageCommand(...[usage, summary, ...examples]: Parameters<typeof command>): Command {
+  return command(usage, summary, ...examples)
+    .option("--title <title>", "its first line")
+    .option("--file <path>", "attach a file; may be given several times", collect)
+    .option("--to <channels>", "one channel or several, with commas (default: the default channel)", collectList)
+    .addOption(new Option("--format <format>", "how to show the text").choices(["text", "markdown", "code"]))
+    .option("--key <key>", "for a day, a second command with this key posts nothing new")
+    .option("--url <url>", "the bot's HTTP address; the token is WHILEAWAY_ADMIN_TOKEN (default: this home)")
+    .option(...JSON_OPTION);
+}
+messageCommand(
+  "send [text...]",
+  "post a message; with no text, or -, it reads standard input",
+  '"Backup done"',
+  "--title Report --file report.pdf",
+)
+  .option("--urgent", "post it during holds and quiet hours too")
+  .action(async (words, options) =>
+    (await import("./outside.ts")).send(chooseHome(program.opts().home), words, options),
+  );
+messageCommand(
+  "ask [text...]",
+  "ask the owner in chat, wait, and print the answer",
+  '"Deploy?" --choices yes,no --timeout 1h',
+)
+  .option("--choices <list>", "answers to offer as buttons, with commas; the owner may also write another", collectList)
+  .option("--timeout <duration>", "how long the question stays open (default: 7d)")
+  .addHelpText("after", "\nExit codes: 0 answered; 124 timed out; 1 withdrawn; 130 interrupted; 2 not asked.")
+  .action(async (words, options) => {
+    process.exitCode = await (await import("./outside.ts")).ask(chooseHome(program.opts().home), words, options);
   });
 command("mcp", "serve an agent's MCP client on standard input and output", "--home ~/whileaway").action(async () =>
   (await import("./mcp.ts")).serveMcp(home()),
