@@ -34,6 +34,8 @@ export const discord: Platform<typeof settings> = {
   target: {
     pattern: /^(\d+|https?:\/\/[^\s/]+(\/[^\s/]+)*?\/webhooks\/\d+\/[\w.-]+\/?(\?\S*)?)$/,
     fix: "Write discord:<channel id> or discord:<webhook URL>. Or send /here NAME in that channel.",
+    // An id does not tell whether a channel is private.
+    isShared: () => true,
     secretsIn: (target) => /\/webhooks\/\d+\/([\w.-]+)/.exec(target)?.slice(1) ?? [],
   },
   // A webhook works without a bot.

@@ -35,6 +35,7 @@ export const telegram: Platform<typeof settings> = {
   target: {
     pattern: /^(-?[1-9]\d*|@\w+)(\/[1-9]\d*)?$/,
     fix: "Write telegram:<chat id> or telegram:@channel, with /<topic id> for a topic. Or send /here NAME in that chat.",
+    isShared: (target) => /^[-@]/.test(target),
   },
   missingSetting: ({ TELEGRAM_BOT_TOKEN }) => (TELEGRAM_BOT_TOKEN ? undefined : "TELEGRAM_BOT_TOKEN"),
   chat: {

@@ -39,6 +39,8 @@ export interface RunInput {
 /** The `reason` of an aborted run's signal. */
 export type StopReason = "timeout" | "stopped" | "shutdown";
 
+export type OutputTails = Pick<Logs, "stdout" | "stderr">;
+
 export interface RunContext extends RunInput {
   home: string;
   /** The real environment over `.env`, the bot's own credentials included. */
@@ -47,6 +49,8 @@ export interface RunContext extends RunInput {
   signal: AbortSignal;
   /** Called with each process that the run starts, so that another process can end it after a crash. */
   onProcess(pid: number): void;
+  /** Called every few seconds with the masked end of what the run has printed so far, if that has changed. */
+  onOutput?(tails: OutputTails): void;
   /** Called when a model's tool call begins, and again with the same object when it has ended. */
   onToolCall?(call: ToolCall): void;
   /** Asks the owner in chat whether a tool may be called with these arguments. It gives up when `signal` aborts. */

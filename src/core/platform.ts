@@ -19,6 +19,8 @@ export interface Platform<List extends SettingList = SettingList> {
     fix: string;
     /** A secret target is stored only as its hash. A URL always counts as secret, and is masked too. */
     secret?: boolean;
+    /** Whether people other than the owners may well read there, as in a group. */
+    isShared?(target: string): boolean;
     /** The parts of a target that must also be masked where they appear alone. */
     secretsIn?(target: string): string[];
   };

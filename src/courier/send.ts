@@ -1,3 +1,4 @@
+import { platformNamed } from "../../adapters/platforms.ts";
 import { type Adapter, type Attempt, MAX_MENTIONS, type Outgoing, type Part } from "../core/adapter.ts";
 import { laneBackoffMs, unconfirmedBackoffMs } from "../core/backoff.ts";
 import type { Channel } from "../core/catalog.ts";
@@ -241,10 +242,13 @@ function consequenceOf(setback: Setback, failures: number): Pick<Lane, "state" |
   return { state: "throttled", reason: "Waiting out a rate limit.", waitMs };
 }
 
+const isShared = ({ platform, target }: Channel) => platformNamed(platform)?.target.isShared?.(target) ?? false;
+
 /** Tells another channel that this one is parked. It prefers another platform, since a bad token breaks all chats of one. */
 function tellElsewhere(core: Core, broken: Channel, reason: string): boolean {
   const others = workingChannels(core).filter(({ address }) => address !== broken.address);
-  const other = others.find(({ platform }) => platform !== broken.platform) ?? others[0];
-  if (other) postNotice(core, parkedNotice(broken.name, reason), [other]);
+  const first = others.find(({ platform }) => platform !== broken.platform) ?? others[0];
+  const other = others.find((one) => one.platform === first?.platform && !isShared(one)) ?? first;
+  if (other) postNotice(core, parkedNotice(broken.name, reason, isShared(other)), [other]);
   return other !== undefined;
 }

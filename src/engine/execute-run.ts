@@ -11,13 +11,15 @@ import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
 import { pastResultsFor } from "./past-results.ts";
 
+export type OnOutput = RunContext["onOutput"];
+
 /**
  * Runs jobs on other machines. When `signal` aborts for a `shutdown`, the run is left going and the result is
  * ignored; the next start collects it.
  */
 export interface Workers {
-  run(job: Job, ticket: string, input: RunInput, signal: AbortSignal): Promise<Result>;
-  collect(job: StoredJob, ticket: string, signal: AbortSignal): Promise<Result>;
+  run(job: Job, ticket: string, input: RunInput, signal: AbortSignal, onOutput?: OnOutput): Promise<Result>;
+  collect(job: StoredJob, ticket: string, signal: AbortSignal, onOutput?: OnOutput): Promise<Result>;
   /** The run is recorded, so Redis may forget it. If it was given up, its worker may still hand in a late result. */
   forget(ticket: string, onLateResult: (result: Result) => void): Promise<void>;
   close(): Promise<void>;
@@ -47,19 +49,26 @@ export async function executeRun(
       tokensLeft,
       ...pastResultsFor(core, job),
     };
-    if (job.worker) return await workers.run(job, ledger.runs.ticketOf(run.id), input, signal);
+    const onOutput = outputNoter(core, run.id);
+    if (job.worker) return await workers.run(job, ledger.runs.ticketOf(run.id), input, signal, onOutput);
     const onProcess = (pid: number) => note(core, () => ledger.runs.noteProcessGroup(run.id, identify(pid)));
     const calls = new Set<ToolCall>();
-    const onToolCall = (call: ToolCall) => note(core, () => ledger.runs.noteToolCalls(run.id, [...calls.add(call)]));
+    const onToolCall = (call: ToolCall) =>
+      note(core, () => ledger.runs.noteProgress(run.id, { toolCalls: [...calls.add(call)] }));
     const confirm: RunContext["confirm"] = async (...call) =>
       (await import("./call-confirmation.ts")).confirmerFor(core, job, run)(...call);
-    return await runJob(job, { ...input, home, env, mask, signal, onProcess, onToolCall, confirm }, clock);
+    return await runJob(job, { ...input, home, env, mask, signal, onProcess, onOutput, onToolCall, confirm }, clock);
   } catch (error) {
     return failure("error", mask(errorMessage(error)));
   }
 }
 
-/** Writes down what recovery will need if this process dies during the run. */
+/** A run's output goes through the ledger, so that every process can show it, and a crash leaves it on record. */
+export function outputNoter(core: Core, runId: number): OnOutput {
+  return (tails) => note(core, () => core.ledger.runs.noteProgress(runId, tails));
+}
+
+/** Writes down how far a run has come, which recovery needs if this process dies. */
 function note(core: Core, change: () => void): void {
   try {
     core.ledger.write(change);

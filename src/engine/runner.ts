@@ -9,7 +9,7 @@ import { isAlive, thisProcess } from "../host/processes.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
-import { executeRun, type Workers } from "./execute-run.ts";
+import { executeRun, outputNoter, type Workers } from "./execute-run.ts";
 import { finishRun } from "./finish-run.ts";
 import { missQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
@@ -99,7 +99,9 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     if (job.worker) {
       ledger.write(() => ledger.runs.adopt(id, thisProcess()));
       const failed = (error: unknown) => failure("interrupted", core.mask(errorMessage(error)));
-      track(job, run, false, (signal) => workers.collect(job, ledger.runs.ticketOf(id), signal).catch(failed));
+      track(job, run, false, (signal) =>
+        workers.collect(job, ledger.runs.ticketOf(id), signal, outputNoter(core, id)).catch(failed),
+      );
     } else if (stuck) {
       // If that process wakes up, the request keeps it from starting another try.
       ledger.write(() => ledger.runs.requestStop(id));
@@ -110,7 +112,8 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     } else {
       if (processGroup) killProcesses(processGroup);
       const text = "whileaway ended while this was running, so nobody knows how far it got.";
-      const result = { ...failure("interrupted", text, { endUnknown: true }), toolCalls: run.toolCalls };
+      const { toolCalls, stdout, stderr } = run;
+      const result = { ...failure("interrupted", text, { endUnknown: true, reason: text }), toolCalls, stdout, stderr };
       ledger.write(() => finishRun(core, job, run, result, now));
     }
     return false;

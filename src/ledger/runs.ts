@@ -1,7 +1,7 @@
 import { fingerprintOf } from "../core/fingerprint.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
 import type { Slots } from "../core/plan.ts";
-import type { Result, ToolCall } from "../core/result.ts";
+import type { Details, Result } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
 import { RUN_COLUMNS, type RunRow, readJson, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
@@ -153,8 +153,9 @@ export function runTable(sql: Sql) {
     ticketOf: (id: number) => sql.get<{ ticket: string }>("SELECT ticket FROM runs WHERE id = ?", id)?.ticket ?? "",
 
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
-    noteToolCalls: (id: number, toolCalls: ToolCall[]) =>
-      update("details = ? WHERE id = ? AND status = 'running'", JSON.stringify({ toolCalls }), id),
+    /** Replaces what is known of a run that is still going: a model's calls, or the end of a command's output. */
+    noteProgress: (id: number, progress: Details) =>
+      update("details = ? WHERE id = ? AND status = 'running'", JSON.stringify(progress), id),
     noteProcessGroup: (id: number, group: string) => update("processGroup = ? WHERE id = ?", group, id),
     setSlots: (id: number, { first, last, count }: Slots) =>
       update("slot = ?, lastSlot = ?, slots = ? WHERE id = ?", first, last, count, id),

@@ -54,6 +54,10 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
     omit?: string[];
     /** Its page is a list that Previous and Next turn. */
     paged?: boolean;
+    /** Its page is no list, but can be so long that chat turns it like one. */
+    long?: boolean;
+    /** A number alone is an input, as in "/away 2", and not a page's number, as in "/jobs 2". */
+    takesNumber?: boolean;
     /** With no input it only shows a setting. */
     readsWhenBare?: boolean;
     /** It is answered without a confirmation, however late it arrives. */

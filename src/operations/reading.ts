@@ -62,7 +62,7 @@ export function runs({ snapshot, pageNumber }: Reader, input: { job: string }) {
 }
 
 export function result(reader: Reader, { run }: { run: string }): Answer<Receipt | Page> {
-  const { snapshot } = reader;
+  const { snapshot, pageNumber } = reader;
   const { runId, noticeId, jobId = "" } = findRecord(reader, run);
   if (noticeId !== undefined) {
     const page = () => noticePage(snapshot, noticeId);
@@ -70,7 +70,11 @@ export function result(reader: Reader, { run }: { run: string }): Answer<Receipt
   }
   const id = runId ?? snapshot.ledger.runIdsOf(jobId, 1)[0];
   if (id === undefined) throw new UserError(`${jobId} has not run yet.`, { code: "not-found" });
-  return { data: () => receiptOf(snapshot, id), page: () => resultPage(snapshot, id), line: `result #${id}` };
+  return {
+    data: () => receiptOf(snapshot, id),
+    page: () => resultPage(snapshot, id, pageNumber),
+    line: `result #${id} page ${pageNumber}`,
+  };
 }
 
 /** The HTTP token is on other people's machines, so this shows nothing of a run but its status and the answer. */

@@ -7,6 +7,7 @@ import type { Run } from "../core/run.ts";
 import * as engine from "../engine/actions.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { answerQuestion } from "../engine/outside.ts";
+import { jobName } from "../pages/frame.ts";
 import { stateOf } from "../pages/jobs.ts";
 import { ICONS } from "../pages/outcome.ts";
 import { type Receipt, receiptOf, recordOf } from "../pages/receipts.ts";
@@ -15,6 +16,7 @@ import { resultPage } from "../pages/result.ts";
 import { findJob, findJobId } from "../pages/snapshot.ts";
 import { DAY_MS } from "../time/units.ts";
 import { askIfSure } from "./confirmation.ts";
+import { followRun, progressAnswer } from "./follow-run.ts";
 import { type Answer, chatOf, did, type Request, snapshotFor, told } from "./request.ts";
 import { waitUntil } from "./waiting.ts";
 
@@ -68,10 +70,18 @@ function answerOutside({ core, incoming }: Request, run: Run, text: string): Ans
   return told(`✓ Answered ${run.jobId}`);
 }
 
-export function stop({ core, snapshot }: Request, input: { job: string }) {
+export function stop({ core, snapshot }: Request, input: { job: string; run?: string }) {
   const job = findJobId(snapshot, input.job);
+  const name = jobName(snapshot, job, 80);
+  const { runId } = recordOf(input.run ?? "");
+  if (input.run !== undefined && runId === undefined) throw new UserError('"run" must be the number of a run.');
+  const active = core.ledger.runs.activeOf(job);
+  if (runId !== undefined && active?.id !== runId) {
+    const fix = active && `Run #${active.id} is. To stop that one, send /stop ${job}`;
+    throw new UserError(`Run #${runId} of ${name} is not running.`, { code: "conflict", fix });
+  }
   engine.stopRun(core, job);
-  return did({ job }, `${ICONS.interrupted} Stopping ${job}`);
+  return did({ job }, `${ICONS.interrupted} Stopping ${name}`);
 }
 
 function askIfRisky(request: Request, job: Job): Answer<never> | undefined {
@@ -116,14 +126,15 @@ function replyAddress(request: Request, job: Job): string | undefined {
 function started(request: Request, job: Job, runId: number): Answer<never> {
   const { core, bot, incoming } = request;
   if (!bot) return told(`${ICONS.queued} Queued ${job.name}`, "It runs when the bot starts.");
-  const running = told(`${ICONS.running} Running ${job.name}`);
-  if (!incoming || replyAddress(request, job)) return running;
+  if (!incoming) return told(`${ICONS.running} Running ${job.name}`);
+  const isPosted = replyAddress(request, job) !== undefined;
   return {
-    ...running,
+    ...progressAnswer(request, runId),
     async later(say, signal) {
-      await engine.runEnded(core, runId, signal);
+      await followRun(request, runId, say, signal);
+      if (isPosted) return;
       const line = `result ${runId}`;
-      if (!signal.aborted && (await say({ page: () => resultPage(snapshotFor(request), runId), line }))) return;
+      if (!signal.aborted && (await say({ page: () => resultPage(snapshotFor(request), runId, 1), line }))) return;
       const title = `The run that you asked for: /${line}`;
       const buttons = [[{ label: "Show it to me", command: line }]];
       postNotice(core, { title, blocks: [], buttons }, [chatOf(request)]);

@@ -98,7 +98,18 @@ function jobLine(snapshot: Snapshot, { jobId, ran, quiet, failed, missed }: JobT
   const state = ledger.questionRunId(jobId) === undefined ? worst : "needs-input";
   const icon = state === "ok" ? iconWithoutFailures(ledger, jobId) : ICONS[state];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
-  return { line: [`${icon} `, { bold: jobName(snapshot, jobId, 28) }, `: ${dotted(...counts)}`] };
+  return {
+    line: [
+      `${icon} `,
+      { bold: jobName(snapshot, jobId, 28) },
+      `${hasNamesake(snapshot, jobId) ? ` (${jobId})` : ""}: ${dotted(...counts)}`,
+    ],
+  };
+}
+
+function hasNamesake({ catalog: { jobs } }: Snapshot, jobId: string): boolean {
+  const job = jobs.get(jobId);
+  return job?.origin !== "chat" && [...jobs.values()].some((other) => other !== job && other.name === job?.name);
 }
 
 /** A job that did not fail in this time may still have an older incident open, or may only pass on messages. */

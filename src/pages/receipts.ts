@@ -3,6 +3,7 @@ import { mapStrings } from "../core/json.ts";
 import { type Details, detailsSchema } from "../core/result.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
 import { type DeliveryStatus, deliveryStatusesOf, isFailing } from "./delivery-status.ts";
+import { progressOf } from "./progress.ts";
 import { findJobId, type Snapshot } from "./snapshot.ts";
 
 /** A run as JSON. Times are UTC ISO strings. */
@@ -16,6 +17,9 @@ export interface Receipt {
   /** When it finished. */
   at: string | null;
   durationMs: number;
+  /** While it is running: for how long it has run, and how long its job's successes usually take. */
+  elapsedMs?: number;
+  usualMs?: number | null;
   title: string | null;
   text: string;
   silent: boolean;
@@ -123,7 +127,8 @@ const NO_FACTS = {
   coalesced: 1,
 } as const;
 
-function factsOf({ mask }: Snapshot, run: Run) {
+function factsOf(snapshot: Snapshot, run: Run) {
+  const { mask } = snapshot;
   return {
     jobId: run.jobId,
     name: mask(run.name),
@@ -131,6 +136,7 @@ function factsOf({ mask }: Snapshot, run: Run) {
     slot: isoOf(run.slot),
     at: isoOrNull(run.finishedAt),
     durationMs: durationOf(run),
+    ...(run.status === "running" && progressOf(snapshot, run)),
     title: run.title && mask(run.title),
     text: mask(run.text),
     silent: run.silent,

@@ -1,50 +1,124 @@
 import { UserError } from "../core/errors.ts";
-import type { Block, Page } from "../core/page.ts";
+import type { Block, Button, Page } from "../core/page.ts";
 import type { ToolCall } from "../core/result.ts";
-import type { Run } from "../core/run.ts";
+import { durationOf, type Run } from "../core/run.ts";
+import { lastLines } from "../text/capture.ts";
+import { formatDuration } from "../time/duration.ts";
+import { SECOND_MS } from "../time/units.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "./delivery-status.ts";
 import { cut, framed } from "./frame.ts";
-import { dottedLine } from "./line.ts";
-import { ownText } from "./messages/excerpts.ts";
+import { dottedLine, phrase } from "./line.ts";
+import { dealIntoPages } from "./long-text.ts";
+import { excerptBlocks, ownText } from "./messages/excerpts.ts";
 import { choiceButtons } from "./messages/question.ts";
 import { notes } from "./messages/result.ts";
-import { endingOf, headline, timeSpan, windowOf } from "./outcome.ts";
+import { endingOf, headline, ICONS, timeSpan, toneOf, windowOf } from "./outcome.ts";
+import { inRows, type PageNumber, pagingOf } from "./paging.ts";
+import { describeProgress } from "./progress.ts";
 import { findRun } from "./receipts.ts";
 import { describeMissed } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
 
+/** A page that is edited or refreshed must fit in one message on every platform. */
+const LIVE_TAIL = { length: 650, lines: 12 };
+/** Any page past the end is the last one. This number keeps the button's command apart from that of Next. */
+const LAST_PAGE = 999_999;
+
 /** One run in full. Throws a UserError when there is none such. */
-export function resultPage(snapshot: Snapshot, runId: number): Page {
+export function resultPage(snapshot: Snapshot, runId: number, pageNumber: PageNumber = "all"): Page {
   return framed(snapshot, (view) => {
     const run = findRun(view, runId);
-    const { refused = [] } = run.evidence;
-    const when = timeSpan(run.finishedAt ?? run.startedAt ?? run.slot, view);
+    const isOver = run.finishedAt !== null;
     const isAsking = view.ledger.questionRunId(run.jobId) === runId;
+    const all = isOver ? finishedBlocks(view, run, isAsking) : activeBlocks(view, run, pageNumber === "all");
+    const pages = pageNumber === "all" ? [() => all] : dealIntoPages(all, view.mask);
+    const paging = pagingOf(pages.length, 1, pageNumber, `result #${runId} page`);
+    const buttons = [
+      ...(isOver ? [] : activeButtons(run)),
+      ...(view.catalog.jobs.has(run.jobId) ? [{ label: "Runbook", command: `runbook ${run.jobId}` }] : []),
+      ...(paging.offset + 1 < pages.length
+        ? [{ label: "Last page", command: `result #${runId} page ${LAST_PAGE}` }]
+        : []),
+    ];
     return {
       title: headline({ ...run, name: cut(view, run.name, 80) }),
-      blocks: [
-        { note: dottedLine(`#${runId}`, when, ...endingOf(run)) },
-        ...notes(windowOf(run, view), run.input !== null && `Your answer: ${cut(view, run.input, 200)}`),
-        ...deliveryStatusesOf(view, runId).flatMap((one) => [
-          { line: deliveryStatusLine(view, one) },
-          ...notes(one.reason),
-        ]),
-        { gap: true },
-        ...bodyOf(view, run),
-        ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
-        ...(run.toolCalls ? [{ heading: "Tool calls" }, ...run.toolCalls.flatMap(callBlocks)] : []),
-        ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
-        // Stderr comes first, since a long stdout would put it many parts away.
-        ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr }] : []),
-        ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout }] : []),
-      ],
-      files: run.files,
-      buttons: [
-        ...(isAsking ? choiceButtons(run) : []),
-        ...(view.catalog.jobs.has(run.jobId) ? [[{ label: "Runbook", command: `runbook ${run.jobId}` }]] : []),
-      ],
+      tone: toneOf(run),
+      blocks: [...notes(paging.position), ...(pages[paging.offset]?.() ?? [])],
+      files: paging.offset === 0 ? run.files : undefined,
+      buttons: [...(isAsking ? choiceButtons(run) : []), ...inRows(buttons, 3), ...paging.buttons([], 1)],
     };
   });
+}
+
+/** The answer to /run, which is edited as the run goes on. It ends without the result, which is a message of its own. */
+export function progressPage(snapshot: Snapshot, runId: number): Page {
+  return framed(snapshot, (view) => {
+    const run = findRun(view, runId);
+    const name = cut(view, run.name, 80);
+    if (run.finishedAt !== null) {
+      const took = durationOf(run) > 0 ? ` after ${formatDuration(durationOf(run))}` : "";
+      const buttons = [[{ label: "Details", command: `result #${runId}` }]];
+      return { title: `🏁 ${name} ended${took}`, blocks: [], buttons };
+    }
+    // A run that was asked for a moment ago has not been started yet, but only a lasting wait is worth telling.
+    const waits = run.status !== "running" && view.now - run.slot > SECOND_MS;
+    return {
+      title: waits ? headline({ ...run, name }) : `${ICONS.running} Running ${name}`,
+      blocks:
+        waits || run.status === "running"
+          ? activeBlocks(view, { ...run, toolCalls: run.toolCalls?.slice(-1) }, false)
+          : [],
+      buttons: [activeButtons(run)],
+    };
+  });
+}
+
+/** Stop names the run, so that an old button cannot stop a later one. Refresh turns to the page that it is on. */
+function activeButtons({ id, jobId }: Run): Button[] {
+  return [
+    { label: "Refresh", command: `part 1 result #${id}`, style: "primary" },
+    { label: "Stop", command: `stop ${jobId} ${id}`, style: "danger" },
+  ];
+}
+
+function activeBlocks(snapshot: Snapshot, run: Run, hasRoom: boolean): Block[] {
+  const shown = (text?: string) =>
+    text && (hasRoom ? text : lastLines(snapshot.mask(text), LIVE_TAIL.length, LIVE_TAIL.lines));
+  const waiting = run.status === "deferred" ? "It waits for the conversation to end." : "It has not started yet.";
+  return [
+    { line: run.status === "running" ? describeProgress(snapshot, run) : waiting },
+    ...notes(windowOf(run, snapshot), answerNote(snapshot, run)),
+    ...toolCallBlocks(run),
+    ...excerptBlocks({ ...run, stdout: shown(run.stdout), stderr: shown(run.stderr) }),
+    { note: phrase`${`#${run.id}`} · as of ${timeSpan(snapshot.now, snapshot)}` },
+  ];
+}
+
+function finishedBlocks(snapshot: Snapshot, run: Run, isAsking: boolean): Block[] {
+  const { refused = [] } = run.evidence;
+  return [
+    { note: dottedLine(`#${run.id}`, timeSpan(run.finishedAt ?? run.slot, snapshot), ...endingOf(run)) },
+    ...notes(windowOf(run, snapshot), answerNote(snapshot, run)),
+    ...deliveryStatusesOf(snapshot, run.id).flatMap((one) => [
+      { line: deliveryStatusLine(snapshot, one) },
+      ...notes(one.reason),
+    ]),
+    { gap: true },
+    ...bodyOf(snapshot, run),
+    ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
+    ...toolCallBlocks(run),
+    ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
+    // Stderr comes first, since a long stdout would put it many parts away.
+    ...(run.stderr ? [{ heading: "stderr" }, { code: run.stderr, fold: true }] : []),
+    ...(run.stdout ? [{ heading: "stdout" }, { code: run.stdout, fold: true }] : []),
+  ];
+}
+
+const answerNote = (snapshot: Snapshot, { input }: Run) =>
+  input !== null && `Your answer: ${cut(snapshot, input, 200)}`;
+
+function toolCallBlocks({ toolCalls }: Run): Block[] {
+  return toolCalls ? [{ heading: "Tool calls" }, ...toolCalls.flatMap(callBlocks)] : [];
 }
 
 const CALL_MARKS: Record<ToolCall["outcome"], string> = {

@@ -3,6 +3,7 @@ export type Mask = (text: string) => string;
 const MASKED = "[masked]";
 /** Hiding anything shorter wherever it stands would riddle ordinary text. */
 const SHORTEST_SECRET = 6;
+const MAX_SECRET_LINES = 100;
 
 /** A shorter value is still hidden where it stands as a word, unless it could be an ordinary word or a small number. */
 const SHORT_SECRET = /^(?![a-z]+$).{4,5}$/i;
@@ -113,10 +114,27 @@ function knownValues(values: string[], logins: string[]): RegExp | undefined {
   // The mark matches itself, so that a secret that is part of it cannot grow it. The longest spelling wins.
   const choices = [...new Set([...anywhere.add(MASKED), ...asWords])].sort((a, b) => b.length - a.length);
   const patterns = choices.map((choice) => {
-    const literal = choice.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const literal = escaped(choice);
     return anywhere.has(choice) ? literal : `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])`;
   });
-  return new RegExp(patterns.join("|"), "g");
+  // A command that still runs, or was stopped, may have printed only the first lines of a secret.
+  const unfinished = values.flatMap(firstLinesOf).map((start) => `${escaped(start)}(?=\\s*$)`);
+  return new RegExp([...patterns, ...unfinished].join("|"), "g");
+}
+
+const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** Each start of a value that ends with one of its lines but the last. */
+function firstLinesOf(value: string): string[] {
+  const lines = value.trim().split("\n").slice(0, -1).slice(0, MAX_SECRET_LINES);
+  return lines
+    .map((_, index) =>
+      lines
+        .slice(0, index + 1)
+        .join("\n")
+        .trimEnd(),
+    )
+    .filter(isDistinctive);
 }
 
 function spellingsOf(value: string): string[] {

@@ -16,7 +16,10 @@ export function createExecutor(home: string, { values: env, secrets: known }: Bo
   const { mask } = secrets;
   const refuse = (cause: string) => failure("error", mask(cause), { neverStarted: true });
 
-  return async (request: RunRequest, control: Pick<RunContext, "signal" | "onProcess">): Promise<Result> => {
+  return async (
+    request: RunRequest,
+    control: Pick<RunContext, "signal" | "onProcess" | "onOutput">,
+  ): Promise<Result> => {
     if (request.protocol !== PROTOCOL) return refuse("The bot and the worker run different versions of whileaway.");
     try {
       const job = jobOf(request.job, env);

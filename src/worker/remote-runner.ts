@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "../core/execution.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
+import { mapStrings } from "../core/json.ts";
 import type { Log } from "../core/log.ts";
-import { failure, type Result } from "../core/result.ts";
-import type { Workers } from "../engine/execute-run.ts";
+import { failure, logsSchema, type Result } from "../core/result.ts";
+import type { OnOutput, Workers } from "../engine/execute-run.ts";
 import { stopped } from "../kinds/run-job.ts";
+import { readJson } from "../ledger/rows.ts";
 import { endBehindEarlierRun, endInOutage, nextStep, type RemoteRun, remainingMs } from "./next-step.ts";
 import { createQueues, createResultReader, PROTOCOL, queueNameOf, type RunRequest } from "./protocol.ts";
 import { connect, FAIL_FAST, watchOutages } from "./redis.ts";
@@ -23,6 +25,7 @@ interface Tracked extends RemoteRun {
   inherited: boolean;
   /** We ended it without a result from its ticket, so a worker may still hand one in. */
   givenUp?: boolean;
+  onOutput: OnOutput;
   onLateResult?(result: Result): void;
   resolve(result: Result): void;
 }
@@ -64,11 +67,17 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
   subscriber.on("ready", () => subscriber.subscribe(DONE_CHANNEL).catch(() => {}));
   subscriber.on("message", (_, id: string) => poll([active.get(id) ?? []].flat()));
 
-  function track(job: StoredJob, id: string, signal: AbortSignal, request?: RunRequest): Promise<Result> {
+  function track(
+    job: StoredJob,
+    id: string,
+    signal: AbortSignal,
+    onOutput: OnOutput,
+    request?: RunRequest,
+  ): Promise<Result> {
     return new Promise((resolve) => {
       const now = performance.now();
       const run: Tracked = {
-        ...{ id, worker: queueNameOf(job.worker ?? ""), job, request, resolve },
+        ...{ id, worker: queueNameOf(job.worker ?? ""), job, request, onOutput, resolve },
         ...{ since: now, workerSeenAt: now, stopRequested: false, sent: !request, inherited: !request },
       };
       const stop = () => {
@@ -124,6 +133,15 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
     const workers = offered.map((run, index) => workerNeededFor(run, found[index]));
     const present = await tickets.present(workers);
     await Promise.all(offered.map((run, index) => advance(run, found[index], present.has(workers[index] ?? ""))));
+    await passOnOutput(offered.filter(({ id, takenAt }) => active.has(id) && takenAt !== undefined));
+  }
+
+  /** The worker has masked its own secrets in the output, and here the bot's are masked too. */
+  async function passOnOutput(runs: Tracked[]): Promise<void> {
+    for (const [index, json] of (await tickets.takeOutput(runs.map(({ id }) => id))).entries()) {
+      const { data } = logsSchema.safeParse(readJson(json ?? undefined));
+      if (data) runs[index]?.onOutput?.(mapStrings(data, mask));
+    }
   }
 
   async function removeFromRedis(run: Tracked): Promise<void> {
@@ -194,9 +212,9 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
   }
 
   return {
-    run: (job, ticket, input, signal) =>
-      track(job, ticket, signal, { protocol: PROTOCOL, job: { ...toStoredJob(job), to: [] }, input }),
-    collect: (job, ticket, signal) => track(job, ticket, signal),
+    run: (job, ticket, input, signal, onOutput) =>
+      track(job, ticket, signal, onOutput, { protocol: PROTOCOL, job: { ...toStoredJob(job), to: [] }, input }),
+    collect: (job, ticket, signal, onOutput) => track(job, ticket, signal, onOutput),
     async forget(ticket, onLateResult) {
       const run = ended.get(ticket);
       if (!run) return;

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import type { OutputTails } from "../core/execution.ts";
 import type { Result } from "../core/result.ts";
 import { DAY_MS, SECOND_MS } from "../time/units.ts";
 import { PREFIX } from "./redis.ts";
@@ -23,6 +24,8 @@ const TICKET_LIFE_MS = 30 * DAY_MS;
 /** The bot and each worker renew their presence every second. */
 const PRESENCE_MS = 3 * SECOND_MS;
 
+const OUTPUT_LIFE_MS = 60 * SECOND_MS;
+
 const SWAP = `if (redis.call("GET", KEYS[1]) or "") ~= ARGV[1] then return 0 end
 redis.call("SET", KEYS[1], ARGV[2], "PX", ARGV[3]) return 1`;
 
@@ -42,6 +45,7 @@ export const LATE_RESULT_MS = DAY_MS;
 export const DONE_CHANNEL = `${PREFIX}:done`;
 
 const ticketKey = (id: string) => `${PREFIX}:_run:${id}`;
+const outputKey = (id: string) => `${PREFIX}:_output:${id}`;
 const abandonedKey = (job: string) => `${PREFIX}:_abandoned:${job}`;
 const presenceKey = (who: string) => `${PREFIX}:_present:${who}`;
 const written = ({ state, detail }: Ticket) => `${state} ${detail}`;
@@ -78,7 +82,18 @@ export function createTickets(redis: Redis) {
     finishForDead: (id: string, result: Result) =>
       redis.eval(FINISH_IF_STARTED, 1, ticketKey(id), written(done(result)), TICKET_LIFE_MS),
 
-    remove: (id: string) => redis.del(ticketKey(id)),
+    remove: (id: string) => redis.del(ticketKey(id), outputKey(id)),
+
+    leaveOutput: (id: string, tails: OutputTails) =>
+      redis.set(outputKey(id), JSON.stringify(tails), "PX", OUTPUT_LIFE_MS),
+
+    /** What each of these runs has printed, as JSON, or null if nothing is new since the last call. */
+    async takeOutput(ids: string[]): Promise<(string | null)[]> {
+      if (ids.length === 0) return [];
+      const keys = ids.map(outputKey);
+      const replies = await redis.multi().mget(keys).del(keys).exec();
+      return (replies?.[0]?.[1] ?? []) as (string | null)[];
+    },
 
     /** Gives a run up. If a worker has it, that is noted under its job for the `remainingMs` of its time limit. */
     abandon: (id: string, job: string, remainingMs: number) =>

@@ -95,7 +95,12 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
     if (phase === "stopping") return failure("interrupted", stopped("shutdown"), { neverStarted: true });
     const controller = new AbortController();
     running.set(id, controller);
-    const result = await execute(request, { signal: controller.signal, onProcess: (pid) => runFiles.write(id, pid) });
+    const result = await execute(request, {
+      signal: controller.signal,
+      onProcess: (pid) => runFiles.write(id, pid),
+      // The result holds all of the output, so a glimpse that is lost in an outage does no harm.
+      onOutput: (tails) => void tickets.leaveOutput(id, tails).catch(() => {}),
+    });
     running.delete(id);
     log("info", `${request.job?.id}: ${result.status}`);
     return result;

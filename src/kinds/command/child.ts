@@ -27,7 +27,8 @@ export function startChild(
     const stdio: SpawnOptions["stdio"] = [stdin, ...pipes.map((pipe) => pipe?.writeEnd ?? "pipe")];
     const child = spawn(program, parameters, { ...options, stdio });
     const [stdout, stderr] = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr];
-    return { child, stdout, stderr, exited: exitOf(child, stdout, stderr) };
+    const captures = { stdout: createCapture(), stderr: createCapture() };
+    return { child, stdout, stderr, captures, exited: exitOf(child, stdout, stderr, captures) };
   } catch (error) {
     for (const pipe of pipes) pipe?.reader.destroy();
     throw error;
@@ -36,8 +37,12 @@ export function startChild(
   }
 }
 
-async function exitOf(child: ChildProcess, out: Readable | null, err: Readable | null): Promise<Exit> {
-  const [stdout, stderr] = [createCapture(), createCapture()];
+async function exitOf(
+  child: ChildProcess,
+  out: Readable | null,
+  err: Readable | null,
+  { stdout, stderr }: Pick<Exit, "stdout" | "stderr">,
+): Promise<Exit> {
   const streams = [out?.on("data", stdout.add), err?.on("data", stderr.add)].flatMap((stream) => stream ?? []);
   const closed = Promise.allSettled(streams.map((stream) => once(stream, "close")));
   const [code, signal] = await once(child, "exit");

@@ -10,6 +10,7 @@ import { identify, isAlive } from "../../host/processes.ts";
 import { startChild } from "./child.ts";
 import type { CommandTask } from "./declaration.ts";
 import { asFailure, judgeExit, readExit } from "./exit.ts";
+import { followOutput } from "./live-output.ts";
 
 /**
  * A small script that waits for one line and then becomes the job's shell. We send the line once the process is on
@@ -25,7 +26,11 @@ export async function runCommand(
   const command = [...shellWords(task.shell), "-c", task.command];
   const cwd = pathIn(context.home, task.cwd);
   const env = environmentOf(job, task, context);
-  const { child, exited } = startChild("/bin/sh", [...GATE, ...command], "pipe", { cwd, env, detached: true });
+  const { child, captures, exited } = startChild("/bin/sh", [...GATE, ...command], "pipe", {
+    cwd,
+    env,
+    detached: true,
+  });
   const { pid } = child;
   if (pid === undefined) {
     const error = await exited.catch(errorMessage);
@@ -41,7 +46,9 @@ export async function runCommand(
     if (isAlive(leader)) ending = endProcesses(leader);
   };
   context.signal.addEventListener("abort", end);
-  const exit = await exited;
+  // JSON output is not for reading, and may hold the job's `state`, which is never shown.
+  const stopFollowing = followOutput(task.output === "json" ? { stderr: captures.stderr } : captures, context);
+  const exit = await exited.finally(stopFollowing);
   context.signal.removeEventListener("abort", end);
   const execution = await readExit(exit, task.output, cwd);
   if (!ending) return { ...judgeExit(execution, task, context.mask), endedBeforeStop: context.signal.aborted };

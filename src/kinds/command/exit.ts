@@ -78,7 +78,7 @@ export function asFailure(execution: Execution, mask: Mask, reason?: string): Ex
  * A tenth of the bytes of a picture or an archive are control characters, and many others are not UTF-8. Text in an
  * old encoding has no control characters, and the output of `find -print0` is valid UTF-8, so both still pass.
  */
-export function isBinary(capture: Capture): boolean {
+export function isBinary(capture: Pick<Capture, "text">): boolean {
   const sample = capture.text().slice(0, 8000);
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the ones that no terminal output needs
   const controls = sample.match(/[\x00-\x06\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
@@ -86,7 +86,7 @@ export function isBinary(capture: Capture): boolean {
 }
 
 /** The text as a terminal would leave it: without colour codes, and with only the last state of a redrawn line. */
-function printed(capture: Capture): string {
+export function printed(capture: Pick<Capture, "text">): string {
   const raw = capture.text();
   const text = raw.includes("\u001b") ? stripVTControlCharacters(raw) : raw;
   const lastState = (line: string) => line.split("\r").findLast((state) => state.trim()) ?? "";

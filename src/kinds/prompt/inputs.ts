@@ -87,6 +87,8 @@ async function runInput(job: StoredJob, input: Input, context: RunContext): Prom
     ...rest
   } = await (kindOfInput(input) as JobKind).run(job, input, {
     ...context,
+    // What an input prints is for the model, and is not the job's output.
+    onOutput: undefined,
     memory: { baseline, state: kept?.commandState },
   });
   return { ...rest, output, baseline: state === undefined ? rest.baseline : { commandState: state } };

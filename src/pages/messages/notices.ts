@@ -96,12 +96,13 @@ export function waitingNotice(waiting: string[], holders: string[], waitedMs: nu
   };
 }
 
-export function parkedNotice(channel: string, reason: string): Page {
+/** A group is told neither the reason, which can name the chat, nor the channel's name, unless that is just "me". */
+export function parkedNotice(channel: string, reason: string, isForGroup: boolean): Page {
   return {
-    title: `⚠️ Cannot post to ${channel}`,
+    title: `⚠️ Cannot post to ${isForGroup && channel !== "me" ? "another channel" : channel}`,
     tone: "warning",
     blocks: [
-      { line: reason },
+      { line: isForGroup ? ["The owner can see why with ", { command: "/status" }, ", in a private chat."] : reason },
       {
         note: [
           "Its messages wait in ",

@@ -16,8 +16,8 @@ import {
   told,
 } from "../../operations/request.ts";
 import { CHAT_COMMANDS, MENU } from "../../operations/table.ts";
-import { cut } from "../../pages/frame.ts";
-import { inRows } from "../../pages/paging.ts";
+import { cut, jobName } from "../../pages/frame.ts";
+import { fitPerRow, inRows, LABEL_LENGTH } from "../../pages/paging.ts";
 import { nearest } from "../../text/nearest.ts";
 import { formatRelative } from "../../time/format.ts";
 import { DAY_MS, MINUTE_MS } from "../../time/units.ts";
@@ -76,9 +76,10 @@ async function prepare(context: Context, { line, options }: Command): Promise<Ac
   const [name, typed] = firstWord(line.trim());
   const operation = findCommand(name);
   const handler = await operation.load();
-  // A list with no inputs takes a bare number, as in "/jobs 2". The others need the word, as in "/away 8h page 2".
-  const pageAt = shapeOf(operation).options.length > 0 ? /(?:^|\s)page (\d{1,9})$/ : /^(?:page )?(\d{1,9})$/;
-  const page = operation.chat?.paged ? pageAt.exec(typed) : null;
+  const { paged, long, takesNumber } = operation.chat ?? {};
+  const needsWord = takesNumber || shapeOf(operation).options[0]?.required;
+  const pageAt = needsWord ? /(?:^|\s)page (\d{1,9})$/ : /(?:^|(?:^|\s)page )(\d{1,9})$/;
+  const page = paged || long ? pageAt.exec(typed) : null;
   const words = typed.slice(0, page?.index).trim();
   const input = readInput(operation, options ?? (words ? await inputOf(context, operation, words) : {}));
   // Previous and Next give a page's number, and rewrite the message that they are on.
@@ -120,9 +121,14 @@ export function once(context: Context, action: Action): Answer {
 /** Telegram's menu sends a command at once, with no words. */
 function offerChoices(context: Context, operation: Named): Answer {
   const [first, second] = shapeOf(operation).options;
-  const choices = first && !second?.required ? operation.choices?.[first.name]?.(snapshotFor(context)) : [];
-  const buttons = choices?.slice(0, OFFERED_CHOICES).map((label) => ({ label, command: `${operation.name} ${label}` }));
-  return { page: () => ({ title: operation.summary, blocks: usageOf(operation), buttons: inRows(buttons ?? [], 3) }) };
+  const snapshot = snapshotFor(context);
+  const choices = (first && !second?.required && operation.choices?.[first.name]?.(snapshot)) || [];
+  const buttons = choices.slice(0, OFFERED_CHOICES).map((choice) => ({
+    label: first?.name === "job" || first?.name === "run" ? jobName(snapshot, choice, LABEL_LENGTH) : choice,
+    command: `${operation.name} ${choice}`,
+  }));
+  const rows = inRows(buttons, fitPerRow(buttons));
+  return { page: () => ({ title: operation.summary, blocks: usageOf(operation), buttons: rows }) };
 }
 
 /** "part 2 runbook backup" is what Previous and Next send within a page that is too long for one message. */

@@ -1,0 +1,45 @@
+import { runEnded } from "../engine/actions.ts";
+import type { Core } from "../engine/core.ts";
+import { progressPage } from "../pages/result.ts";
+import { within } from "../time/clock.ts";
+import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
+import { type Answer, type Request, type Say, snapshotFor } from "./request.ts";
+
+const FIRST_EDIT_MS = 3 * SECOND_MS;
+/** A Telegram group takes 20 messages and edits a minute, and results need their share of those. */
+const SHORTEST_GAP_MS = 6 * SECOND_MS;
+const LONGEST_GAP_MS = MINUTE_MS;
+
+/** For each bot, when the next edit may be made. Runs that are followed together take turns. */
+const nextEditAt = new WeakMap<Core, number>();
+
+export function progressAnswer(request: Request, runId: number): Answer<never> {
+  return { page: () => progressPage(snapshotFor(request), runId), line: `result #${runId}` };
+}
+
+/**
+ * Keeps the answer to /run up to date, and resolves when the run is over. The result is never part of these edits,
+ * so nothing is lost when one fails. After that, as on Discord after 15 minutes, the Refresh button still works.
+ */
+export async function followRun(request: Request, runId: number, say: Say<never>, signal: AbortSignal): Promise<void> {
+  const { core } = request;
+  const { clock } = core;
+  const startedAt = clock.now();
+  const ended = runEnded(core, runId, signal).then(() => true);
+  const edit = () => say({ ...progressAnswer(request, runId), rewrite: true });
+
+  /** Resolves to false if the run ends first. */
+  async function waitForTurn(gapMs: number): Promise<boolean> {
+    if (await within(clock, gapMs, ended)) return false;
+    const waitMs = Math.max(0, (nextEditAt.get(core) ?? 0) - clock.now());
+    nextEditAt.set(core, clock.now() + waitMs + SHORTEST_GAP_MS);
+    return waitMs === 0 || !(await within(clock, waitMs, ended));
+  }
+
+  let gapMs = FIRST_EDIT_MS;
+  while ((await waitForTurn(gapMs)) && (await edit())) {
+    gapMs = Math.min(Math.max(SHORTEST_GAP_MS, (clock.now() - startedAt) / 5), LONGEST_GAP_MS);
+  }
+  await ended;
+  if (!signal.aborted) await edit();
+}
