@@ -3,7 +3,8 @@ import { UserError } from "../core/errors.ts";
 import type { CheckTask } from "../kinds/check/declaration.ts";
 import { runJob } from "../kinds/run-job.ts";
 import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow } from "./chat-jobs.ts";
-import type { Answer, Request } from "./request.ts";
+import type { Input } from "./operation.ts";
+import { type Answer, firstWord, type Request } from "./request.ts";
 import { scheduleOf } from "./watching.ts";
 
 interface CheckInput extends Pick<CheckTask, "json" | "within" | "insecure"> {
@@ -13,6 +14,12 @@ interface CheckInput extends Pick<CheckTask, "json" | "within" | "insecure"> {
   contains?: string;
   equals?: string;
   channel?: string;
+}
+
+/** Reads "URL every 5m", where the schedule may be left out. */
+export function checkFromWords(words: string): Input {
+  const [url, schedule] = firstWord(words);
+  return { url, schedule: schedule || undefined };
 }
 
 function checkDraft({

@@ -16,6 +16,7 @@ const controls = () => import("./controls.ts");
 const delivering = () => import("./delivering.ts");
 const reminders = () => import("./reminders.ts");
 const outside = () => import("./outside.ts");
+const checking = () => import("./checking.ts");
 const watching = () => import("./watching.ts");
 
 const text = (summary: string) => z.string().trim().min(1).describe(summary);
@@ -325,6 +326,30 @@ export const OPERATIONS = {
     http: "POST /watches",
     mcp: { description: "Watch a public page, feed or API, and tell the owner when it changes", destructive: false },
     load: async () => (await watching()).watch,
+  }),
+  check: writes({
+    summary: "Alert when a site or port is down",
+    input: {
+      url: text("The address, or tcp://host:port"),
+      schedule: text("How often; else every 1m").optional(),
+      status: text("The statuses that pass, as in 200,401; else 2xx").optional(),
+      contains: text("Text that the response must contain").optional(),
+      json: text("A path into a JSON response").optional(),
+      equals: text("The value that it must have").optional(),
+      within: text("How soon it must answer, as in 500ms").optional(),
+      insecure: z.boolean().describe("Accept any certificate").optional(),
+      channel: postTo,
+    },
+    example: "https://example.com every 5m",
+    fromWords: async (words) => (await checking()).checkFromWords(words),
+    chat: { group: "Make", omit: ["channel"] },
+    cli: "[url]",
+    http: "POST /checks",
+    mcp: {
+      description: "Check a public site or port each minute, and alert the owner when it is down",
+      destructive: false,
+    },
+    load: async () => (await checking()).check,
   }),
   prompt: writes({
     summary: "Have the model do something on a schedule",

@@ -214,6 +214,12 @@ const CASES = {
     data: { status: "withdrawn" },
     isDone: async ({ bot }, { id }) => (await bot.wait({ id, wait: 0 })).status === "withdrawn",
   },
+  check: {
+    given: ({ shop, fresh }) => ({ url: `${shop}/${fresh()}` }),
+    says: /Check set/,
+    data: { kind: "check", schedule: "every 1m" },
+    isDone: ({ named }, { url }) => named(new URL(url).pathname),
+  },
   remove: {
     given: async ({ bot, fresh }) => ({ job: (await bot.remind({ when: "in 2h", text: fresh() })).id }),
     says: /Removed j/,

@@ -17,6 +17,11 @@ Exit codes: 0; 1 for a failed run or check; 2 for bad usage or configuration.`;
 
 const require = createRequire(import.meta.url);
 
+const SET_UP = "Set up and run:";
+const CHECK_SUMMARY = "validate jobs.yaml and .env, offline; with a URL, make a job that alerts when it is down";
+const CHECK_USAGE =
+  'Give a whole URL, such as https://example.com or tcp://nas:5432. To validate jobs.yaml, run "whileaway check" alone, with --home for another folder.';
+
 const JSON_OPTION = ["--json", "print JSON"] as const;
 
 export const program = new Command("whileaway")
@@ -44,6 +49,7 @@ function offer(operation: Named, fields: CommandOption[]): void {
   const { name, cli, summary, example, fromWords } = operation;
   if (cli === undefined) return;
   const added = command(`${name} ${cli}`.trim(), lowerFirst(summary), ...(example ? [example] : []));
+  if (name === "check") added.description(CHECK_SUMMARY).helpGroup(SET_UP);
   const places = added.registeredArguments;
   const isNeeded = (place: Argument) => fields.some((field) => field.name === place.name() && field.required);
   for (const field of fields) {
@@ -61,6 +67,11 @@ function offer(operation: Named, fields: CommandOption[]): void {
     const input: Input = { ...flags, ...(jsonPath && { json: jsonPath }) };
     // With one argument for each input, nothing is guessed. Any other number of them is read as chat would read it.
     const count = this.args.length;
+    if (name === "check") {
+      if (count + Object.keys(input).length === 0) return (await import("./check.ts")).check(home(), { json });
+      // In chat a bare name is a host. Here it is more likely a file that someone wants validated.
+      if (!this.args[0]?.includes("://")) this.error(CHECK_USAGE);
+    }
     const isSentence = fromWords && (count > places.length || places.slice(count).some(isNeeded));
     for (const [index, place] of isSentence ? [] : places.entries()) {
       if (index < count) input[place.name()] = [this.processedArgs[index]].flat().join(" ");
@@ -97,7 +108,7 @@ function upTo(most: number): (typed: string) => number {
 
 // Each command imports its code when it is called, so that none pays for another's libraries.
 
-program.commandsGroup("Set up and run:");
+program.commandsGroup(SET_UP);
 command("start", "run the bot until it is stopped", "--home ~/whileaway").action(async () => {
   // Without this flag, Node 24 keeps the heap that starting needed for as long as the bot idles.
   (await import("node:v8")).setFlagsFromString("--optimize-for-size");
@@ -119,9 +130,6 @@ command("import", "print a jobs.yaml that does what a crontab does", "crontab /e
 command("pair", "print a one-time code that makes its sender an owner").action(async () =>
   (await import("./pair.ts")).pair(home()),
 );
-command("check", "validate jobs.yaml and .env, offline")
-  .option(...JSON_OPTION)
-  .action(async (options) => (await import("./check.ts")).check(home(), options));
 command("doctor", "check, then test the ledger, the tokens and the channels")
   .option(...JSON_OPTION)
   .action(async (options) => {

@@ -91,3 +91,17 @@ test("the runbook shows no secret that was typed into a check", async () => {
   expect(text).toContain("HTTP 2xx from a.test");
   expect(text).not.toContain("hidden");
 });
+
+test("/check shows what it finds, and makes the job even when the target is down", async () => {
+  const { say, answers, chatJobs } = await start([]);
+  await say("/check a.test");
+  await vi.waitFor(() => expect(answers[0].text).toMatch(/Check set.*It passes now.*HTTP 200/s), 30_000);
+  targets.answer = () => DOWN;
+  await say("/check http://b.test/up 5m");
+  await vi.waitFor(() => expect(answers[1].text).toMatch(/Check set.*It fails now.*HTTP 502/s), 30_000);
+  expect((await say("/check tcp://nas")).text).toContain("a host and a port");
+  expect(chatJobs()).toMatchObject([
+    { task: { url: "https://a.test" }, schedule: { everyMs: 60_000 } },
+    { task: { url: "http://b.test/up" }, schedule: { everyMs: 300_000 } },
+  ]);
+});
