@@ -33,6 +33,7 @@ export interface ChatStore {
   /** Ignores the id of any job that was not made in chat. */
   removeJobs(ids: readonly string[]): void;
   addOwner(platform: string, userId: string): void;
+  removeOwner(platform: string, userId: string): void;
   /** Gives a name to a `platform:target` address. If chat gave that name before, it moves to the new address. */
   nameChannel(name: string, address: string): void;
   setTimezone(zone: string): void;
@@ -162,6 +163,11 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       refresh();
       const { owners } = db.data;
       save({ owners: { ...owners, [platform]: [...new Set([...(owners[platform] ?? []), userId])] } });
+    },
+    removeOwner(platform, userId) {
+      refresh();
+      const { owners } = db.data;
+      save({ owners: { ...owners, [platform]: (owners[platform] ?? []).filter((id) => id !== userId) } });
     },
     nameChannel(name, address) {
       refresh();

@@ -11,13 +11,13 @@ import { checkTools, withTools } from "../tools/grant.ts";
 import { libraryJob } from "./build-job.ts";
 import { checkRecipients } from "./channels.ts";
 import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
-import { type BotEnvironment, loadEnvironment } from "./environment.ts";
+import { type BotEnvironment, loadEnvironment, reloadEnvironment, takeVariables } from "./environment.ts";
 import { homePaths } from "./home.ts";
 import type { JobDefinition } from "./job-schema.ts";
 import { type JobsFile, parseJobsFile, readJobsSource, readSettings } from "./jobs-file.ts";
 import { at } from "./problems.ts";
 import type { Program } from "./program-file.ts";
-import { reloadOnSave } from "./reload.ts";
+import { reloadOnSave, reportingOnce } from "./reload.ts";
 import { collectSecrets } from "./secret-values.ts";
 import { warningsOf } from "./warnings.ts";
 
@@ -42,6 +42,13 @@ export interface ConfigurationOptions {
     keep?: number;
     channels?: Record<string, string>;
   };
+}
+
+interface WatchOptions {
+  /** Hears of each problem once. */
+  onError(message: string, file: string): void;
+  /** Hears the names of the bot's own settings that have changed in `.env`. */
+  onRestartNeeded?(names: string[]): void;
 }
 
 /** Reads a home folder, and writes nothing to it. Throws a UserError when a file is bad. */
@@ -140,13 +147,64 @@ class Configuration {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Reloads `jobs.yaml` on each save. After a bad save the last good jobs stay, and `onError` is called once. */
-  watch({ onError }: { onError(message: string): void }): () => void {
-    const load = (source: string) => {
+  /** Reloads `jobs.yaml` and `.env` on each save. After a bad save the last good jobs and variables stay. */
+  watch({ onError, onRestartNeeded }: WatchOptions): () => void {
+    const { jobs, env } = homePaths(this.home);
+    const [jobsError, envError] = [
+      (text: string) => onError(text, "jobs.yaml"),
+      (text: string) => onError(text, ".env"),
+    ];
+    let awaitingRestart: string[] = [];
+    const reloadJobs = reportingOnce(() => {
+      const source = this.#readJobsAgain();
+      if (source === this.#source) return;
       this.#load(source);
       this.#announce();
+    }, jobsError);
+    const reloadVariables = reportingOnce(() => {
+      const names = this.#reloadVariables();
+      if (names.some((name) => !awaitingRestart.includes(name))) onRestartNeeded?.(names);
+      awaitingRestart = names;
+    }, envError);
+    // One edit can span both files, and be valid only once the second is saved.
+    const reload = () => {
+      reloadVariables();
+      reloadJobs();
     };
-    return reloadOnSave(homePaths(this.home).jobs, { loaded: () => this.#source, load, onError });
+    const stops = [reloadOnSave(jobs, reload, jobsError), reloadOnSave(env, reload, envError)];
+    return () => stops.forEach((stop) => void stop());
+  }
+
+  #readJobsAgain(): string {
+    const path = homePaths(this.home).jobs;
+    const source = readJobsSource(path);
+    if (source?.trim() || !this.#source.trim()) return source ?? "";
+    throw new UserError(`${path} is ${source === undefined ? "gone" : "empty"}. To have no jobs, write "jobs:" in it.`);
+  }
+
+  /** Returns the names of the settings that wait for a restart. */
+  #reloadVariables(): string[] {
+    const { environment } = this;
+    const newer = reloadEnvironment(this.home, environment, this.#options.env);
+    const variablesOf = ({ values }: BotEnvironment) => Object.getOwnPropertyDescriptors(values);
+    const before = { ...environment, values: Object.defineProperties({}, variablesOf(environment)) };
+    this.addSecrets(newer.secrets);
+    const names = takeVariables(environment, newer);
+    if (isDeepStrictEqual(variablesOf(before), variablesOf(environment))) return names;
+    try {
+      this.#load(this.#readJobsAgain());
+    } catch {
+      // That mistake is told as one of jobs.yaml. The new variables must still suit the jobs that are running.
+      try {
+        this.#load(this.#source);
+      } catch (error) {
+        takeVariables(environment, before);
+        throw error;
+      }
+    }
+    for (const { job } of this.#library.values()) this.#secrets.addJob(job);
+    this.#announce();
+    return names;
   }
 
   #load(source: string): void {

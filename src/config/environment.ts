@@ -1,22 +1,26 @@
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { PLATFORMS } from "../../adapters/platforms.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { SettingValues } from "../core/settings.ts";
-import { CA_SETTING, type Network, networkOf, proxySecrets } from "../net/settings.ts";
+import { CA_SETTING, NETWORK_SETTINGS, type Network, networkOf, proxySecrets } from "../net/settings.ts";
 import { isSecretName } from "../secrets/mask.ts";
 import { type EnvFile, readEnvFile } from "./env-file.ts";
 import { homePaths } from "./home.ts";
+import { secretFromFile } from "./secret-files.ts";
 import { credentialsIn, type OWN_SETTINGS, SETTINGS } from "./settings.ts";
 
 export interface BotEnvironment {
-  /** Every variable, from the real environment or else from `.env`. */
+  /** Every variable, from the real environment or else from `.env`. A reload changes this very object. */
   values: Environment;
   /** The parsed values of the variables that the bot reads. */
   settings: SettingValues<typeof OWN_SETTINGS> & SettingValues;
   /** The values to mask. */
   secrets: string[];
   warnings: string[];
+  /** Whether `.env` exists and is not empty. */
+  hasFile: boolean;
   network: Network;
   /** User ids by platform. */
   owners: Record<string, string[]>;
@@ -35,10 +39,12 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
   const inFile = Object.fromEntries([...file.entries].map(([name, { value }]) => [name, value]));
   if (inFile[CA_SETTING]) inFile[CA_SETTING] = resolve(home, inFile[CA_SETTING]);
   const values = { ...inFile, ...Object.fromEntries(Object.entries(real).filter(([, value]) => value !== undefined)) };
+  const fromFiles = addSecretFiles(values, home);
 
   function refuse(name: string, message: string): never {
-    const place = real[name] === undefined ? `${path}:${file.entries.get(name)?.line}` : "The environment";
-    throw new UserError(`${place}: ${name}: ${message}`);
+    const given = values[`${name}_FILE`] ? `${name}_FILE` : name;
+    const place = real[given] === undefined ? `${path}:${file.entries.get(given)?.line}` : "The environment";
+    throw new UserError(`${place}: ${given}: ${message}`);
   }
 
   const settings: BotEnvironment["settings"] = {};
@@ -65,6 +71,7 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
     ...credentialsIn(values),
     ...credentialsIn(inFile),
     ...proxySecrets(network),
+    ...fromFiles,
     ...named.flatMap((value) => value?.trim() || []),
   ];
   const { MODEL_BASE_URL: baseUrl, WHILEAWAY_HTTP: address } = settings;
@@ -77,6 +84,7 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
     settings,
     secrets: [...new Set(secrets)],
     warnings,
+    hasFile: Boolean(statSync(path, { throwIfNoEntry: false })?.size),
     network,
     owners: Object.fromEntries(
       BOTS.map(({ name, ownersSetting }) => [name, (settings[ownersSetting] ?? []) as string[]]),
@@ -86,6 +94,51 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
     queueUrl: settings.WHILEAWAY_QUEUE_URL,
     pingUrl: settings.WHILEAWAY_PING_URL,
   };
+}
+
+/** Sets each secret variable whose value is in a file. Returns those that belong to the owner, for the mask. */
+function addSecretFiles(values: Record<string, string | undefined>, home: string): string[] {
+  const names = Object.keys(values).flatMap((name) => /^(.+)_FILE$/.exec(name)?.[1] ?? []);
+  return names.flatMap((name) => {
+    if (SETTINGS[name]?.secret) {
+      values[name] = secretFromFile(name, values, home) ?? values[name];
+      return [];
+    }
+    if (!isSecretName(name)) return [];
+    try {
+      const value = secretFromFile(name, values, home);
+      // `${NAME}` finds it, but a command does not inherit it: many programs refuse to get both NAME and NAME_FILE.
+      if (value) Object.defineProperty(values, name, { value, enumerable: false, configurable: true });
+      return value ?? [];
+    } catch {
+      // This file is then meant for another program. A job that names the variable is refused as unset.
+      return [];
+    }
+  });
+}
+
+/**
+ * Takes the owner's variables and the lists of owners from a newer reading. The bot's other settings stay as they were
+ * at its start. Returns the names of those that differ, and so wait for a restart.
+ */
+export function takeVariables(current: BotEnvironment, newer: BotEnvironment): string[] {
+  const values: Record<string, string | undefined> = current.values;
+  const isLive = (name: string) => BOTS.some(({ ownersSetting }) => ownersSetting === name);
+  const fixed = [...Object.keys(SETTINGS), ...NETWORK_SETTINGS].filter((name) => !isLive(name));
+  for (const name of Object.getOwnPropertyNames(values)) if (!fixed.includes(name)) delete values[name];
+  const variables = Object.entries(Object.getOwnPropertyDescriptors(newer.values));
+  Object.defineProperties(values, Object.fromEntries(variables.filter(([name]) => !fixed.includes(name))));
+  current.owners = newer.owners;
+  current.hasFile = newer.hasFile;
+  current.secrets = [...new Set([...current.secrets, ...newer.secrets])];
+  return fixed.filter((name) => (values[name] || "") !== (newer.values[name] || ""));
+}
+
+/** Like `loadEnvironment`, for a process that is running. Losing the file is more likely an accident than an edit. */
+export function reloadEnvironment(home: string, current: BotEnvironment, real?: Environment): BotEnvironment {
+  const newer = loadEnvironment(home, real);
+  if (newer.hasFile || !current.hasFile) return newer;
+  throw new UserError(`${homePaths(home).env} is gone or empty. To have no variables, leave a comment in it.`);
 }
 
 /** Warns of names in the file that were probably meant as one of our settings. */

@@ -1,41 +1,32 @@
-import { errorMessage, UserError } from "../core/errors.ts";
-import { readJobsSource } from "./jobs-file.ts";
+import { errorMessage } from "../core/errors.ts";
 import { watchFile } from "./watch-file.ts";
 
-interface Reloader {
-  /** The text that the running jobs came from. */
-  loaded(): string;
-  load(source: string): void;
-  onError(message: string): void;
+/**
+ * Makes a function that calls `load` and reports what it throws. While the file stays bad, each problem is reported
+ * only once. The function returns whether the file was good.
+ */
+export function reportingOnce(load: () => void, onError: (message: string) => void): () => boolean {
+  const told = new Set<string>();
+  return () => {
+    try {
+      load();
+      told.clear();
+      return true;
+    } catch (error) {
+      // A problem that has only moved to another line is the same problem.
+      const problem = errorMessage(error).replace(/:\d+: /g, ": ");
+      if (!told.has(problem)) onError(errorMessage(error));
+      told.add(problem);
+      return false;
+    }
+  };
 }
 
-/** Loads each new text of `jobs.yaml`. While the file stays bad, each problem is reported only once. */
-export function reloadOnSave(path: string, { loaded, load, onError }: Reloader): () => void {
-  const told = new Set<string>();
-
-  function tell(message: string): void {
-    // A problem that has only moved to another line is the same problem.
-    const problem = message.replace(/:\d+: /g, ": ");
-    if (told.has(problem)) return;
-    told.add(problem);
-    onError(message);
-  }
-
-  function reload(): void {
-    try {
-      const source = readJobsSource(path);
-      if (!source?.trim() && loaded().trim()) {
-        const state = source === undefined ? "gone" : "empty";
-        throw new UserError(`${path} is ${state}. To have no jobs, write "jobs:" in it.`);
-      }
-      if (source && source !== loaded()) load(source);
-      told.clear();
-    } catch (error) {
-      tell(errorMessage(error));
-    }
-  }
-
+/** Calls `reload` once at the start and after each save. Returns a function that stops. */
+export function reloadOnSave(path: string, reload: () => void, onError: (message: string) => void): () => void {
+  let isTold = false;
   return watchFile(path, reload, (error) => {
-    tell(`${path} cannot be watched (${errorMessage(error)}). Restart after an edit.`);
+    if (!isTold) onError(`${path} cannot be watched (${errorMessage(error)}). Restart after an edit.`);
+    isTold = true;
   });
 }

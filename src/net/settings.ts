@@ -19,6 +19,7 @@ export const CA_SETTING = "NODE_EXTRA_CA_CERTS";
 const HTTP_PROXY = ["http_proxy", "HTTP_PROXY"];
 const HTTPS_PROXY = ["https_proxy", "HTTPS_PROXY"];
 const NO_PROXY = ["no_proxy", "NO_PROXY"];
+export const NETWORK_SETTINGS = [CA_SETTING, ...HTTP_PROXY, ...HTTPS_PROXY, ...NO_PROXY];
 const LOOPBACK = ["localhost", "127.0.0.0/8", "0.0.0.0", "::1", "::"];
 
 /** Reads the network's settings. Throws a UserError that names a bad one, and never quotes a proxy's URL. */

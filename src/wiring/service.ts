@@ -4,15 +4,14 @@ import type { Adapter } from "../core/adapter.ts";
 import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
-import { postNotice } from "../engine/outbox.ts";
 import type { Context } from "../operations/request.ts";
-import { badEditNotice } from "../pages/messages/notices.ts";
 import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
 import { takeHome, watchStore } from "./hold-home.ts";
 import { logToStderr } from "./log.ts";
 import { createPlatforms } from "./platforms.ts";
+import { watchConfiguration } from "./reloading.ts";
 import { connectWorkers } from "./workers.ts";
 
 /** Waiting for a locked ledger blocks everything, so the bot gives up soon and tries again later. */
@@ -84,7 +83,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   onStop(watchStore(config, core, startedAt));
   onStop(engine.stop);
   onStop(config.onChange(engine.wake));
-  onStop(config.watch({ onError: (message) => tellBadEdit(core, message) }));
+  onStop(watchConfiguration(config, core));
 
   const connections = {};
   const bot = () => ({ startedAt, problem: problem(), connections });
@@ -103,13 +102,4 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
     onStop(startPinging({ url: environment.pingUrl, network: environment.network, problem, log }));
   }
   return { core, callerFor, stopped: closing.signal };
-}
-
-function tellBadEdit(core: Core, problem: string): void {
-  core.log("error", `${problem}\nThe last good jobs keep running.`);
-  try {
-    postNotice(core, badEditNotice(core.mask(problem)));
-  } catch (error) {
-    core.trouble(error);
-  }
 }

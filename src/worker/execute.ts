@@ -11,8 +11,9 @@ import { systemClock } from "../time/clock.ts";
 import { PROTOCOL, type RunRequest } from "./protocol.ts";
 
 /** Makes the function that runs a request in the worker's own home, with its own secrets. It never rejects. */
-export function createExecutor(home: string, { values: env, secrets: known }: BotEnvironment) {
-  const secrets = collectSecrets(known, env);
+export function createExecutor(home: string, environment: BotEnvironment) {
+  const env = environment.values;
+  const secrets = collectSecrets([], env);
   const { mask } = secrets;
   const refuse = (cause: string) => failure("error", mask(cause), { neverStarted: true });
 
@@ -20,6 +21,8 @@ export function createExecutor(home: string, { values: env, secrets: known }: Bo
     request: RunRequest,
     control: Pick<RunContext, "signal" | "onProcess" | "onOutput">,
   ): Promise<Result> => {
+    // A reload of .env may have brought more.
+    environment.secrets.forEach(secrets.add);
     if (request.protocol !== PROTOCOL) return refuse("The bot and the worker run different versions of whileaway.");
     try {
       const job = jobOf(request.job, env);

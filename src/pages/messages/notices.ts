@@ -135,9 +135,20 @@ export function backlogNotice(bytes: number): Page {
   };
 }
 
-export function badEditNotice(problem: string): Page {
+export function restartNotice(settings: string[]): Page {
   return {
-    title: "⚠️ jobs.yaml was not reloaded",
+    title: "⚠️ A change in .env needs a restart",
+    tone: "warning",
+    blocks: [
+      { line: `Until then the bot keeps its old ${settings.join(", ")}.` },
+      { note: [{ code: "whileaway drain" }, " waits for the running jobs first."] },
+    ],
+  };
+}
+
+export function badEditNotice(problem: string, file: string): Page {
+  return {
+    title: `⚠️ ${file} was not reloaded`,
     tone: "warning",
     blocks: [{ code: wholeWords(problem, 1500) }, { note: "The last good jobs keep running." }],
   };

@@ -1,6 +1,7 @@
 // What the commands that hand something to a bot have in common: `report`, `send` and `ask`.
 import { readEnvFile } from "../../config/env-file.ts";
 import { homePaths } from "../../config/home.ts";
+import { secretFromFile } from "../../config/secret-files.ts";
 import { UserError } from "../../core/errors.ts";
 import { parseUrl } from "../../core/settings.ts";
 import { createMask, isSecretName, type Mask } from "../../secrets/mask.ts";
@@ -15,7 +16,11 @@ export async function botAt(url: string, home: string, tokenName: string) {
   const values = Object.fromEntries(
     [...readEnvFile(homePaths(home).env).entries].map(([key, { value }]) => [key, value]),
   );
-  const token = (process.env[tokenName] || values[tokenName])?.trim();
+  const token = (
+    process.env[tokenName] ||
+    secretFromFile(tokenName, { ...values, ...process.env }, home) ||
+    values[tokenName]
+  )?.trim();
   if (!token) throw new UserError(`--url needs the bot's ${tokenName} in the environment.`);
   const { networkOf } = await import("../../net/settings.ts");
   return { url: parseUrl(url), token, network: networkOf({ ...values, ...process.env }) };

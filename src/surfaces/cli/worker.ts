@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { loadEnvironment } from "../../config/environment.ts";
+import { loadEnvironment, reloadEnvironment, takeVariables } from "../../config/environment.ts";
 import { homePaths } from "../../config/home.ts";
+import { reloadOnSave, reportingOnce } from "../../config/reload.ts";
 import { parseId } from "../../config/values.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
@@ -28,6 +29,13 @@ export async function worker({ home, name, concurrency = 8 }: WorkerRequest): Pr
   maskFailuresWith(mask);
   const log: Log = (level, message) => logToStderr(level, mask(message));
   for (const warning of environment.warnings) log("warn", warning);
+
+  const complain = (problem: string) => log("error", `${problem}\nThe last good variables stay.`);
+  const reload = reportingOnce(() => {
+    const names = takeVariables(environment, reloadEnvironment(home, environment));
+    if (names.length > 0) log("warn", `Restart the worker to use the new ${names.join(", ")}.`);
+  }, complain);
+  reloadOnSave(homePaths(home).env, reload, complain);
 
   const stopping = once(stopSignal(), "abort");
   const running = startWorker({ name: parseId(name), concurrency, queueUrl, home, environment, log });

@@ -1,0 +1,20 @@
+import { resolve } from "node:path";
+import { errorMessage, UserError } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
+import { readTextFile } from "./text-file.ts";
+
+/** The content of the file that `NAME_FILE` names, which is how Docker and systemd hand over a secret. */
+export function secretFromFile(name: string, env: Environment, home: string): string | undefined {
+  const written = env[`${name}_FILE`]?.trim();
+  if (!written) return undefined;
+  if (env[name]?.trim()) throw new UserError(`Both ${name} and ${name}_FILE are set. Remove one of the two.`);
+  const path = resolve(home, written);
+  try {
+    const value = readTextFile(path, 1)?.trim();
+    if (value) return value;
+    throw new Error(`${path} ${value === undefined ? "does not exist" : "is empty"}.`);
+  } catch (error) {
+    // Someone may have put the secret itself where its file's name belongs.
+    throw new UserError(`${name}_FILE: ${errorMessage(error).replace(path, "The file that it names")}`);
+  }
+}

@@ -1,0 +1,26 @@
+import type { Configuration } from "../config/configuration.ts";
+import type { Page } from "../core/page.ts";
+import type { Core } from "../engine/core.ts";
+import { postNotice } from "../engine/outbox.ts";
+import { badEditNotice, restartNotice } from "../pages/messages/notices.ts";
+
+/** Reloads `jobs.yaml` and `.env` on save, and tells the owner of an edit that did not take effect. */
+export function watchConfiguration(config: Configuration, core: Core): () => void {
+  function tell(page: Page): void {
+    try {
+      postNotice(core, page);
+    } catch (error) {
+      core.trouble(error);
+    }
+  }
+  return config.watch({
+    onError(problem, file) {
+      core.log("error", `${problem}\nThe last good jobs keep running.`);
+      tell(badEditNotice(core.mask(problem), file));
+    },
+    onRestartNeeded(names) {
+      core.log("warn", `Restart whileaway to use the new ${names.join(", ")}.`);
+      tell(restartNotice(names));
+    },
+  });
+}
