@@ -73,6 +73,11 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
   mcp?: false | McpTool;
   /** Its page is there to show a secret, so it is not masked. Such an operation is for neither chat nor agents. */
   revealsSecret?: boolean;
+  /**
+   * The media type of its answer's `content`. HTTP sends that unless JSON or Markdown is asked for, and the command
+   * line gains `--out`.
+   */
+  contentType?: string;
   /** Handlers load on first use, so that the table costs little at start-up. */
   load(): Promise<Handler<NoInfer<z.output<z.ZodObject<Shape>>>, Out, Needs>>;
 }
