@@ -93,11 +93,15 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
     });
   }
 
-  function respond(c: Context, endpoint: Endpoint, { page, data, items }: Answer): Response {
+  async function respond(c: Context, endpoint: Endpoint, { page, data, items, content }: Answer): Promise<Response> {
     c.status(endpoint.accepts ? 202 : 200);
     c.header("Vary", "Accept");
-    const usual = endpoint.prefersPage ? MARKDOWN_TYPE : JSON_TYPE;
+    const { contentType } = endpoint.operation;
+    const usual = contentType ?? (endpoint.prefersPage ? MARKDOWN_TYPE : JSON_TYPE);
     const wanted = accepts(c, { header: "Accept", supports: [usual, JSON_TYPE, MARKDOWN_TYPE], default: usual });
+    if (content && wanted === contentType) {
+      return c.body(new Uint8Array(await content(c.req.raw.signal)), { headers: { "Content-Type": contentType } });
+    }
     if (page && wanted === MARKDOWN_TYPE) {
       c.header("Content-Type", `${MARKDOWN_TYPE}; charset=utf-8`);
       const shown = endpoint.operation.revealsSecret ? page() : maskPage(page(), core.mask);
