@@ -57,7 +57,10 @@ function describe({ operation, method, path, sets = {}, forSenders, accepts }: E
     requestBody:
       inBody.length > 0 ? { required: needed.length > 0, content: json({ type: "object", ...body }) } : undefined,
     responses: {
-      [accepts ? 202 : 200]: { description: "The answer", content: { ...json({}), "text/markdown": TEXT } },
+      [accepts ? 202 : 200]: {
+        description: "The answer",
+        content: { ...(operation.contentType && { [operation.contentType]: {} }), ...json({}), "text/markdown": TEXT },
+      },
       default: FAILURE,
     },
   };
