@@ -61,9 +61,10 @@ function offer(operation: Named, fields: CommandOption[]): void {
       added.option(`--${flag}${field.type === "boolean" ? "" : " <value>"}`, lowerFirst(field.summary));
     }
   }
+  if (operation.contentType) added.option("--out <file>", `write it as ${operation.contentType} to this file`);
   added.option(...JSON_OPTION).allowExcessArguments(fromWords !== undefined);
   added.action(async function () {
-    const { json = false, jsonPath, ...flags } = this.opts();
+    const { json = false, jsonPath, out, ...flags } = this.opts();
     const input: Input = { ...flags, ...(jsonPath && { json: jsonPath }) };
     // With one argument for each input, nothing is guessed. Any other number of them is read as chat would read it.
     const count = this.args.length;
@@ -80,7 +81,7 @@ function offer(operation: Named, fields: CommandOption[]): void {
     if (name === "run") process.exitCode = await (await import("./run.ts")).run(home(), `${input.job}`, { json });
     else {
       const words = isSentence ? this.args.join(" ") : undefined;
-      await (await import("./operations.ts")).runOperation(home(), { operation, input, words, json });
+      await (await import("./operations.ts")).runOperation(home(), { operation, input, words, json, out });
     }
   });
 }
