@@ -101,6 +101,26 @@ export const OPERATIONS = {
     http: "GET /runs/:run",
     load: async () => (await reading()).result,
   }),
+  chart: reads({
+    summary: "A job's trend as a picture",
+    input: {
+      job,
+      metric: text("The metric's name, or duration; else the job's first").optional(),
+      period: text("How far back, as in 24h or 1y; else 30d").optional(),
+    },
+    choices: { job: jobsThat(), period: () => ["24h", "7d", "30d", "1y"] },
+    example: "disk used 7d",
+    async fromWords(words) {
+      const [job, metric] = (await import("./request.ts")).firstWord(words);
+      return { job, metric: metric || undefined };
+    },
+    chat: { group: "Look" },
+    cli: "<job> [metric] [period]",
+    http: "GET /jobs/:job/chart",
+    mcp: { description: "A job's duration or metric over time, with its failures and gaps" },
+    contentType: "image/png",
+    load: async () => (await import("./charts.ts")).chart,
+  }),
   status: reads({
     summary: "What runs, and channel health",
     chat: { group: "Look", paged: true },
@@ -470,8 +490,14 @@ const CHAT_OPERATIONS = {
   }),
 };
 
-/** What makes sense only for a program that reports over HTTP. */
-const SENDER_OPERATIONS = {
+/** What makes sense only over HTTP. */
+const HTTP_OPERATIONS = {
+  metrics: reads({
+    summary: "Every job's figures, for Prometheus",
+    http: "GET /metrics",
+    contentType: "text/plain; version=0.0.4; charset=utf-8",
+    load: async () => (await import("./prometheus.ts")).metrics,
+  }),
   reportedRun: reads({
     summary: "The owner's answer to a reported question",
     input: { job, run: text('The runId that the report got, or "question" for the newest question') },
@@ -482,7 +508,7 @@ const SENDER_OPERATIONS = {
 
 const named = (table: Record<string, Operation>) => Object.entries(table).map(([name, one]) => ({ ...one, name }));
 
-export const TABLE: readonly Named[] = [...named(OPERATIONS), ...named(CHAT_OPERATIONS), ...named(SENDER_OPERATIONS)];
+export const TABLE: readonly Named[] = [...named(OPERATIONS), ...named(CHAT_OPERATIONS), ...named(HTTP_OPERATIONS)];
 export const CHAT_COMMANDS: readonly Named[] = TABLE.filter(({ chat }) => chat);
 /** The commands that menus and /help list, in their order. */
 export const MENU: readonly Named[] = GROUPS.flatMap((group) => TABLE.filter(({ chat }) => chat?.group === group));
