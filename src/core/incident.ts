@@ -62,8 +62,10 @@ function kindOf({ status, title, text, evidence: { overdue, exitCode, relayed } 
  * Whether the job gave no result at all, as when it was overdue or crashed. Such a failure had no chance to name an
  * incident, so any later success shows that it is over.
  */
-export function gaveNoResult({ status, trigger, evidence: { overdue, reason, exitCode, signal } }: FailedRun): boolean {
-  return Boolean(overdue || status !== "error" || (trigger !== "report" && (reason || exitCode || signal)));
+export function gaveNoResult({ failure: { status, trigger, evidence }, alertedKinds }: Incident): boolean {
+  const { overdue, reason, exitCode, signal } = evidence;
+  if (overdue) return alertedKinds.every((kind) => kind === "overdue");
+  return Boolean(status !== "error" || (trigger !== "report" && (reason || exitCode || signal)));
 }
 
 export function afterFailure(

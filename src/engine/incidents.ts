@@ -52,7 +52,7 @@ export function besideOtherIncidents(core: Core, job: StoredJob, result: Result,
   const { incidents } = core.ledger;
   const own = isPlainMessage(result) ? undefined : (result.incident ?? "");
   const unnamed = own === "" ? undefined : incidents.openOf(job.id);
-  if (unnamed && gaveNoResult(unnamed.failure) && saveStep(core, afterSuccess(unnamed, now)).tell === "recovery") {
+  if (unnamed && gaveNoResult(unnamed) && saveStep(core, afterSuccess(unnamed, now)).tell === "recovery") {
     postFor(core, job, { kind: "recovery", incidentId: unnamed.id, createdAt: now });
   }
   const others = incidents.openSubjectsOf(job.id, LISTED_SUBJECTS + 2).filter((subject) => subject !== own);

@@ -35,25 +35,22 @@ export function resultOfReport({ mask, ledger }: Core, job: Job, { execution, fo
   return toResult(job, { ...execution, output: { ...execution.output, status } }, context);
 }
 
-/** Records a result that an `expect` job's real runner reported, and returns the run's id. */
+/** Records a result that an `expect` job's real runner reported, and returns the run's id. Call it inside a transaction. */
 export function recordReport(core: Core, job: Job, given: Result, about: Omit<Reported, "execution"> = {}): number {
   const { durationMs, rid } = about;
   const { runs, starts } = core.ledger;
-  return core.ledger.write(() => {
-    const now = core.clock.now();
-    const start =
-      rid === undefined ? undefined : (starts.of(job.id, rid) ?? (rid ? undefined : starts.newestOf(job.id)));
-    const log = rid !== undefined && takeLog(core, job.id, start?.rid ?? rid);
-    const result = log ? { ...given, text: `${log}\n${given.text}`.trimEnd() } : given;
-    // A run takes no second slot, but an interval counts from the run's end.
-    const slots = start?.hasSlot && job.schedule?.kind !== "interval" ? undefined : claimReportedSlots(core, job, now);
-    if (start) starts.remove(start.runId);
-    const run = start && runs.get(start.runId);
-    if (!run) return recordFinished(core, job, slots ?? oneSlot(now), result, now - (durationMs ?? 0), now);
-    if (slots && !start.hasSlot) runs.setSlots(run.id, slots);
-    finishRun(core, job, durationMs ? { ...run, startedAt: now - durationMs } : run, result, now);
-    return run.id;
-  });
+  const now = core.clock.now();
+  const start = rid === undefined ? undefined : (starts.of(job.id, rid) ?? (rid ? undefined : starts.newestOf(job.id)));
+  const log = rid !== undefined && takeLog(core, job.id, start?.rid ?? rid);
+  const result = log ? { ...given, text: `${log}\n${given.text}`.trimEnd() } : given;
+  // A run takes no second slot, but an interval counts from the run's end.
+  const slots = start?.hasSlot && job.schedule?.kind !== "interval" ? undefined : claimReportedSlots(core, job, now);
+  if (start) starts.remove(start.runId);
+  const run = start && runs.get(start.runId);
+  if (!run) return recordFinished(core, job, slots ?? oneSlot(now), result, now - (durationMs ?? 0), now);
+  if (slots && !start.hasSlot) runs.setSlots(run.id, slots);
+  finishRun(core, job, durationMs ? { ...run, startedAt: now - durationMs } : run, result, now);
+  return run.id;
 }
 
 const logKey = (jobId: string, rid: string) => `log:${jobId}:${rid}`;

@@ -11,7 +11,7 @@ const newest = (status: string) =>
 
 const PRUNE = `DELETE FROM runs INDEXED BY runs_prunable
   WHERE jobId = @jobId AND undelivered = 0 AND finishedAt IS NOT NULL
-    AND id <= (SELECT id FROM runs WHERE jobId = @jobId ORDER BY id DESC LIMIT 1 OFFSET @keep)
+    AND id <= (SELECT id FROM runs WHERE jobId = @jobId ORDER BY id DESC LIMIT 1 OFFSET @keep + 0)
     AND id NOT IN (${newest("ok")}, max(${FAILURES.map(newest).join(", ")}))
     AND id NOT IN (SELECT runId FROM questions WHERE jobId = @jobId)`;
 

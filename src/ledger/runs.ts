@@ -1,5 +1,6 @@
 import { fingerprintOf } from "../core/fingerprint.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
+import { mapStrings } from "../core/json.ts";
 import type { Slots } from "../core/plan.ts";
 import type { Details, Result } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
@@ -21,6 +22,19 @@ export interface RunningRun {
   process: string;
   processGroup: string | null;
   stopRequested: number;
+}
+
+const copies = new WeakMap<StoredJob, { plain: string; maskedWhole: string; copy: string }>();
+
+/** Every run needs this. Masking each value is slow, so it is done again only when the mask has learnt a secret in it. */
+function maskedCopyOf(job: StoredJob, mask: (text: string) => string): string {
+  const known = copies.get(job);
+  if (known && mask(known.plain) === known.maskedWhole) return known.copy;
+  const { id, to, ...rest } = toStoredJob(job);
+  const plain = JSON.stringify(rest);
+  const copy = JSON.stringify({ id, to, ...mapStrings(JSON.parse(plain), mask) });
+  copies.set(job, { plain, maskedWhole: mask(plain), copy });
+  return copy;
 }
 
 /** Each change applies only to a run in the state that it expects, and returns whether it applied. */
@@ -90,13 +104,11 @@ export function runTable(sql: Sql) {
     /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
     saveDefinition(job: StoredJob, mask: (text: string) => string): string {
       const fingerprint = fingerprintOf(job);
-      const { id, to, ...rest } = toStoredJob(job);
-      const masked = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? mask(value) : value));
       // An upgrade can fill in other defaults for the same fingerprint, so a copy that differs is replaced.
       sql.run(
         "INSERT INTO definitions VALUES (?, ?) ON CONFLICT DO UPDATE SET card = excluded.card WHERE card IS NOT excluded.card",
         fingerprint,
-        JSON.stringify({ id, to, ...masked }),
+        maskedCopyOf(job, mask),
       );
       return fingerprint;
     },

@@ -74,10 +74,16 @@ test("a button fits in 64 bytes and acknowledges only its own incident, while /a
 });
 
 test("a named success ends the incident of having been overdue", async () => {
-  const { report, pass, titles } = await reporting({ schedule: "daily at 9:00" });
+  const { report, pass, titles, waiting } = await reporting({ schedule: "daily at 9:00" });
   await pass("2h");
   await report({ incident: "disk" });
-  expect(titles()).toEqual(["☑️ nas failed, and has recovered", "✅ nas recovered"]);
+  expect(titles()).toEqual(["☑️ nas failed, and has recovered", "☑️ nas gives results again"]);
+
+  // A failure that the job reported itself is not forgotten because it was overdue afterwards.
+  await report(failed(undefined));
+  await pass("1d");
+  await report({ incident: "disk" });
+  expect(waiting()).toEqual([""]);
 });
 
 test("a failure past the limit of open names still alerts, and removing the job closes all", async () => {

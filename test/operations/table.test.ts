@@ -226,6 +226,11 @@ const CASES = {
     data: { job: expect.any(String) },
     isDone: async ({ row }, { job }) => !(await row(job)),
   },
+  url: {
+    given: ({ job }) => ({ job: job({ run: undefined, expect: true }) }),
+    data: { ping: expect.stringMatching(/\/ping\/[\da-f-]{36}$/) },
+    isDone: ({ ledger }, { job }) => ledger.prepare("SELECT 1 FROM urlKeys WHERE jobId = ?").get(job) !== undefined,
+  },
   timezone: {
     given: ({ bot }) => bot.timezone({ zone: zones[0] }).then(() => ({ zone: zones[1] })),
     says: /in Europe\/Berlin/,

@@ -163,6 +163,13 @@ export function recoveryMessage(incident: Incident, run: Run | undefined, sendin
   const closedAt = incident.closedAt ?? sending.now;
   const lasted = formatDuration(Math.max(0, closedAt - incident.openedAt));
   const summary = { line: `${plural(incident.failureStreak, "failure")} in ${lasted}.` };
+  // The run that ended this incident was about something else, and may have brought bad news.
+  if (!run && !incident.unstable) {
+    return {
+      title: `☑️ ${incident.name} gives results again`,
+      blocks: [summary, ...notes(producedAt(closedAt, sending))],
+    };
+  }
   const news = `${incident.name} ${incident.unstable ? "is stable again" : "recovered"}`;
   // A tick beside the job's bare name would say that all of it is well.
   const icon = run?.evidence.stillFailing && !incident.subject ? ICONS.warning : ICONS.ok;

@@ -24,7 +24,7 @@ export function describeFailure(core: Core, c: Context<{ Bindings: HttpBindings 
   if (status === 500 && !c.env.incoming.errored && !c.req.raw.signal.aborted) {
     core.log("error", error.stack ?? error.message);
   }
-  if (status === 503 || status === 429) c.header("Retry-After", "1");
+  if (status === 503 || status === 429) c.env.outgoing.setHeader("Retry-After", "1");
   const shown = (text: string) => oneLine(core.mask(text), 1000);
   const { fix } = error as UserError;
   return { status, code, message: shown(error.message), fix: fix && shown(fix) };

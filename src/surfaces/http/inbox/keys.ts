@@ -19,6 +19,7 @@ const digestOf = (key: string) => sha256(key, "base64url");
 export function createKeyLookup({ ledger, catalog }: Core): (key: string) => Job[] {
   let jobsByKey = new Map<string, Job[]>();
   let seen: { catalog?: Catalog; version?: string; stored?: string } = {};
+  let isFresh = false;
 
   function refresh(): void {
     const version = `${ledger.foreignVersion()} ${ledger.urlKeys.changes()}`;
@@ -40,7 +41,14 @@ export function createKeyLookup({ ledger, catalog }: Core): (key: string) => Job
   }
 
   return (key) => {
-    refresh();
+    // One look at the keys serves all the requests that arrived together.
+    if (!isFresh) {
+      refresh();
+      isFresh = true;
+      setImmediate(() => {
+        isFresh = false;
+      });
+    }
     return jobsByKey.get(digestOf(key)) ?? [];
   };
 }

@@ -1,6 +1,7 @@
 // The routes that speak other services' protocols. The key in the URL is their only credential.
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { UserError } from "../../../core/errors.ts";
 import type { Job } from "../../../core/job.ts";
@@ -43,7 +44,7 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
     failed ? ({ text, status: "error" } as const) : { text, silent: job.notify !== "change" };
 
   inbox.on(["GET", "POST", "PUT"], ["/ping/:key", "/ping/:key/:first", "/ping/:key/:first/:second"], async (c) => {
-    c.header("Ping-Body-Limit", `${PING_BODY_BYTES}`);
+    c.env.outgoing.setHeader("Ping-Body-Limit", PING_BODY_BYTES);
     const { key = "", first, second } = c.req.param() as Record<string, string | undefined>;
     const [slug, signal = ""] = second === undefined && SIGNAL.test(first ?? "") ? [undefined, first] : [first, second];
     const rid = c.req.query("rid")?.toLowerCase() ?? "";
@@ -60,7 +61,7 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
       const evidence = /^\d/.test(signal) ? { exitCode: Number(signal) } : {};
       await accept(job, { execution: { output: outputOf(job, text, signal === "fail"), evidence }, rid });
     }
-    return c.text("OK");
+    return sendText(c, 200, "OK");
   });
 
   inbox.all("/api/push/:key", async (c) => {
@@ -101,11 +102,18 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
   inbox.onError((error, c) => {
     const { status, message } = describeFailure(core, c, error);
     if (c.req.path.startsWith("/api/push/")) return c.json({ ok: false, msg: message }, status);
-    if (!c.req.path.startsWith("/message")) return c.text(message, status);
+    if (!c.req.path.startsWith("/message")) return sendText(c, status, message);
     const errorDescription = status === 401 ? 'The token is missing or wrong. "whileaway url ID" prints it.' : message;
     return c.json({ error: STATUS_CODES[status], errorCode: status, errorDescription }, status);
   });
   return inbox;
+}
+
+/** Pings come by the thousand, and a Response with a body would cost a stream for each. */
+function sendText({ env: { outgoing } }: Context<Env>, status: number, text: string): Response {
+  outgoing.statusCode = status;
+  outgoing.setHeader("Content-Type", "text/plain; charset=utf-8").end(text);
+  return RESPONSE_ALREADY_SENT;
 }
 
 async function bodyOf(c: Context<Env>, mostJsonBytes = MAX_BODY_BYTES) {
