@@ -41,9 +41,11 @@ type Method<One> =
 /** Each operation is a method, which takes its inputs as one object and resolves to what `--json` would print. */
 type Methods = { [Name in keyof typeof OPERATIONS]: Method<(typeof OPERATIONS)[Name]> };
 
-export interface Bot extends Omit<Methods, "stop" | "run" | "busy" | "runs" | "pending" | "runbook"> {
+export interface Bot extends Omit<Methods, "chart" | "stop" | "run" | "busy" | "runs" | "pending" | "runbook"> {
   /** The operation `stop`, which ends a job's run. */
   stopRun: Methods["stop"];
+  /** A metric's points, and their picture. */
+  chart(...input: Parameters<Methods["chart"]>): Promise<Awaited<ReturnType<Methods["chart"]>> & { png: Buffer }>;
   /** Takes the home and begins. It does not wait for the platforms, which may be down. */
   start(): Promise<void>;
   /** Interrupts what is still running, finishes the sends in flight, and lets go of the home. */
@@ -133,6 +135,10 @@ export function createBot(options: BotOptions = {}): Bot {
   return {
     ...methods,
     stopRun: methods.stop,
+    async chart(input) {
+      const { data, content } = await perform(OPERATIONS.chart, caller(), input);
+      return { ...data?.(), png: await content?.(running().stopped) } as Awaited<ReturnType<Bot["chart"]>>;
+    },
     start() {
       if (starting.signal.aborted) starting = new AbortController();
       const giveUp = starting.signal;
