@@ -16,6 +16,7 @@ import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
 import { recordLateResult } from "./report.ts";
 import { createSharedWrite } from "./shared-write.ts";
+import { withThresholdChart } from "./trends.ts";
 
 /** Runs that need no place start in batches, so that chat stays responsive between them. */
 const BATCH = 20;
@@ -69,7 +70,9 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
 
   function launch(job: Job, run: Run, takesPlace: boolean): Promise<void> {
     if (run.input !== null && core.mask(run.input) !== run.input) emptyLog(core);
-    return track(job, run, takesPlace, (signal) => executeRun(core, job, run, signal, workers));
+    return track(job, run, takesPlace, async (signal) =>
+      withThresholdChart(core, job, await executeRun(core, job, run, signal, workers), signal),
+    );
   }
 
   function startQueued(needsPlace: boolean, limit: number, now: number): void {
