@@ -1,5 +1,5 @@
 // What pages say about a run that is not over.
-import { durationOf, type Run } from "../core/run.ts";
+import { medianDuration, type Run } from "../core/run.ts";
 import { formatDuration } from "../time/duration.ts";
 import { SECOND_MS } from "../time/units.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -8,11 +8,7 @@ const USUAL_OF_RUNS = 11;
 
 /** The median duration of a job's last successes. */
 export function usualDurationOf({ ledger }: Snapshot, jobId: string): number | undefined {
-  const durations = ledger
-    .successesOf(jobId, USUAL_OF_RUNS)
-    .map(durationOf)
-    .sort((a, b) => a - b);
-  return durations[Math.floor(durations.length / 2)] || undefined;
+  return medianDuration(ledger.successesOf(jobId, USUAL_OF_RUNS)) || undefined;
 }
 
 export function progressOf(snapshot: Snapshot, { jobId, startedAt }: Run) {
