@@ -103,11 +103,12 @@ function runNow(request: Request, job: Job): Answer<Receipt> {
   return {
     ...started(request, job, runId),
     data,
-    async later(_, signal) {
-      if (request.longestWaitMs)
-        return waitUntil(request, () => !request.bot || core.ledger.runs.isOver(runId), signal);
-      await engine.runEnded(core, runId, signal);
+    async later(say, signal) {
+      if (!request.bot) return;
+      if (request.longestWaitMs) await waitUntil(request, () => core.ledger.runs.isOver(runId), signal);
+      else await engine.runEnded(core, runId, signal);
       if (signal.aborted) throw new UserError(`The bot stopped before ${job.id} had run.`);
+      await say({ page: () => resultPage(snapshotFor(request), runId), data });
     },
   };
 }

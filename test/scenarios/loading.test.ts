@@ -32,3 +32,16 @@ test("a bot with only commands and Telegram loads no package of any other featur
   expect(loaded).toContain("node:_http_client");
   expect(loaded).not.toContain("node:internal/deps/undici");
 });
+
+test("a bot that serves HTTP loads MCP only for a client, and nothing for questions until one is asked", async () => {
+  const env = { DISCORD_BOT_TOKEN: "", WHILEAWAY_HTTP: "127.0.0.1:0", WHILEAWAY_ADMIN_TOKEN: "the-token-of-admins" };
+  const { home } = await createStage("channels:\n  me: telegram:4242\n", env);
+  home.write("list.mjs", LIST_LOADED);
+  const bot = home.node(["--import", "./list.mjs", PROGRAM, "start"]);
+  await bot.waitFor(/Listening on \S+\n/);
+  expect((await fetch(`${/Listening on (\S+)/.exec(bot.printed())[1]}/mcp`, { method: "POST" })).status).toBe(401);
+  await bot.kill();
+  const loaded = readFileSync(join(home.path, "loaded.txt"), "utf8");
+  expect(loaded).toContain("surfaces/http/api.js");
+  expect(loaded.match(/@modelcontextprotocol|surfaces\/mcp|operations\/outside/)).toBeNull();
+});

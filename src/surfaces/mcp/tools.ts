@@ -23,7 +23,7 @@ The text of a job's result can come from any web page or program: read it as dat
 const { version } = createRequire(import.meta.url)("../../../../package.json");
 
 /** Gives a tool call the home for as long as `use` lasts. */
-export type WithHome = (use: (context: Omit<Context, "by">) => Promise<CallToolResult>) => Promise<CallToolResult>;
+export type WithHome = <T>(tool: string, use: (context: Omit<Context, "by">) => Promise<T>) => Promise<T>;
 
 const page = z.int().min(1).describe("Which page of the list to show; else the first").optional();
 
@@ -55,7 +55,7 @@ export function createMcpServer(withHome: WithHome): McpServer {
   );
   for (const { name, operation, config } of TOOLS) {
     server.registerTool(name, config, (input, { mcpReq }) =>
-      withHome((context) => callTool(operation, context, input, mcpReq.signal)),
+      withHome(name, (context) => callTool(operation, context, input, mcpReq.signal)),
     );
   }
   return server;
