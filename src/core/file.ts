@@ -34,7 +34,7 @@ export interface LoadedFile extends FileInfo {
 export type PageFile = InlineFile | StoredFile;
 
 export function inlineFile(name: string, content: Uint8Array | string): InlineFile {
-  return { name, base64: Buffer.from(content).toString("base64") };
+  return { name, base64: (Buffer.isBuffer(content) ? content : Buffer.from(content)).toString("base64") };
 }
 
 export function decodeFile({ name, base64 }: InlineFile): LoadedFile {

@@ -10,7 +10,7 @@ const fits = (adapter: Adapter, part: Part, files: FileInfo[]) => adapter.carrie
 const canSend = (adapter: Adapter, file: FileInfo) => file.size > 0 && fits(adapter, { text: "" }, [file]);
 
 function unsentBlock({ name, size, runId }: FileInfo, why: string): Block {
-  const command = runId && size > 0 ? [" To get it: ", { code: `whileaway result ${runId} --out .` }] : [];
+  const command = runId && size > 0 ? [" To get it: ", { code: `whileaway file ${runId} ${name} --out ${name}` }] : [];
   return { note: ["📎 ", { code: name }, size === 0 ? " is empty." : ` (${formatSize(size)}) ${why}.`, ...command] };
 }
 

@@ -12,12 +12,19 @@ const CONTEXT_LENGTH = 24 * 1024;
 export async function maskFiles(files: InlineFile[] | undefined, mask: Mask): Promise<InlineFile[] | undefined> {
   const masked: InlineFile[] = [];
   for (const { name, base64 } of files ?? []) {
-    const data = Buffer.from(base64, "base64");
+    const data = await inTurn(base64, () => Buffer.from(base64, "base64"));
     const encoding = encodingOf(data);
-    if (encoding) masked.push(inlineFile(mask(name), await maskText(data.toString(encoding), encoding, mask)));
-    else masked.push({ name: mask(name), base64 });
+    const changed = encoding && (await maskText(data.toString(encoding), encoding, mask));
+    masked.push(changed ? await inTurn(base64, () => inlineFile(mask(name), changed)) : { name: mask(name), base64 });
   }
   return masked.length > 0 ? masked : undefined;
+}
+
+/** A step that goes over all of a large file gets a turn of the event loop to itself. */
+async function inTurn<Value>(base64: string, step: () => Value): Promise<Value> {
+  if (base64.length < PIECE_LENGTH) return step();
+  await setImmediate();
+  return setImmediate(step());
 }
 
 /** Latin-1 gives back every byte as it was, so it serves for any text that is not Unicode. */
@@ -27,18 +34,23 @@ function encodingOf(data: Buffer): BufferEncoding | undefined {
   return isUtf8(data) ? "utf8" : "latin1";
 }
 
-async function maskText(text: string, encoding: BufferEncoding, mask: Mask): Promise<Buffer> {
+/** Resolves to undefined when the text holds no secret. */
+async function maskText(text: string, encoding: BufferEncoding, mask: Mask): Promise<Buffer | undefined> {
   function splitsSomething(at: number): boolean {
     const [before, after] = [text.slice(at - CONTEXT_LENGTH, at), text.slice(at, at + CONTEXT_LENGTH)];
     return /^[\udc00-\udfff]/.test(after) || mask(before) + mask(after) !== mask(before + after);
   }
-  const pieces: Buffer[] = [];
+  const pieces: string[] = [];
+  let isChanged = false;
   for (let start = 0; start < text.length; ) {
     let end = start + PIECE_LENGTH;
     while (end < text.length && splitsSomething(end)) end += CONTEXT_LENGTH + 1;
-    pieces.push(Buffer.from(mask(text.slice(start, end)), encoding));
+    const piece = text.slice(start, end);
+    const masked = mask(piece);
+    isChanged ||= masked !== piece;
+    pieces.push(masked);
     start = end;
     if (start < text.length) await setImmediate();
   }
-  return Buffer.concat(pieces);
+  return isChanged ? Buffer.from(pieces.join(""), encoding) : undefined;
 }

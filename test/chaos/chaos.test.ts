@@ -97,7 +97,9 @@ test(`faults of every class and kill -9 lose nothing and repeat nothing unmarked
   };
 
   const enough = (kills) =>
-    kills >= SIZE.kills && query("SELECT 1 FROM runs WHERE status = 'ok'").length >= SIZE.results;
+    kills >= SIZE.kills &&
+    query("SELECT 1 FROM runs WHERE status = 'ok'").length >= SIZE.results &&
+    query("SELECT 1 FROM files").length >= SIZE.results / 20;
   const killedAt = await storm(stage, createRandom(SEED), enough);
 
   for (const job of Object.values(file.jobs)) job.enabled = false;

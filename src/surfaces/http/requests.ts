@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import { UserError } from "../../core/errors.ts";
 import type { Execution } from "../../core/execution.ts";
 import { inlineFile, MAX_FILE_BYTES } from "../../core/file.ts";
@@ -77,7 +78,9 @@ async function readUpload(request: IncomingMessage, type: string, format: Report
   const given = parseJson(output);
   if (!isObject(given) || given.files) throw new UserError('The field "output" must be a JSON object without "files".');
   const whole = { ...given, ...others, files };
+  await setImmediate();
   const body = JSON.stringify([fields, files.map(({ name, base64 }) => [name, digestOf(base64)])]);
+  await setImmediate();
   return { body, printed: format ? commandOutputOf(whole) : { output: parseOutput(whole) } };
 }
 

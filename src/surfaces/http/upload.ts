@@ -1,4 +1,5 @@
 // A report that carries files is a multipart form, which is what `curl -F` sends.
+import { setImmediate } from "node:timers/promises";
 import { UserError } from "../../core/errors.ts";
 import { type InlineFile, inlineFile } from "../../core/file.ts";
 import { MAX_BODY_BYTES } from "./protocol.ts";
@@ -14,8 +15,9 @@ export async function readForm(body: Buffer, contentType: string) {
   const fields: Record<string, string> = {};
   const files: InlineFile[] = [];
   for (const [name, value] of form) {
-    if (typeof value !== "string")
-      files.push(inlineFile(value.name || name, new Uint8Array(await value.arrayBuffer())));
+    // Each step over a large upload gets its own turn of the event loop, so that chat is answered in between.
+    if (typeof value !== "string" && value.size > MAX_BODY_BYTES) await setImmediate();
+    if (typeof value !== "string") files.push(inlineFile(value.name || name, Buffer.from(await value.arrayBuffer())));
     else if (FIELDS.includes(name)) fields[name] = value;
     else
       throw new UserError(
