@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { charts } from "./charts.ts";
 import { checks } from "./checks.ts";
 import { http } from "./http.ts";
 import { kinds } from "./kinds.ts";
@@ -20,6 +21,7 @@ const GROUPS: Record<string, () => unknown> = {
   kinds,
   watches,
   checks,
+  charts,
   size,
   soak,
 };
