@@ -9,7 +9,7 @@ import { type Core, localNow } from "../engine/core.ts";
 import { storedJobOf } from "../engine/records.ts";
 import type { Message } from "../ledger/deliveries.ts";
 import { alertMessage, groupedAlertMessage, groupedRecoveryMessage } from "../pages/messages/alert.ts";
-import { digestFile, digestMessage, inlineDigestMessage } from "../pages/messages/digest.ts";
+import { digestFile, digestMessage, groupedWarningMessage, inlineDigestMessage } from "../pages/messages/digest.ts";
 import {
   answerMessage,
   previewOf,
@@ -79,6 +79,7 @@ function pageOf(core: Core, adapter: Adapter, together: Delivery[], delivery: De
         );
       return recoveryMessage(incidentOf(core, delivery), delivery.runId ? runOf(core, delivery) : undefined, moment);
     case "warning":
+      if (together.length > 1) return groupedWarningMessage(together.map((one) => runOf(core, one)));
       return warningMessage(runOf(core, delivery), moment);
     case "result":
     case "reminder": {

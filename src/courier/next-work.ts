@@ -4,6 +4,7 @@ import { channelFor, type Delivery } from "../core/delivery.ts";
 import type { Run } from "../core/run.ts";
 import { waitOf } from "../core/waiting.ts";
 import { type Core, soonest } from "../engine/core.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import type { LaneKey } from "../ledger/queue.ts";
 import { MINUTE_MS } from "../time/units.ts";
 
@@ -39,7 +40,8 @@ export function nextWork(core: Core, address: string, now: number): Work | { unt
   const first = oldest?.kind === "result" ? (queue.firstBesidesResults(lane, now) ?? oldest) : oldest;
   if (first) {
     const gatheredAt = first.createdAt + GATHER_ALERTS_MS;
-    const gathering = first.incidentId !== null && now < gatheredAt && runs.anyActiveSince(first.createdAt - MINUTE_MS);
+    const mayBeShared = first.incidentId !== null || isSharedWarning(core, first);
+    const gathering = mayBeShared && now < gatheredAt && runs.anyActiveSince(first.createdAt - MINUTE_MS);
     return gathering ? { until: gatheredAt } : work("send", first);
   }
 
@@ -47,6 +49,12 @@ export function nextWork(core: Core, address: string, now: number): Work | { unt
   if (stale && stale.editDueAt <= now) return work("edit", deliveries.get(stale.id));
   const holdableAt = wait ? wait.until : queue.nextTryAt(lane, true, now);
   return { until: soonest(stale?.editDueAt, queue.nextTryAt(lane, false, now), holdableAt) };
+}
+
+/** Jobs that observe the same thing warn together, as do all the checks of sites that share a certificate. */
+function isSharedWarning({ catalog, ledger }: Core, { kind, jobId, runId }: Delivery): boolean {
+  const job = kind === "warning" ? catalog().jobs.get(jobId ?? "") : undefined;
+  return Boolean(job && kindOf(job).onlyObserves && ledger.runs.get(runId ?? 0)?.silent);
 }
 
 const MAX_SEPARATE_ALERTS = 5;
@@ -70,6 +78,10 @@ export function batchFor(core: Core, adapter: Adapter, { delivery, lane }: Work)
     const isPlain = (run?: Run) => run?.silent && !run.evidence.warning;
     const brief = ({ kind, runId }: Delivery) => kind === "alert" || runId === null || isPlain(runs.get(runId));
     const alike = queue.alike(lane, delivery, now, MAX_TOGETHER).filter(brief);
+    return ifEnough(alike, MAX_SEPARATE_ALERTS) ? alike : [delivery];
+  }
+  if (isSharedWarning(core, delivery)) {
+    const alike = queue.alike(lane, delivery, now, MAX_TOGETHER).filter((one) => isSharedWarning(core, one));
     return ifEnough(alike, MAX_SEPARATE_ALERTS) ? alike : [delivery];
   }
   if (delivery.kind !== "result" || adapter.anyLength || delivery.createdAt > now - DIGEST_AFTER_MS) return [delivery];

@@ -2,7 +2,7 @@ import { backoffMs } from "../core/backoff.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { Execution, RunContext, StopReason } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
-import type { Result, ToolCall } from "../core/result.ts";
+import { failure, type Result, type ToolCall } from "../core/result.ts";
 import { type Clock, sleep } from "../time/clock.ts";
 import { formatDuration } from "../time/duration.ts";
 import { kindOf } from "./kinds.ts";
@@ -35,6 +35,8 @@ export async function runJob(job: Job, context: RunContext, clock: Clock): Promi
     const again = tries <= job.retries && (result.status === "error" || result.status === "timeout");
     if (again) await sleep(clock, backoffMs(tries, 2000, LONGEST_RETRY_WAIT_MS), context.signal);
     if (again && !context.signal.aborted) continue;
+    // One failed look proves nothing, least of all while the machine is shutting down.
+    if (again && kindOf(job).onlyObserves) return failure("interrupted", stopped(context.signal.reason));
     return {
       ...result,
       ...(calls.size > 0 && { toolCalls: [...calls] }),

@@ -26,7 +26,7 @@ export async function observeDisk(task: CheckTask, context: CheckContext): Promi
   const used = `${space}% used, ${formatSize(Number(freeKb))} free on ${mount}`;
   return {
     passed: Number(space) <= most && inodes <= most,
-    found: inodes > most ? `${inodes}% of inodes used; of the space, ${used}` : used,
+    found: inodes > most ? `${used}, and ${inodes}% of its inodes used` : used,
     metrics: { used_percent: Number(space) },
   };
 }

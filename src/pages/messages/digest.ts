@@ -33,6 +33,17 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
   };
 }
 
+/** For many quiet runs that warn at once. */
+export function groupedWarningMessage(runs: Run[]): Page {
+  const line = ({ name, evidence }: Run) => [{ bold: oneLine(name, 30) }, `: ${oneLine(evidence.warning ?? "", 140)}`];
+  const more = runs.length - LISTED_JOBS;
+  return {
+    title: `${ICONS.warning} ${plural(runs.length, "warning")}`,
+    blocks: [{ list: runs.slice(0, LISTED_JOBS).map(line) }, ...notes(more > 0 && `and ${more} more`)],
+    buttons: [[{ label: "Pending", command: "pending" }]],
+  };
+}
+
 export function digestFile(runs: Run[], moment: LocalNow): string {
   const entry = (run: Run) => {
     const heading = dottedLine(nameOf(run), finished(run, moment), `run ${run.id}`, windowOf(run, moment));

@@ -96,7 +96,7 @@ function withDf(script) {
 test.each([
   ["90%", "12%", "ok", "90% used, 1.5 GiB free on /srv/my files"],
   ["91%", "-", "error", "Expected: at most 90% of /srv in use\nFound: 91% used, 1.5 GiB free on /srv/my files"],
-  ["10%", "97%", "error", "Found: 97% of inodes used"],
+  ["10%", "97%", "error", "and 97% of its inodes used"],
 ])("a disk with %s of its space and %s of its inodes in use is %s", async (space, inodes, status, text) => {
   const context = withDf(`[ $1 = -Pk ] && used=${space} || used=${inodes}
     echo "Filesystem 1024-blocks Used Available Capacity Mounted on"; echo "nas:/a b 99 9 1572864 $used /srv/my files"`);

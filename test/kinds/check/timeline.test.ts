@@ -66,6 +66,22 @@ test("a night's sleep, and a restart in the middle of a check, tell the owner no
   expect(sent).toEqual([]);
 });
 
+test("a shutdown between two tries opens no incident", async () => {
+  const { pass, engine, runs, sent } = await start(checks(1));
+  targets.answer = () => DOWN;
+  await pass(62);
+  await Promise.all([engine().stop(), pass(10)]);
+  expect(runs("site0")).toMatchObject([{ status: "interrupted" }]);
+  expect(sent).toEqual([]);
+});
+
+test("sites that share a certificate share its warning", async () => {
+  const { pass, sent } = await start(checks(30));
+  targets.answer = () => ({ ...UP, evidence: { warning: "The certificate expires in less than a week." } });
+  await pass(130);
+  expect(sent).toMatchObject([{ text: expect.stringMatching(/30 warnings.*site0.*less than a week.*20 more/s) }]);
+});
+
 test("hung targets take no place", async () => {
   const job = { id: "work", schedule: "every 62s", run: () => "done" };
   const { pass, runs } = await start([...checks(30), job], { concurrency: 1 });
