@@ -136,6 +136,7 @@ test("an agent's jobs are announced and confined, and it cannot act as the owner
   }
 
   const { id } = await call("prompt", { when: "every 6h", text: "Read the news", sites: [host] });
+  expect((await call("jobs")).said).toContain(`runbook ${id}`);
   const announcement = await telegram.waitFor("An agent made this job");
   expect(announcement.text).toMatch(/Read the news.*no private addresses/s);
   expect((await call("run", { job: id })).said).toMatch(/Refused requests.*private address/s);

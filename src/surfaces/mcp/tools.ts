@@ -4,11 +4,13 @@ import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcont
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
+import type { Page } from "../../core/page.ts";
 import { LedgerError } from "../../ledger/sql.ts";
 import type { Input, Operation } from "../../operations/operation.ts";
 import { type Answer, type Context, LONGEST_CALL_MS, perform } from "../../operations/request.ts";
 import { OPERATIONS } from "../../operations/table.ts";
 import { maskAll, maskPage } from "../../pages/frame.ts";
+import { NEXT, PREVIOUS } from "../../pages/paging.ts";
 import type { Mask } from "../../secrets/mask.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
 import { head, plural, tail } from "../../text/text.ts";
@@ -80,9 +82,20 @@ async function callTool(operation: Operation, home: Omit<Context, "by">, sent: I
 function resultOf(answer: Answer, { chat }: Operation, mask: Mask): CallToolResult {
   const data = chat?.paged ? undefined : maskAll(answer.data?.(), mask);
   const json = JSON.stringify(data ?? {});
-  const text = answer.page ? pageToMarkdown(maskPage(answer.page(), mask)) : json;
+  const text = answer.page ? textOf(maskPage(answer.page(), mask)) : json;
   const fits = isObject(data) && json.length <= MAX_RESULT_LENGTH;
   return { content: [{ type: "text", text: shorten(text) }], ...(fits && { structuredContent: data }) };
+}
+
+/** A list shows its entries by name, and only its buttons hold their ids. So those that lead to a tool are written out. */
+function textOf(shown: Page): string {
+  const calls = (shown.buttons ?? [])
+    .flat()
+    .filter(({ command }) => TOOLS.some(({ name }) => command.startsWith(`${name} `)));
+  const lines = calls
+    .filter(({ label }) => label !== PREVIOUS && label !== NEXT)
+    .map(({ label, command }) => `- ${label}: ${command}`);
+  return [pageToMarkdown(shown), ...(lines.length > 0 ? ["", "Related tools and ids:", ...lines] : [])].join("\n");
 }
 
 function shorten(text: string): string {
