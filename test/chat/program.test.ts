@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -117,6 +117,25 @@ describe.each(PLATFORMS)("the built program on $name", ({ name, start, owners, c
     expect(chatJobs()).toHaveLength(2);
   });
 
+  test("a running command's masked output shows in the answer to /run, and on the command line", async () => {
+    const script = "echo copying; printf 'key sesame-'; while [ ! -e go ]; do sleep 0.1; done; echo open-77; sleep 600";
+    const { fake, home, ask } = await stage(`  sync: { command: "${script}" }`, {
+      ...owners,
+      API_KEY: "sesame-open-77",
+    });
+    home.start();
+    while (!(await home.json("status")).running);
+    const answer = await ask("/run sync", "Running sync", { job: "sync" });
+    await until(() => answer.text.includes("copying"));
+    expect(await home.json("result", "sync")).toMatchObject({ status: "running", stdout: "copying", usualMs: null });
+    writeFileSync(join(home.path, "go"), "");
+    while ((await home.json("result", "sync")).stdout !== "copying\nkey [masked]");
+    await fake.press(answer, "Stop");
+    await until(() => answer.text.includes("sync ended"));
+    await fake.waitFor("was interrupted");
+    expect(JSON.stringify(fake.messages.map(({ text, edits }) => [text, edits]))).not.toContain("sesame");
+  });
+
   test("with 1,000 jobs and 1,000 waiting results, each page is one message and leads to the next", async () => {
     const ids = Array.from({ length: 1000 }, (_, index) => `job-${index}-`.padEnd(40, "x"));
     const text = "The *quick* @brown fox ".repeat(9);
@@ -137,7 +156,7 @@ describe.each(PLATFORMS)("the built program on $name", ({ name, start, owners, c
       expect(new Set(read.match(row)).size).toBe(1000);
       expect(read).not.toContain("Part 1 of");
     }
-    expect((await ask(`/runbook ${ids[999]}`, "Recovery")).text).toContain("ready to post");
+    expect((await ask(`/runbook ${ids[999]}`, "Reading this page")).text).toContain("ready to post");
   });
 });
 

@@ -40,8 +40,8 @@ test("only hosts that a person wrote in full may be private", () => {
 });
 
 test.each([
-  [toStoredJob({ kind: "command" }), "A command is not sandboxed: it can do whatever the user that runs it can."],
-  [toStoredJob({ kind: "message" }), "None needed: it only posts its text."],
+  [toStoredJob({ kind: "command" }), "Not sandboxed."],
+  [toStoredJob({ kind: "message" }), "None needed."],
   [toStoredJob(prompt), "The model may reach no site."],
   [toStoredJob(watch, { read: false }), "It may reach no site."],
   [

@@ -49,19 +49,20 @@ test("the evidence says when the definition changed after the last success", asy
   world.config.addJob({ id: "x", timeout: "1m", run: () => ({ status: "error" }) });
   requestRun(world.core, world.job("x"));
   await world.pass();
-  expect(recoveryIn(world).evidence).toEqual(["last success 09:00", "definition changed since then"]);
+  expect(recoveryIn(world).evidence).toEqual(["last success 09:00", "definition changed since"]);
 });
 
 test("the strip holds 30 outcomes and the list five, each cut to one line", async () => {
   const page = pageOf(await worldAfter("40h", { run: () => ({ silent: true, text: `a\nb ${"c".repeat(500)}` }) }));
   expect(page).toContain(`${"✅".repeat(10)}\n${"✅".repeat(10)}\n${"✅".repeat(10)} ← now`);
-  expect(page.match(/^a b c{55}…$/gm)).toHaveLength(5);
+  expect(page.match(/^a b c{75}…$/gm)).toHaveLength(1);
+  expect(page.match(/ · same · #\d+$/gm)).toHaveLength(4);
 });
 
 test("its buttons only read, and its last line says so", async () => {
   const world = await worldAfter("2h", { run: () => ({ status: "error" }) });
   const page = runbookPage(snapshotIn(world), world.job("x"));
-  expect(page.buttons.flat().map(({ command }) => command)).toEqual(["result 2", "result 1"]);
+  expect(page.buttons.flat().map(({ command }) => command)).toEqual(["result 2", "result 1", "chart x"]);
   expect(page.blocks.at(-1)).toEqual({ note: "Reading this page never retries or changes the job." });
 });
 

@@ -60,6 +60,19 @@ async function setUp({ onTestFinished }: TestContext, jobs: object, { botEnv = {
 }
 
 describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
+  test("the output of a run on a worker shows while it is going, without the bot's secrets", async (context) => {
+    const world = await setUp(
+      context,
+      { job: remote(`echo with open-sesame-77; ${GATED}`) },
+      { botEnv: { API_KEY: "open-sesame-77" } },
+    );
+    await world.startWorker();
+    world.home.start();
+    await world.started();
+    const stdout = await world.eventually(async () => (await world.home.json("result", "job")).stdout);
+    context.expect(stdout).toBe("with [masked]");
+  });
+
   test("three workers share 1,000 runs, each run once, and leave nothing behind in Redis", async (context) => {
     const { expect } = context;
     const ids = Array.from({ length: 1000 }, (_, index) => `job${index}`);
