@@ -48,6 +48,9 @@ export function buildJob(keys: JobKeys, source: Source): Job {
     createdAt: source.createdAt,
     enabled: keys.enabled ?? true,
     ...timingOf(keys, defaults, source.timezone),
+    after: parsed(keys, "after", parseId),
+    lock: parsed(keys, "lock", parseId)?.toLowerCase(),
+    keep: keys.keep,
     to: keys.to ?? [],
     ...retriesOf(keys, defaults),
     alertAfter: keys.alertAfter ?? defaults.alertAfter ?? 1,
@@ -85,8 +88,10 @@ function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: stri
   const heartbeat = keys.heartbeat ?? false;
   const timezone = parsed(keys, "timezone", parseZone) ?? defaultZone;
   const schedule =
-    parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ?? (heartbeat ? HEARTBEAT : defaults.schedule);
-  const alwaysCatchesUp = heartbeat || schedule?.kind === "once" || schedule?.kind === "reboot";
+    parsed(keys, "schedule", (text) => parseSchedule(text, timezone)) ??
+    (keys.after ? undefined : heartbeat ? HEARTBEAT : defaults.schedule);
+  const onlyFollows = keys.after !== undefined && !schedule;
+  const alwaysCatchesUp = heartbeat || onlyFollows || schedule?.kind === "once" || schedule?.kind === "reboot";
   const catchUpMs = parsed(keys, "catchUp", (text) => (text === "always" ? FOREVER : parseDuration(text)));
   const waitForAnswerMs = parsed(keys, "waitForAnswer", (text) => (text === "forever" ? FOREVER : parseDuration(text)));
   const timeoutMs = parsed(keys, "timeout", (text) => parseDuration(text === "none" ? NO_TIMEOUT : text));
@@ -96,6 +101,7 @@ function timingOf(keys: JobKeys, defaults: Partial<StoredJob>, defaultZone: stri
     timezone,
     timeoutMs: timeoutMs ?? defaults.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     catchUpMs: catchUpMs ?? (alwaysCatchesUp ? FOREVER : DEFAULT_CATCH_UP_MS),
+    ...(catchUpMs !== undefined && keys.lock !== undefined && { hasOwnCatchUp: true as const }),
     ...(waitForAnswerMs !== undefined && { waitForAnswerMs }),
   };
 }

@@ -9,6 +9,7 @@ import { hostZone } from "../time/zone.ts";
 import type { ToolDefinition } from "../tools/definition.ts";
 import { checkTools, withTools } from "../tools/grant.ts";
 import { libraryJob } from "./build-job.ts";
+import { checkChains } from "./chains.ts";
 import { checkRecipients } from "./channels.ts";
 import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment, reloadEnvironment, takeVariables } from "./environment.ts";
@@ -129,6 +130,7 @@ class Configuration {
     if (owner) throw new UserError(`The id "${job.id}" is taken by ${owner}.`);
     at([job.id], () => checkRecipients(job.to, new Set(this.#channels().map(({ name }) => name))));
     at([job.id], () => checkTools(job, this.tools));
+    checkChains([job], { get: (id) => (id === job.id ? job : this.#jobOf(id)), keys: () => this.catalog.jobs.keys() });
     this.#secrets.addJob(job);
     this.#library.set(job.id.toLowerCase(), { definition: { ...definition }, job });
     this.#announceSoon();
@@ -243,6 +245,13 @@ class Configuration {
     } catch (error) {
       throw error instanceof UserError ? new UserError(this.mask(error.message)) : error;
     }
+  }
+
+  /** Finds a job without building the catalog, which would make a burst of `addJob` quadratic. */
+  #jobOf(id: string): Job | undefined {
+    const key = id.toLowerCase();
+    const job = this.#fileJobs.get(key) ?? this.#library.get(key)?.job ?? this.#chatState().jobs.get(key);
+    return job?.id === id ? job : undefined;
   }
 
   #ownerOf(id: string): string | undefined {

@@ -10,7 +10,9 @@ import { parseZone } from "../time/zone.ts";
 import { readTools, type ToolDefinition, toolsSchema } from "../tools/definition.ts";
 import { checkTools, withTools } from "../tools/grant.ts";
 import { buildJob, kindOfKeys } from "./build-job.ts";
+import { checkChains } from "./chains.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
+import { defaultsSchema, locate, OWN_KEYS, withDefaults } from "./defaults.ts";
 import { expand } from "./expand.ts";
 import { count, key, section, text } from "./fields.ts";
 import { jobSchema } from "./job-schema.ts";
@@ -37,6 +39,7 @@ export const settingsSchema = section({
     "Names for addresses, each written as platform:target, such as telegram:123456789.",
   ),
   tools: key(toolsSchema.nullable(), "MCP servers and commands that prompt jobs can call, each under its name."),
+  defaults: key(defaultsSchema.nullable(), "Keys for every job of this file that takes them. A job's own keys win."),
   jobs: key(z.record(z.string(), z.unknown()).nullable(), "The jobs, each under its id."),
 });
 
@@ -97,7 +100,9 @@ export function parseJobsFile(file: string, source: string, around: Surroundings
 function readTopLevel(value: unknown, around: Surroundings): JobsFile {
   if (!isMapping(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
   // Keys that start with x- are the user's own, and a place for anchors.
-  const { jobs, tools, ...rest } = Object.fromEntries(Object.entries(value).filter(([name]) => !name.startsWith("x-")));
+  const { jobs, tools, defaults, ...rest } = Object.fromEntries(
+    Object.entries(value).filter(([name]) => !name.startsWith("x-")),
+  );
   const stated = readSettings(
     expand(rest, around.env, () => true),
     around.platforms,
@@ -106,33 +111,66 @@ function readTopLevel(value: unknown, around: Surroundings): JobsFile {
   const channels = [...stated.channels.filter(({ name }) => !overridden.has(name)), ...around.overrides.channels];
   const declared = at(["tools"], () => readTools(tools ?? {}, around.env));
   const settings = { ...stated, ...around.overrides, channels, tools: declared };
-  return { ...settings, jobs: at(["jobs"], () => readJobs(jobs ?? {}, settings, around)) };
+  const shared = at(["defaults"], () => readDefaults(defaults, around));
+  const entries = at(["jobs"], () => entriesOf(jobs ?? {}, around.onlyJob));
+  return { ...settings, jobs: readJobs(entries, shared, settings, around) };
 }
 
-function readJobs(value: unknown, settings: Omit<JobsFile, "jobs">, around: Surroundings): Job[] {
+function readDefaults(value: unknown, { env, onlyJob }: Surroundings): Record<string, unknown> | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (!isMapping(value)) refuse([], 'Put the keys for every job under it, as in "timeout: 10m".');
+  const own = OWN_KEYS.find((name) => name in value);
+  if (own) refuse([own], "This key can only be a job's own. Move it to the job.");
+  // A default that no job takes today must be right too, so it is tried on a job that stands in for one.
+  if (onlyJob === undefined) {
+    validate(defaultsSchema, expand(value, env, isExpanded));
+    readJob("defaults", withDefaults({ command: "true" }, value), "UTC", env);
+  }
+  return value;
+}
+
+/** The entries to read. A job that others follow cannot be read alone, since its end would then start none of them. */
+function entriesOf(value: unknown, onlyJob: string | undefined): [string, unknown][] {
   if (!isMapping(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
-  const entries = Object.entries(value).filter(([id]) => id.toLowerCase() === (around.onlyJob ?? id).toLowerCase());
+  const entries = Object.entries(value);
   if (entries.length > MAX_JOBS)
     refuse([], `There are ${plural(entries.length, "job")}; the limit is ${plural(MAX_JOBS, "job")}.`);
+  if (onlyJob === undefined) return entries;
+  if (onlyJob && entries.some(([, keys]) => isMapping(keys) && keys.after === onlyJob))
+    refuse([onlyJob], "Other jobs follow it, so it cannot be read alone.");
+  return entries.filter(([id]) => id.toLowerCase() === onlyJob.toLowerCase());
+}
+
+function readJobs(
+  entries: [string, unknown][],
+  defaults: Record<string, unknown> | undefined,
+  settings: Omit<JobsFile, "jobs">,
+  around: Surroundings,
+): Job[] {
   const names = new Set([...settings.channels.map(({ name }) => name), ...around.pairedNames]);
   const timezone = settings.timezone ?? around.fallbackZone();
   const jobs = new Map<string, Job>();
-  const problems: Problem[] = [];
+  /** By their text, since a mistake under `defaults` comes up in many jobs. */
+  const problems = new Map<string, Problem>();
   for (const [id, written] of entries) {
     try {
       const twin = jobs.get(id.toLowerCase());
       const owner = twin ? `"${twin.id}", as case does not count` : around.ownerOf(id);
       if (owner) refuse([], `This id is taken by ${owner}. Choose another.`);
-      const job = readJob(id, written, timezone, around.env);
+      const job = readJob(id, withDefaults(written, defaults), timezone, around.env);
       checkRecipients(job.to, names);
       checkTools(job, settings.tools);
       jobs.set(id.toLowerCase(), withTools(job, settings.tools));
     } catch (error) {
-      if (problems.push(...problemsOf(error, [id])) > MAX_PROBLEMS) break;
+      const found = problemsOf(error).map((problem) => locate(problem, id, written, defaults));
+      for (const problem of found) problems.set(describeProblem(problem), problem);
+      if (problems.size > MAX_PROBLEMS) break;
     }
   }
-  if (problems.length > 0) throw new Problems(problems);
-  return [...jobs.values()];
+  if (problems.size > 0) throw new Problems([...problems.values()]);
+  const list = [...jobs.values()];
+  if (around.onlyJob === undefined) at(["jobs"], () => checkChains(list, new Map(list.map((job) => [job.id, job]))));
+  return list;
 }
 
 function isExpanded(path: string, text: string): boolean {

@@ -91,6 +91,7 @@ function causeOf(issue: z.core.$ZodIssue): string {
   if (issue.input === null)
     return "It has no value. Give it one (what belongs to it is indented further), or remove it.";
   if (issue.input === undefined) return "This key is missing.";
+  if (Array.isArray(issue.input) && /^(after|lock)$/.test(String(issue.path.at(-1)))) return "Name one, not a list.";
   switch (issue.code) {
     case "invalid_type":
       if (issue.expected === "object") return `Expected "key: value" lines under it, with keys from: ${issue.message}.`;
@@ -121,6 +122,8 @@ const SYNONYMS = new Map(
     select: ["selector", "css"],
     env: ["environment"],
     watch: ["url"],
+    after: ["needs", "depends_on", "dependsOn", "requires"],
+    lock: ["mutex", "flock"],
   }).flatMap(([key, words]) => words.map((word) => [word, key])),
 );
 
@@ -131,8 +134,8 @@ const PLACES: [RegExp, string][] = [
   [/^(status|contains|equals|within|certDays|dns|disk|maxUsed)$/, 'under "check"'],
   [/^(sites|login|browser|interact)$/, 'under "allow"'],
   [/^grace$/, 'under "expect"'],
-  [/^(schedule|command|message|watch|check|prompt|to|timeout)$/, "to a job, one step in from its id"],
-  [/^(jobs|quietHours|concurrency|keep)$/, "at the top level"],
+  [/^(schedule|command|message|watch|check|prompt|to|timeout|after|lock)$/, "to a job, one step in from its id"],
+  [/^(jobs|defaults|quietHours|concurrency)$/, "at the top level"],
 ];
 
 function unknownKey(key: string, known: string[]): string {

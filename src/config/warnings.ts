@@ -24,6 +24,7 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
         pastTime(job, now),
         overBudget(job, now),
         missingQueue(job, environment),
+        missingStep(job, catalog),
         ...unmetNeeds(job, catalog, home),
         ...(kindOf(job).warnings?.(job.task, job, environment) ?? []),
       ]
@@ -71,6 +72,11 @@ function unmetNeeds(job: Job, catalog: Catalog, home: string): string[] {
       .filter((file) => !job.worker && !existsSync(pathIn(home, file)))
       .map((file) => `reads the file ${file}, which does not exist.`),
   ];
+}
+
+/** Only a program's job can have this, when the job that it follows has been removed. */
+function missingStep({ after }: Job, { jobs }: Catalog) {
+  return after && !jobs.has(after) ? `runs after "${after}", and there is no such job.` : undefined;
 }
 
 function missingQueue({ worker }: Job, { queueUrl }: BotEnvironment) {

@@ -56,10 +56,18 @@ export interface StoredJob {
   heartbeat: boolean;
   schedule?: Schedule;
   timezone: string;
+  /** The id of the job whose `ok` runs start this one. */
+  after?: string;
+  /** Jobs with the same lock never run at the same time. It is in lower case. */
+  lock?: string;
+  /** How many of its runs are kept, where that differs from the top-level setting. */
+  keep?: number;
   /** Channel names, or the address of the chat in which the job was made. Empty means the default channel. */
   to: string[];
   timeoutMs: number;
   catchUpMs: number;
+  /** The owner wrote `catchUp`, which then also limits the wait for its lock. */
+  hasOwnCatchUp?: true;
   /** How long an open question holds up the schedule, where the owner has set that. */
   waitForAnswerMs?: number;
   idempotent: boolean;

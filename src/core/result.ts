@@ -29,6 +29,8 @@ export const evidenceSchema = z.object({
   relayed: z.boolean().optional(),
   /** Set on an `ok` run that leaves other incidents of its job open. It names them, in words. */
   stillFailing: z.string().optional(),
+  /** Set on a failed step of a chain. It names the later steps, in words. */
+  notRun: z.string().optional(),
   /** When a question from a script or an agent expires. */
   answerBy: z.number().optional(),
   /** Why such a question was closed with no answer. */

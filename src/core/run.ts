@@ -8,7 +8,19 @@ import type { Details, Evidence, Outcome } from "./result.ts";
  */
 export type ActiveStatus = "deferred" | "queued" | "running";
 
-export const MISSED_REASONS = ["away", "overlap", "coalesced", "needs-input", "removed", "paused", "no-place"] as const;
+export const TRIGGERS = ["schedule", "manual", "report", "after"] as const;
+
+export const MISSED_REASONS = [
+  "away",
+  "overlap",
+  "coalesced",
+  "needs-input",
+  "removed",
+  "paused",
+  "no-place",
+  "locked",
+  "drained",
+] as const;
 export type MissedReason = (typeof MISSED_REASONS)[number];
 
 /** The record of a run, or of slots that were missed. */
@@ -19,7 +31,8 @@ export interface Run extends Details {
   /** The fingerprint of the job's definition at the time. */
   definition: string;
   status: ActiveStatus | Outcome;
-  trigger: "schedule" | "manual" | "report";
+  /** With `after`, the job before it in its chain started it. */
+  trigger: (typeof TRIGGERS)[number];
   /** It accounts for `slots` slots, from `slot` to `lastSlot`. Without a schedule, `slot` is when it was asked for. */
   slot: number;
   lastSlot: number;

@@ -4,7 +4,7 @@ import { DAY_MS } from "../time/units.ts";
 /**
  * - `run`: the job's last run was `ok` but had `evidence.warning`.
  * - `missed`: the job's last slots passed without a run.
- * - `waiting`: the job's run has waited long for one of the `concurrency` places.
+ * - `waiting`: the job's run has waited long for one of the `concurrency` places, or for its lock.
  */
 export const WARNING_KINDS = ["run", "missed", "waiting"] as const;
 export type WarningKind = (typeof WARNING_KINDS)[number];

@@ -1,34 +1,78 @@
+import { isDraining } from "../core/drain.ts";
 import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
+import type { Run } from "../core/run.ts";
 import { type AdapterSource, createCourier } from "../courier/courier.ts";
-import { requestRun } from "./actions.ts";
+import { sleep } from "../time/clock.ts";
+import { requestRun, stopRun } from "./actions.ts";
 import type { Core } from "./core.ts";
+import { endDrain } from "./drain.ts";
 import { PULSE_MS } from "./engine.ts";
 import type { Workers } from "./execute-run.ts";
 import { createRunner } from "./runner.ts";
 
 const NEVER = new AbortController().signal;
 
-/** Runs a job in this process, whether or not a bot is running, and returns the run's id once it is recorded. */
-export async function runByHand(core: Core, job: Job, workers: Workers, interrupt: AbortSignal): Promise<number> {
+export interface ByHand {
+  workers: Workers;
+  interrupt: AbortSignal;
+  isBotRunning(): boolean;
+}
+
+/**
+ * Runs a job in this process, whether or not a bot is running, and returns the run's id once it is recorded. A run that
+ * has to wait for its lock stands in the same queue as the bot's own, so the bot may be the one that starts it.
+ */
+export async function runByHand(core: Core, job: Job, { workers, interrupt, isBotRunning }: ByHand): Promise<number> {
   const { ledger, clock } = core;
+  const { runs, runQueue } = ledger;
   const runner = createRunner(core, workers, NEVER);
-  await runner.recover(job);
-  const run = ledger.write(() => {
+  // No drain outlives its bot.
+  if (isDraining(runQueue.drain(), clock.now()) && !isBotRunning()) endDrain(core);
+  await runner.recover(job.id);
+
+  function beginIfFirst(id: number): Run | undefined {
+    const run = runs.get(id);
+    // With no bot, nothing may ever start the runs that are ahead in the queue.
+    const first = job.lock && isBotRunning() ? runQueue.firstOfLock(job.lock, "queued")?.id : id;
+    return run?.status === "queued" && (first ?? id) === id ? runner.begin(job, run, clock.now()) : undefined;
+  }
+
+  let [id, run] = ledger.write(() => {
+    if (isDraining(runQueue.drain(), clock.now())) {
+      const fix = 'Restart the bot, or undo that with "whileaway drain off".';
+      throw new UserError("No run starts, because the bot is being drained.", { code: "conflict", fix });
+    }
     // A run that waits for a place, or for a bot that is not there, is done now.
-    const active = ledger.runs.activeOf(job.id);
-    const queued = active?.status === "queued" ? active : ledger.runs.get(requestRun(core, job));
-    return queued && runner.begin(job, queued, clock.now());
+    const active = runs.activeOf(job.id);
+    const queuedId = active?.status === "queued" ? active.id : requestRun(core, job);
+    return [queuedId, beginIfFirst(queuedId)] as const;
   });
-  if (!run) throw new UserError(`${job.id} is already running.`);
+  let toldOf: number | undefined;
+  let isStopping = false;
+  while (!run) {
+    if (runs.isOver(id)) return id;
+    if (interrupt.aborted && !isStopping) stopRun(core, job.id);
+    isStopping = interrupt.aborted;
+    const holder = runQueue.firstOfLock(job.lock ?? "", "running");
+    if (holder && holder.id !== id && holder.id !== toldOf) {
+      core.log("info", `${job.id} waits for the lock ${job.lock}, which ${holder.jobId} holds.`);
+      toldOf = holder.id;
+    }
+    await sleep(clock, PULSE_MS);
+    if (holder && !isBotRunning()) await runner.recover(holder.jobId);
+    if (!holder && !interrupt.aborted) run = ledger.write(() => beginIfFirst(id));
+  }
+
   const stop = () => runner.abortAll("stopped");
-  const watching = setInterval(() => ledger.runs.stopRequested(run.id) && stop(), PULSE_MS);
+  const watching = setInterval(() => runs.stopRequested(id) && stop(), PULSE_MS);
   interrupt.addEventListener("abort", stop);
   const ended = runner.launch(job, run, false);
   if (interrupt.aborted) stop();
   await ended;
   clearInterval(watching);
-  return run.id;
+  interrupt.removeEventListener("abort", stop);
+  return id;
 }
 
 /** Makes one attempt to deliver to each of a run's channels. Only the process that holds the home may call this. */

@@ -4,6 +4,7 @@ import { type AdapterSource, createCourier } from "../courier/courier.ts";
 import { within } from "../time/clock.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
+import { createDrainWatch } from "./drain.ts";
 import type { Workers } from "./execute-run.ts";
 import { hasUnreachableAlert } from "./incidents.ts";
 import { createPlaceWatch } from "./places.ts";
@@ -47,13 +48,15 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   const runner = createRunner(core, workers, closing.signal);
   const courier = createCourier(core, adapterOf, closing.signal, wake);
   const scheduler = createScheduler(core, () => aliveAt);
+  const whenReady = (stage: Stage) => (now: number) => (scheduler.isReady() ? stage(now) : undefined);
   let stages: Stage[] = [
     runner.supervise,
     createWaitingReports(core, closing.signal),
     createStartWatch(core),
-    createPlaceWatch(core),
-    scheduler,
-    runner.start,
+    createDrainWatch(core),
+    whenReady(createPlaceWatch(core)),
+    scheduler.step,
+    whenReady(runner.start),
     createUpkeep(core, onSweep),
     createBacklogWatch(core),
     courier.step,

@@ -5,17 +5,23 @@ import { FAILURES, type Result } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { isReminder } from "../kinds/kinds.ts";
 import { localDay } from "../time/zone.ts";
+import { continueChain, withStepsNotRun } from "./chains.ts";
 import type { Core } from "./core.ts";
 import { besideOtherIncidents, trackIncident } from "./incidents.ts";
 import { type Posting, post } from "./outbox.ts";
+import { pruneRuns } from "./records.ts";
 import { recordTrend } from "./trends.ts";
 import { postWarning, trackWarning } from "./warnings.ts";
 
-/** Ends a run in one transaction: it saves the result and state, updates the incident and warning, and queues the messages. */
+/**
+ * Ends a run in one transaction: it saves the result and state, updates the incident and warning, and queues the
+ * messages and the next steps of its chain.
+ */
 export function finishRun(core: Core, job: StoredJob, started: Run, given: Result, now: number): void {
   const { ledger } = core;
   if (started.trigger !== "report" && ledger.runs.isOver(started.id)) return;
-  const result = given.status === "ok" ? besideOtherIncidents(core, job, given, now) : given;
+  const result =
+    given.status === "ok" ? besideOtherIncidents(core, job, given, now) : withStepsNotRun(core, job, given);
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
   const { memory, title = null, files: inline, ...ending } = result;
   const files = inline?.length ? ledger.files.addToRun(started.id, inline) : undefined;
@@ -32,7 +38,8 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   const isRecovery = message?.kind === "recovery";
   queueMessages(core, job, run, hasNewWarning && !isRecovery ? { kind: "warning" } : message, now);
   if (hasNewWarning && isRecovery) postWarning(core, job, run);
-  ledger.history.prune(job.id, core.catalog().keep);
+  continueChain(core, job, run, now);
+  pruneRuns(core, job.id);
 }
 
 function countRun({ ledger }: Core, job: StoredJob, run: Run, { status, evidence }: Result, now: number): void {

@@ -1,15 +1,21 @@
-import { type Channel, channelsOf } from "../core/catalog.ts";
+import { channelsOf, findChannel } from "../core/catalog.ts";
+import type { Drain } from "../core/drain.ts";
 import type { StoredJob } from "../core/job.ts";
-import { recurs, type Slots } from "../core/plan.ts";
+import { lateAfterMs, recurs, type Slots } from "../core/plan.ts";
 import type { MissedReason, Run } from "../core/run.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
-import { type MissedCause, type MissedJob, missedNotice } from "../pages/messages/notices.ts";
+import { readJson } from "../ledger/rows.ts";
+import { LISTED_JOBS, type MissedCause, type MissedJob, missedNotice } from "../pages/messages/notices.ts";
+import { HOUR_MS } from "../time/units.ts";
 import { type Core, localNow } from "./core.ts";
 import { postNotice } from "./outbox.ts";
-import { createRun, follows, maskStoredAnswer } from "./records.ts";
+import { createRun, follows, maskStoredAnswer, pruneRuns } from "./records.ts";
 import { raiseWarning } from "./warnings.ts";
 
 // Recording the slots that get no run, and telling the owner of them.
+
+/** Somewhat less than a day, so that a daily job asks again at its next slot even when its last run was late. */
+const WAIT_FOR_ANSWER_MS = 20 * HOUR_MS;
 
 /** Slots of one job that passed for good: no later run makes up for them. */
 export interface Missed {
@@ -28,7 +34,7 @@ export function recordMissed(core: Core, job: StoredJob, slots: Slots, reason: M
     return;
   }
   createRun(core, job, { status: "missed", trigger: "schedule", slots, missedBecause: reason, finishedAt: now });
-  ledger.history.prune(job.id, core.catalog().keep);
+  pruneRuns(core, job.id);
 }
 
 /** Turns a run that has not started into a `missed` record. */
@@ -40,9 +46,19 @@ export function missQueued(core: Core, run: Run, reason: MissedReason, now: numb
   ledger.warnings.end(run.jobId, "waiting", now);
 }
 
-/** Whether a run's job was paused or disabled after the schedule had queued it. */
-export function isSwitchedOff({ ledger }: Core, job: StoredJob, run: Run, now: number): boolean {
-  return run.trigger === "schedule" && (!job.enabled || (ledger.plans.of(job.id)?.pausedUntil ?? 0) > now);
+/** Whether a run's job was paused or disabled after its schedule or its chain had queued it. */
+export function isSwitchedOff(
+  job: StoredJob,
+  { trigger }: Pick<Run, "trigger">,
+  pausedUntil: number | null | undefined,
+  now: number,
+): boolean {
+  return (trigger === "schedule" || trigger === "after") && (!job.enabled || (pausedUntil ?? 0) > now);
+}
+
+/** When a queued run is too late for its job's `catchUp`. The time that it has waited for a drain does not count. */
+export function tooLateAt(job: StoredJob, { lastSlot }: Pick<Run, "lastSlot">, drain: Drain | undefined): number {
+  return Math.max(lastSlot, drain?.until ?? 0) + lateAfterMs(job.catchUpMs);
 }
 
 /** Takes back the run of a paused job before it starts. A one-time job gets its slot back, to run after the pause. */
@@ -58,15 +74,23 @@ export function withdrawQueued(core: Core, job: StoredJob, run: Run, now: number
   plans.save({ ...plan, nextSlot: run.slot, spent: [] });
 }
 
+/** For each address, how many jobs have missed slots that it has not been told of, and the first of those jobs. */
+type Untold = Record<string, { total: number; jobs: MissedJob[] }>;
+
+// Many jobs are counted in several transactions and told in one notice. The ledger keeps the count in between.
+const untoldKey = (cause: MissedCause) => `untold-missed:${cause === "no-place" ? cause : "away"}`;
+const untoldOf = ({ ledger }: Core, cause: MissedCause): Untold => readJson(ledger.keys.get(untoldKey(cause), 0)) ?? {};
+
 /**
- * Counts each job's misses towards its warning, and posts one notice to each chat that names the jobs which post there.
- * A job is left out once it has been told as missing slot after slot.
+ * Counts each job's misses towards its warning, and notes them for `tellMissed`. A job is left out of the notice once
+ * it has been told as missing slot after slot.
  */
-export function tellMissed(core: Core, missed: Missed[], cause: MissedCause, now: number): void {
+export function countMissed(core: Core, missed: Missed[], cause: MissedCause, now: number): void {
+  if (missed.length === 0) return;
   const byJob = new Map<string, Missed>();
   for (const one of missed) byJob.set(one.job.id, { ...one, count: one.count + (byJob.get(one.job.id)?.count ?? 0) });
 
-  const byAddress = new Map<string, { channel: Channel; jobs: MissedJob[] }>();
+  const untold = untoldOf(core, cause);
   for (const { job, count, lastSlot } of byJob.values()) {
     const channels = channelsOf(core.catalog(), job);
     const about = { jobId: job.id, name: core.mask(job.name), count };
@@ -75,12 +99,36 @@ export function tellMissed(core: Core, missed: Missed[], cause: MissedCause, now
     const keepsMissing = !runsElsewhere(job) && raiseWarning(core, { ...about, kind: "missed" }, channels, now);
     const comesAgain = job.schedule !== undefined && recurs(job.schedule);
     if (wasTold || (cause === "no-place" && comesAgain && !keepsMissing)) continue;
-    for (const channel of channels) {
-      const entry = byAddress.get(channel.address) ?? { channel, jobs: [] };
-      entry.jobs.push({ ...about, lastSlot, keepsMissing });
-      byAddress.set(channel.address, entry);
+    for (const { address } of channels) {
+      const { total = 0, jobs = [] } = untold[address] ?? {};
+      const others = jobs.filter(({ jobId }) => jobId !== job.id);
+      const sum = count + (jobs.find(({ jobId }) => jobId === job.id)?.count ?? 0);
+      untold[address] = {
+        total: total + Number(others.length === jobs.length),
+        jobs: [...others, { ...about, count: sum, lastSlot, keepsMissing }].slice(0, LISTED_JOBS),
+      };
     }
   }
-  for (const { channel, jobs } of byAddress.values())
-    postNotice(core, missedNotice(jobs, cause, localNow(core)), [channel]);
+  core.ledger.keys.set(untoldKey(cause), JSON.stringify(untold));
+}
+
+/** Posts one notice to each chat, which names the counted jobs that post there. */
+export function tellMissed(core: Core, cause: MissedCause): void {
+  for (const [address, { jobs, total }] of Object.entries(untoldOf(core, cause))) {
+    const channel = findChannel(core.catalog(), address);
+    if (channel) postNotice(core, missedNotice(jobs, total, cause, localNow(core)), [channel]);
+  }
+  core.ledger.keys.remove(untoldKey(cause));
+}
+
+/**
+ * A question that has waited long enough gives way to the job's next slot. That run gets no answer, since silence is
+ * never a yes, and the old question's buttons stop working.
+ */
+export function closeIgnoredQuestion({ ledger }: Core, job: StoredJob, slot: number): void {
+  const question = ledger.questions.of(job.id);
+  const askedAt = question && ledger.runs.get(question.runId)?.finishedAt;
+  // The sender of a reported question may still be waiting for its answer.
+  const waitMs = job.waitForAnswerMs ?? (runsElsewhere(job) ? Infinity : WAIT_FOR_ANSWER_MS);
+  if (askedAt && slot - askedAt >= waitMs) ledger.questions.close(job.id);
 }

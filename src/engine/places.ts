@@ -1,11 +1,13 @@
 import type { Catalog } from "../core/catalog.ts";
-import { lateAfterMs } from "../core/plan.ts";
+import { isDraining } from "../core/drain.ts";
 import type { Run } from "../core/run.ts";
-import { waitingNotice } from "../pages/messages/notices.ts";
+import type { QueuedRun } from "../ledger/run-queue.ts";
+import { type LongWait, waitingNotice, whoHoldsLock, whoHoldsPlaces } from "../pages/messages/waiting.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
-import { isSwitchedOff, missQueued, tellMissed, withdrawQueued } from "./missed.ts";
+import { countMissed, isSwitchedOff, missQueued, tellMissed, tooLateAt, withdrawQueued } from "./missed.ts";
 import { postNotice } from "./outbox.ts";
+import { inBatches, type Steps, stageOf } from "./steps.ts";
 import { raiseWarning } from "./warnings.ts";
 
 const LONG_WAIT_MS = 5 * MINUTE_MS;
@@ -13,9 +15,9 @@ const LONG_WAIT_MS = 5 * MINUTE_MS;
 const LOOK_EVERY_MS = SECOND_MS;
 
 /**
- * Looks after the runs that wait for one of the `concurrency` places. It drops a run that has become too late for its
- * job's `catchUp` or whose job was paused or disabled, and warns of a long wait. It comes first in a pass, so that
- * such a run neither starts nor makes its job miss the next slot.
+ * Looks after the runs that wait for one of the `concurrency` places or for a lock. It drops a run that has become too
+ * late for its job's `catchUp` or whose job was paused or disabled, and warns of a long wait. It comes first in a pass,
+ * so that such a run neither starts nor makes its job miss the next slot.
  */
 export function createPlaceWatch(core: Core): Stage {
   const { ledger } = core;
@@ -23,18 +25,21 @@ export function createPlaceWatch(core: Core): Stage {
   let waits = new Map<number, { since: number; isWarned: boolean }>();
   let last: { at: number; catalog: Catalog } | undefined;
 
-  return (now) => {
+  return stageOf(function* (now) {
     const catalog = core.catalog();
-    // What was queued before this start is the scheduler's to judge, as missed while the bot was away.
+    // The scheduler has just judged what was queued before this start.
     last ??= { at: now, catalog };
-    if (ledger.runs.queued(true, 1).length === 0) return undefined;
+    if (ledger.runQueue.isEmpty() || isDraining(ledger.runQueue.drain(), now)) {
+      waits.clear();
+      return undefined;
+    }
     if (catalog === last.catalog && now >= last.at && now < last.at + LOOK_EVERY_MS) return last.at + LOOK_EVERY_MS;
     last = { at: now, catalog };
 
-    const nextDropAt = dropOutdated(core, now);
-    const queued = ledger.runs.queued(true, -1);
+    const queued = ledger.runQueue.all().filter(({ needsPlace, lock }) => needsPlace || lock);
+    const nextDropAt = yield* dropOutdated(core, queued, now);
     waits = new Map(queued.map(({ id }) => [id, waits.get(id) ?? { since: now, isWarned: false }]));
-    const long: Run[] = [];
+    const long: QueuedRun[] = [];
     let nextWarningAt: number | undefined;
     for (const run of queued) {
       const wait = waits.get(run.id);
@@ -44,45 +49,85 @@ export function createPlaceWatch(core: Core): Stage {
       if (wait.isWarned) long.push(run);
       else nextWarningAt = soonest(nextWarningAt, wait.since + LONG_WAIT_MS);
     }
-    if (long.length > 0) ledger.write(() => warnOfLongWait(core, long, now));
-    return soonest(nextDropAt, nextWarningAt);
-  };
-}
-
-/** Returns when the next of the remaining runs becomes too late. A run that someone asked for never does. */
-function dropOutdated(core: Core, now: number): number | undefined {
-  const { ledger } = core;
-  const scheduled = ledger.runs.queued(true, -1).flatMap((run) => {
-    const job = core.catalog().jobs.get(run.jobId);
-    if (!job || run.trigger !== "schedule") return [];
-    const isPaused = isSwitchedOff(core, job, run, now);
-    // A heartbeat is late on purpose after a conversation.
-    return { run, job, isPaused, tooLateAt: job.heartbeat ? Infinity : run.lastSlot + lateAfterMs(job.catchUpMs) };
-  });
-  const paused = scheduled.filter(({ isPaused }) => isPaused);
-  const late = scheduled.filter(({ isPaused, tooLateAt }) => !isPaused && tooLateAt <= now);
-  if (paused.length + late.length > 0) {
-    ledger.write(() => {
-      for (const { job, run } of paused) withdrawQueued(core, job, run, now);
-      for (const { run } of late) missQueued(core, run, "no-place", now);
-      const missed = late.map(({ job, run }) => ({ job, count: run.slots, lastSlot: run.lastSlot }));
-      tellMissed(core, missed, "no-place", now);
+    // Runs that join a queue of which the owner has just heard are listed under "Needs you" without another message.
+    const known = new Set(long.length > 0 ? ledger.runQueue.causesOfWaits() : []);
+    yield* inBatches(long, (batch) => {
+      const isTold = ledger.write(() => warnOfLongWait(core, batch, known, long.length - batch.length, now));
+      if (isTold) for (const { lock } of long) known.add(lock);
     });
-  }
-  return soonest(...scheduled.map(({ tooLateAt }) => tooLateAt).filter((at) => at > now));
+    return soonest(nextDropAt, nextWarningAt);
+  });
 }
 
-/** The notice goes to the default channel, because it names jobs that the waiting job's own channels may not know of. */
-function warnOfLongWait(core: Core, runs: Run[], now: number): void {
+/** The whole record, unless the run has started or ended since the queue was read. */
+function stillQueued({ ledger }: Core, { id }: QueuedRun): Run | undefined {
+  const run = ledger.runs.get(id);
+  return run?.status === "queued" ? run : undefined;
+}
+
+/** Returns when the next of the remaining runs becomes too late. Only a run that the schedule has queued ever does. */
+function* dropOutdated(core: Core, queued: QueuedRun[], now: number): Steps<number | undefined> {
+  const { ledger } = core;
+  const { jobs } = core.catalog();
+  const drain = ledger.runQueue.drain();
+  let nextAt: number | undefined;
+  const outdated = queued.flatMap((waiting) => {
+    const job = jobs.get(waiting.jobId);
+    if (!job) return [];
+    // A heartbeat is late on purpose after a conversation. A job with a lock is meant to wait for the other to end.
+    const waitsAnyTime = waiting.trigger !== "schedule" || job.heartbeat || (job.lock && !job.hasOwnCatchUp);
+    const dropAt = waitsAnyTime ? Infinity : tooLateAt(job, waiting, drain);
+    const isPaused = isSwitchedOff(job, waiting, waiting.pausedUntil, now);
+    if (isPaused || dropAt <= now) return { waiting, job, isPaused };
+    nextAt = soonest(nextAt, dropAt);
+    return [];
+  });
+  let left = outdated.length;
+  yield* inBatches(outdated, (batch) =>
+    ledger.write(() => {
+      const missed = batch.flatMap(({ waiting, job, isPaused }) => {
+        const run = stillQueued(core, waiting);
+        if (run && isPaused) withdrawQueued(core, job, run, now);
+        if (!run || isPaused) return [];
+        missQueued(core, run, holderOf(core, waiting) ? "locked" : "no-place", now);
+        return { job, count: run.slots, lastSlot: run.lastSlot };
+      });
+      countMissed(core, missed, "no-place", now);
+      left -= batch.length;
+      if (left === 0) tellMissed(core, "no-place");
+    }),
+  );
+  return nextAt;
+}
+
+const holderOf = ({ ledger }: Core, { lock }: QueuedRun) =>
+  lock === null ? undefined : ledger.runQueue.firstOfLock(lock, "running");
+
+/**
+ * Returns whether it posted a notice. That goes to the default channel, because it names jobs that the waiting job's
+ * own channels may not know of.
+ */
+function warnOfLongWait(
+  core: Core,
+  queued: QueuedRun[],
+  known: Set<string | null>,
+  others: number,
+  now: number,
+): boolean {
   const { ledger } = core;
   const channels = core.catalog().channels.slice(0, 1);
-  const holders = ledger.runs.placeHolders().map(({ name }) => name);
-  // Runs that join a queue of which the owner has just heard are listed under "Needs you" without another message.
-  const isKnown = ledger.warnings.unacknowledged("waiting").length > 0;
-  const text = holders.join("\n");
-  const news = runs.filter(({ jobId, name }) =>
-    raiseWarning(core, { jobId, name, kind: "waiting", text }, channels, now),
-  );
-  const names = runs.map(({ name }) => name);
-  if (news.length > 0 && !isKnown) postNotice(core, waitingNotice(names, holders, LONG_WAIT_MS), channels);
+  const placeHolders = whoHoldsPlaces(ledger.runs.placeHolders().map(({ name }) => name));
+  let isNews = false;
+  const waits = queued.flatMap((waiting): LongWait[] => {
+    const run = stillQueued(core, waiting);
+    if (!run) return [];
+    const holder = holderOf(core, waiting);
+    const lock = (holder && waiting.lock) ?? undefined;
+    const text = holder && lock ? whoHoldsLock(lock, holder.name) : placeHolders;
+    const isRaised = raiseWarning(core, { jobId: run.jobId, name: run.name, kind: "waiting", text }, channels, now);
+    isNews ||= isRaised && !known.has(waiting.lock);
+    return [{ name: run.name, lock, cause: text }];
+  });
+  if (isNews) postNotice(core, waitingNotice(waits, others, LONG_WAIT_MS), channels);
+  return isNews;
 }

@@ -16,6 +16,7 @@ import type { Schedule } from "../time/schedule.ts";
 import { slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 import { saveAndShow } from "./incidents.ts";
+import { inBatches, type Steps } from "./steps.ts";
 
 function scheduleKeyOf({ schedule, enabled }: StoredJob): string {
   if (!schedule || !enabled) return "";
@@ -37,7 +38,7 @@ export function planOf({ ledger }: Core, jobId: string, now: number): Plan {
 }
 
 /** Brings the stored plans in line with the catalog. A changed schedule counts from now. */
-export function syncPlans(core: Core, now: number): void {
+export function* syncPlans(core: Core, now: number): Steps {
   const { ledger } = core;
   const { jobs } = core.catalog();
   const stored = new Map(ledger.plans.keys().map((plan) => [plan.jobId, plan]));
@@ -46,14 +47,12 @@ export function syncPlans(core: Core, now: number): void {
     const plan = stored.get(job.id);
     return plan?.scheduleKey !== scheduleKeyOf(job) || plan.graceMs !== graceOf(job);
   });
-  if (changed.length + removed.length === 0) return;
-  ledger.write(() => {
-    for (const job of changed) {
-      ledger.plans.save(replanned(planOf(core, job.id, now), job, now));
-      ledger.warnings.remove(job.id, "missed");
-    }
-    for (const id of removed) retire(core, id, now);
-  });
+  const replan = (job: StoredJob) => {
+    ledger.plans.save(replanned(planOf(core, job.id, now), job, now));
+    ledger.warnings.remove(job.id, "missed");
+  };
+  yield* inBatches(changed, (batch) => ledger.write(() => batch.map(replan)));
+  yield* inBatches(removed, (ids) => ledger.write(() => ids.map((id) => retire(core, id, now))));
 }
 
 function replanned(plan: Plan, job: StoredJob, now: number): Plan {
@@ -85,26 +84,23 @@ export function resumed(plan: Plan, schedule: Schedule | undefined, endedAt: num
 }
 
 /** After the clock was set back, plans again every job that was planned by the wrong clock. */
-export function rewindPlans(core: Core, now: number): void {
+export function* rewindPlans(core: Core, now: number): Steps {
   const { ledger } = core;
-  ledger.write(() => {
-    ledger.history.rewind(now);
-    for (const stored of ledger.plans.plannedAfter(now)) {
-      const job = core.catalog().jobs.get(stored.jobId);
-      if (!job?.schedule || !job.enabled) continue;
-      // What ran under a clock that was weeks ahead does not stand in for the slots of those days.
-      const isNear = ([from]: Stretch) => from <= now + LONGEST_STRETCH_MS;
-      const plan = recurs(job.schedule) ? { ...stored, spent: stored.spent.filter(isNear) } : stored;
-      const schedule = plannedSchedule(plan, job.schedule);
-      retractMissed(core, plan, schedule, now);
-      ledger.plans.save({
-        ...plan,
-        nextSlot: slotAfterRewind(plan, schedule, now),
-        plannedAt: now,
-        unbroken: false,
-      });
-    }
-  });
+  ledger.write(() => ledger.history.rewind(now));
+  yield* inBatches(ledger.plans.plannedAfter(now), (ids) =>
+    ledger.write(() => ids.map((id) => rewindPlan(core, planOf(core, id, now), now))),
+  );
+}
+
+function rewindPlan(core: Core, stored: Plan, now: number): void {
+  const job = core.catalog().jobs.get(stored.jobId);
+  if (!job?.schedule || !job.enabled) return;
+  // What ran under a clock that was weeks ahead does not stand in for the slots of those days.
+  const isNear = ([from]: Stretch) => from <= now + LONGEST_STRETCH_MS;
+  const plan = recurs(job.schedule) ? { ...stored, spent: stored.spent.filter(isNear) } : stored;
+  const schedule = plannedSchedule(plan, job.schedule);
+  retractMissed(core, plan, schedule, now);
+  core.ledger.plans.save({ ...plan, nextSlot: slotAfterRewind(plan, schedule, now), plannedAt: now, unbroken: false });
 }
 
 function slotAfterRewind({ nextSlot, spent }: Plan, schedule: Schedule, now: number): number | null {

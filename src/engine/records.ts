@@ -11,7 +11,15 @@ export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, coun
 export function createRun({ ledger, mask }: Core, job: StoredJob, run: NewRun): number {
   const needsPlace = !job.worker && kindOf(job).needsPlace;
   const definition = ledger.runs.saveDefinition(job, mask);
-  return ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
+  const id = ledger.runs.create({ jobId: job.id, name: mask(job.name), definition }, { ...run, needsPlace });
+  if (job.lock) ledger.runQueue.setLock(id, job.lock);
+  return id;
+}
+
+/** Removes the runs of a job beyond those that are to be kept. */
+export function pruneRuns({ ledger, catalog }: Core, jobId: string): void {
+  const { jobs, keep } = catalog();
+  ledger.history.prune(jobId, jobs.get(jobId)?.keep ?? keep);
 }
 
 export function storedJobOf({ ledger, catalog }: Core, run: Run): StoredJob {

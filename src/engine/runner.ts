@@ -1,3 +1,4 @@
+import { isDraining } from "../core/drain.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { StopReason } from "../core/execution.ts";
 import { fingerprintOf } from "../core/fingerprint.ts";
@@ -6,20 +7,21 @@ import { failure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { endProcesses, killProcesses } from "../host/end-processes.ts";
 import { isAlive, thisProcess } from "../host/processes.ts";
-import { kindOf } from "../kinds/kinds.ts";
+import { kindOf, runsElsewhere } from "../kinds/kinds.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, outputNoter, type Workers } from "./execute-run.ts";
 import { finishRun } from "./finish-run.ts";
-import { missQueued } from "./missed.ts";
+import { isSwitchedOff, missQueued, withdrawQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
 import { recordLateResult } from "./report.ts";
 import { createSharedWrite } from "./shared-write.ts";
 import { withThresholdChart } from "./trends.ts";
 
-/** Runs that need no place start in batches, so that chat stays responsive between them. */
+/** Runs start in batches, so that chat stays responsive between them. Those that take a place cost more to start. */
 const BATCH = 20;
+const BATCH_WITH_PLACES = 8;
 const CHECK_OTHER_PROCESSES_MS = 2000;
 
 interface Active {
@@ -31,6 +33,7 @@ interface Active {
 /** Starts queued runs, stops them on request, and ends those whose process has died or is stuck. */
 export function createRunner(core: Core, workers: Workers, closed: AbortSignal) {
   const { ledger, clock } = core;
+  const { runQueue } = ledger;
   const active = new Map<number, Active>();
   const checkStuck = createStuckRunCheck();
   const writeShared = createSharedWrite(core, closed);
@@ -57,8 +60,12 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     return done;
   }
 
-  /** Marks a queued run as running in this process. Call it inside a transaction. */
+  /** Marks a queued run as running in this process, unless it must wait. Call it inside a transaction. */
   function begin(job: Job, run: Run, now: number): Run | undefined {
+    if (!runsElsewhere(job) && isDraining(runQueue.drain(), now)) return undefined;
+    // The job's lock may have been edited while the run was queued.
+    runQueue.setLock(run.id, job.lock ?? null);
+    if (job.lock && runQueue.firstOfLock(job.lock, "running")) return undefined;
     const isUnchanged = run.definition === fingerprintOf(job);
     const definition = isUnchanged ? run.definition : ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
@@ -75,15 +82,20 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     );
   }
 
-  function startQueued(needsPlace: boolean, limit: number, now: number): void {
-    const queued = limit > 0 ? ledger.runs.queued(needsPlace, limit) : [];
-    if (queued.length === 0) return;
+  function startQueued(ids: number[], needsPlace: boolean, now: number): void {
+    if (ids.length === 0) return;
     const started = ledger.write(() =>
-      queued.flatMap((waiting) => {
-        const job = core.catalog().jobs.get(waiting.jobId);
-        if (!job) missQueued(core, waiting, "removed", now);
-        const run = job && begin(job, waiting, now);
-        return job && run ? [{ job, run }] : [];
+      ids.flatMap((id) => {
+        const waiting = ledger.runs.get(id);
+        const job = waiting && core.catalog().jobs.get(waiting.jobId);
+        if (waiting && !job) missQueued(core, waiting, "removed", now);
+        if (!waiting || !job) return [];
+        if (isSwitchedOff(job, waiting, ledger.plans.of(job.id)?.pausedUntil, now)) {
+          withdrawQueued(core, job, waiting, now);
+          return [];
+        }
+        const run = begin(job, waiting, now);
+        return run ? [{ job, run }] : [];
       }),
     );
     for (const { job, run } of started) launch(job, run, needsPlace);
@@ -133,8 +145,22 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   };
 
   const start: Stage = (now) => {
-    startQueued(false, BATCH, now);
-    startQueued(true, core.catalog().concurrency - placesTaken, now);
+    if (runQueue.isEmpty()) return undefined;
+    if (isDraining(runQueue.drain(), now)) {
+      // The run of a job that runs elsewhere only says that it is overdue, which must not wait.
+      const { jobs } = core.catalog();
+      const isOverdue = (job?: Job) => job !== undefined && runsElsewhere(job);
+      const overdue = runQueue.all().filter(({ jobId }) => isOverdue(jobs.get(jobId)));
+      startQueued(
+        overdue.slice(0, BATCH).map(({ id }) => id),
+        false,
+        now,
+      );
+      return undefined;
+    }
+    startQueued(runQueue.startable(false, BATCH), false, now);
+    const places = Math.min(core.catalog().concurrency - placesTaken, BATCH_WITH_PLACES);
+    if (places > 0) startQueued(runQueue.startable(true, places), true, now);
     return undefined;
   };
 
@@ -143,10 +169,10 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     start,
     begin,
     /** For `whileaway run`: ends the job's last run if its process is dead or stuck. Remote runs are left to the bot. */
-    async recover(job: StoredJob): Promise<void> {
-      const id = ledger.runs.activeOf(job.id)?.id;
-      const running = ledger.runs.running().find((run) => run.id === id);
-      if (!running || job.worker || running.process === thisProcess()) return;
+    async recover(jobId: string): Promise<void> {
+      const last = ledger.runs.activeOf(jobId);
+      const running = ledger.runs.running().find((run) => run.id === last?.id);
+      if (!last || !running || storedJobOf(core, last).worker || running.process === thisProcess()) return;
       takeOverIfNeeded(running, clock.now());
       await active.get(running.id)?.done;
     },

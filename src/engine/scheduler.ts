@@ -1,4 +1,5 @@
 import { type Catalog, channelsOf } from "../core/catalog.ts";
+import { isDraining } from "../core/drain.ts";
 import type { StoredJob } from "../core/job.ts";
 import {
   dueSlots,
@@ -13,45 +14,85 @@ import {
 import { MAX_COALESCED, type Run } from "../core/run.ts";
 import { conversationEnd } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
+import type { QueuedRun } from "../ledger/run-queue.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
-import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
-import { type Core, type Stage, soonest } from "./core.ts";
+import { MINUTE_MS } from "../time/units.ts";
+import { type Core, soonest } from "./core.ts";
 import { noteDefaultChannel } from "./default-channel.ts";
-import { isSwitchedOff, type Missed, missQueued, recordMissed, tellMissed, withdrawQueued } from "./missed.ts";
+import {
+  closeIgnoredQuestion,
+  countMissed,
+  isSwitchedOff,
+  type Missed,
+  missQueued,
+  recordMissed,
+  tellMissed,
+  tooLateAt,
+  withdrawQueued,
+} from "./missed.ts";
 import { resumed, rewindPlans, syncPlans } from "./planner.ts";
 import { createRun, follows, oneSlot } from "./records.ts";
+import { inBatches, STEP_SIZE, type Steps, stageOf } from "./steps.ts";
 
 /** A slot that is claimed this late was not held up by a busy moment: the bot was off, or the clock jumped. */
 const AWAY_AFTER_MS = MINUTE_MS;
-/** Somewhat less than a day, so that a daily job asks again at its next slot even when its last run was late. */
-const WAIT_FOR_ANSWER_MS = 20 * HOUR_MS;
 
 /** Turns due slots into runs. `aliveAt` says when the bot was last seen awake, if it ever was. */
-export function createScheduler(core: Core, aliveAt: () => number | undefined): Stage {
+export function createScheduler(core: Core, aliveAt: () => number | undefined) {
   const { ledger } = core;
   let synced: Catalog | undefined;
   let lastStepAt: number | undefined;
+  let isReady = false;
 
-  return (now) => {
-    const catalog = core.catalog();
-    if (catalog !== synced) {
-      syncPlans(core, now);
+  function* sync(now: number): Steps {
+    for (let catalog = core.catalog(); catalog !== synced; catalog = core.catalog()) {
+      yield* syncPlans(core, now);
       noteDefaultChannel(core);
+      synced = catalog;
     }
-    synced = catalog;
-    const starting = lastStepAt === undefined;
-    if (now < Math.max(lastStepAt ?? Infinity, aliveAt() ?? 0)) rewindPlans(core, now);
+  }
 
-    if (starting || (ledger.plans.nextDueAt() ?? Infinity) <= now) {
-      ledger.write(() => {
-        const stale = starting ? missStaleRuns(core, now) : [];
-        const missed = ledger.plans.due(now).flatMap((plan) => claimPlan(core, plan, now));
-        tellMissed(core, [...stale, ...missed], { awayMs: Math.max(0, now - (aliveAt() ?? now)) }, now);
+  // All steps of a round use the time at which it began, so that no slot becomes too late by standing in a long line.
+  function* round(now: number): Steps<number | undefined> {
+    const lastSeenAt = aliveAt();
+    const away = { awayMs: Math.max(0, now - (lastSeenAt ?? now)) };
+    const isStarting = lastStepAt === undefined;
+    yield* sync(now);
+    if (now < Math.max(lastStepAt ?? Infinity, lastSeenAt ?? 0)) yield* rewindPlans(core, now);
+    if (isStarting) {
+      yield* inBatches(ledger.runQueue.all(), (queued) =>
+        ledger.write(() => countMissed(core, missStaleRuns(core, queued, lastSeenAt ?? 0, now), away, now)),
+      );
+    }
+    isReady = true;
+
+    let isDone = !isStarting && (ledger.plans.nextDueAt() ?? Infinity) > now;
+    while (!isDone) {
+      isDone = ledger.write(() => {
+        const due = ledger.plans.due(now, STEP_SIZE);
+        countMissed(
+          core,
+          due.flatMap((plan) => claimPlan(core, plan, now)),
+          away,
+          now,
+        );
+        const isLast = (ledger.plans.nextDueAt() ?? Infinity) > now || due.length < STEP_SIZE;
+        if (isLast) tellMissed(core, away);
+        return isLast;
       });
+      if (isDone) break;
+      yield;
+      yield* sync(now);
     }
     lastStepAt = now;
     return soonest(ledger.plans.nextDueAt(), releaseDeferred(core, now));
+  }
+
+  return {
+    step: stageOf(round),
+    /** Whether the runs that an earlier bot left queued have been judged. None may start before that. */
+    isReady: () => isReady,
   };
 }
 
@@ -119,18 +160,6 @@ export function claimSlots(
   return [];
 }
 
-/**
- * A question that has waited long enough gives way to the job's next slot. That run gets no answer, since silence is
- * never a yes, and the old question's buttons stop working.
- */
-function closeIgnoredQuestion({ ledger }: Core, job: StoredJob, slot: number): void {
-  const question = ledger.questions.of(job.id);
-  const askedAt = question && ledger.runs.get(question.runId)?.finishedAt;
-  // The sender of a reported question may still be waiting for its answer.
-  const waitMs = job.waitForAnswerMs ?? (runsElsewhere(job) ? Infinity : WAIT_FOR_ANSWER_MS);
-  if (askedAt && slot - askedAt >= waitMs) ledger.questions.close(job.id);
-}
-
 function allButLast(schedule: Schedule, { first, last, count }: Slots): Slots[] {
   return count > 1 ? [{ first, ...slotsThrough(schedule, first, last - 1) }] : [];
 }
@@ -139,7 +168,9 @@ function allButLast(schedule: Schedule, { first, last, count }: Slots): Slots[] 
 function absorb(core: Core, job: StoredJob, schedule: Schedule, slots: Slots, now: number): void {
   const active = core.ledger.runs.activeOf(job.id);
   if (active?.status === "deferred") mergeIntoDeferred(core, job, schedule, active, slots, now);
-  else recordMissed(core, job, slots, active ? "overlap" : "needs-input", now);
+  else if (active?.status === "queued" && isDraining(core.ledger.runQueue.drain(), now)) {
+    recordMissed(core, job, slots, "drained", now);
+  } else recordMissed(core, job, slots, active ? "overlap" : "needs-input", now);
 }
 
 function mergeIntoDeferred(
@@ -160,16 +191,20 @@ function mergeIntoDeferred(
 }
 
 /** Runs that were still queued when the bot went away catch up by the same rule as slots. */
-function missStaleRuns(core: Core, now: number): Missed[] {
-  const { runs } = core.ledger;
-  return [...runs.queued(true, -1), ...runs.queued(false, -1)].flatMap((run) => {
-    const job = core.catalog().jobs.get(run.jobId);
-    if (!job || run.input !== null || runsElsewhere(job)) return [];
-    if (isSwitchedOff(core, job, run, now)) {
+function missStaleRuns(core: Core, queued: QueuedRun[], lastSeenAt: number, now: number): Missed[] {
+  const { runs, runQueue } = core.ledger;
+  const drain = runQueue.drain();
+  return queued.flatMap(({ id, jobId, pausedUntil }) => {
+    const job = core.catalog().jobs.get(jobId);
+    const run = runs.get(id);
+    if (!job || run?.status !== "queued" || run.input !== null || runsElsewhere(job)) return [];
+    if (isSwitchedOff(job, run, pausedUntil, now)) {
       withdrawQueued(core, job, run, now);
       return [];
     }
-    if (now - run.lastSlot <= lateAfterMs(job.catchUpMs)) return [];
+    // A job that waited for its lock when the bot went away was not late by its own doing.
+    const waitedUntil = job.lock && !job.hasOwnCatchUp ? lastSeenAt : 0;
+    if (now <= tooLateAt(job, { lastSlot: Math.max(run.lastSlot, waitedUntil) }, drain)) return [];
     missQueued(core, run, "away", now);
     return [{ job, count: run.slots, lastSlot: run.lastSlot }];
   });

@@ -39,6 +39,8 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   adviceBeside?(other: string): string | undefined;
   /** Where this kind differs from the defaults in config/build-job.ts. */
   defaults?: Partial<Pick<StoredJob, "schedule" | "timeoutMs" | "idempotent" | "retries" | "alertAfter" | "budget">>;
+  /** Keys of every job that mean nothing for this kind, and which it therefore does not take from `defaults:`. */
+  hasNoUseFor?: string[];
   /** It posts only changes already, so `notify: change` would lose a change that happens twice. */
   postsOnlyChanges?: boolean;
 

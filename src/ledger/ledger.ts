@@ -8,6 +8,7 @@ import { memoryTable } from "./memories.ts";
 import { planTable } from "./plans.ts";
 import { holdTable, laneTable, queueOf } from "./queue.ts";
 import { startTable, urlKeyTable, waitingReportTable } from "./reports.ts";
+import { runQueueOf } from "./run-queue.ts";
 import { runTable } from "./runs.ts";
 import { createSql, explain, LedgerError } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
@@ -36,6 +37,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     sql,
     plans: planTable(sql),
     runs: runTable(sql),
+    runQueue: runQueueOf(sql),
     waitingReports: waitingReportTable(sql),
     starts: startTable(sql),
     urlKeys: urlKeyTable(sql),

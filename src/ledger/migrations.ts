@@ -276,5 +276,8 @@ export const MIGRATIONS: readonly string[] = [
     FROM runs WHERE typeof(finishedAt) = 'integer' WINDOW byJob AS (PARTITION BY jobId ORDER BY id)
   ) WHERE status != 'missed' GROUP BY jobId, finishedAt / 1000;
   ALTER TABLE plans ADD COLUMN startedAt INTEGER;
+
+  ALTER TABLE runs ADD COLUMN lock TEXT;
+  CREATE INDEX runs_locks ON runs (lock, status, id, finishedAt) WHERE finishedAt IS NULL AND lock IS NOT NULL;
   `,
 ];

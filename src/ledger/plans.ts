@@ -10,8 +10,9 @@ export function planTable(sql: Sql) {
       .map((plan) => ({ ...plan, spent: plan.spent ?? [] }));
   return {
     of: (jobId: string): Plan | undefined => select("jobId = ?", jobId)[0],
-    due: (now: number) => select("dueAt <= ? ORDER BY dueAt", now),
-    plannedAfter: (time: number) => select("plannedAt > ?", time),
+    due: (now: number, limit: number) => select("dueAt <= ? ORDER BY dueAt LIMIT ?", now, limit),
+    plannedAfter: (time: number) =>
+      sql.all<{ jobId: string }>("SELECT jobId FROM plans WHERE plannedAt > ?", time).map(({ jobId }) => jobId),
     finishedBefore: (time: number) =>
       select("nextSlot IS NULL AND scheduleKey != '' AND plannedAt < ?", time).map(({ jobId }) => jobId),
 

@@ -4,7 +4,7 @@ import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
 import { detailsSchema, OUTCOMES, resultSchema } from "../core/result.ts";
-import { MISSED_REASONS, type Run } from "../core/run.ts";
+import { MISSED_REASONS, type Run, TRIGGERS } from "../core/run.ts";
 import type { Hold } from "../core/waiting.ts";
 import { WARNING_KINDS, type Warning } from "../core/warning.ts";
 import { FOREVER } from "../time/units.ts";
@@ -33,7 +33,7 @@ const runSchema = resultSchema.extend({
   jobId: z.string(),
   name: z.string(),
   status: z.enum([...OUTCOMES, "deferred", "queued", "running"]),
-  trigger: z.enum(["schedule", "manual", "report"]),
+  trigger: z.enum(TRIGGERS),
   slot: time,
   lastSlot: time,
   slots: z.number(),

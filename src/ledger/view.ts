@@ -3,6 +3,7 @@ import type { JobTally, LedgerView, Need, Scope, WaitingCallView } from "../page
 import { HOUR_MS } from "../time/units.ts";
 import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
+import { runQueueOf } from "./run-queue.ts";
 import type { Sql } from "./sql.ts";
 import { LAST_ABSENCE, SHORTEST_ABSENCE_MS, SINCE_SEEN } from "./tallies.ts";
 import { trendView } from "./trends.ts";
@@ -162,6 +163,11 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     ],
     deferredRuns: () => runs("''", "finishedAt IS NULL AND status = 'deferred' ORDER BY id DESC", {}),
     placeHolders: () => runs("''", "finishedAt IS NULL AND status = 'running' AND needsPlace ORDER BY id", {}),
+    lockHolder(lock) {
+      const holder = runQueueOf(sql).firstOfLock(lock, "running");
+      return holder && scope && !scope.jobIds.includes(holder.jobId) ? { name: "another job" } : holder;
+    },
+    drain: () => runQueueOf(sql).drain(),
     runningRuns: () => runs("''", "finishedAt IS NULL AND status = 'running' ORDER BY id", {}),
     waitingCalls: (now) =>
       all<WaitingCallView>(

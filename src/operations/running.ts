@@ -7,8 +7,9 @@ import type { Run } from "../core/run.ts";
 import * as engine from "../engine/actions.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { answerQuestion } from "../engine/outside.ts";
-import { jobName } from "../pages/frame.ts";
+import { drainEnd, jobName } from "../pages/frame.ts";
 import { stateOf } from "../pages/jobs.ts";
+import { whoHoldsLock } from "../pages/messages/waiting.ts";
 import { ICONS } from "../pages/outcome.ts";
 import { type Receipt, receiptOf, recordOf } from "../pages/receipts.ts";
 import { recoveryOf } from "../pages/recovery.ts";
@@ -124,9 +125,17 @@ function replyAddress(request: Request, job: Job): string | undefined {
   return postsHere || !chatOn(platform).answersPrivately ? address : undefined;
 }
 
+function whyItWaits({ snapshot }: Request, { lock }: Job): string | undefined {
+  if (drainEnd(snapshot)) return "It runs when the drain is over.";
+  const holder = lock && snapshot.ledger.lockHolder(lock);
+  return lock && holder ? whoHoldsLock(lock, holder.name) : undefined;
+}
+
 function started(request: Request, job: Job, runId: number): Answer<never> {
   const { core, bot, incoming } = request;
   if (!bot) return told(`${ICONS.queued} Queued ${job.name}`, "It runs when the bot starts.");
+  const wait = whyItWaits(request, job);
+  if (wait && (!incoming || replyAddress(request, job))) return told(`${ICONS.queued} Queued ${job.name}`, wait);
   if (!incoming) return told(`${ICONS.running} Running ${job.name}`);
   const isPosted = replyAddress(request, job) !== undefined;
   return {

@@ -172,6 +172,16 @@ export const OPERATIONS = {
     mcp: { idempotent: true },
     load: async () => (await controls()).resume,
   }),
+  drain: writes({
+    summary: "Start no run until a restart, and wait for the running ones",
+    input: { duration: text("When it lapses if there is no restart, or off to undo it").default("1h") },
+    example: "4h",
+    chat: {},
+    cli: "[duration...]",
+    http: [{ at: "POST /drain" }, { at: "DELETE /drain", sets: { duration: "off" } }],
+    mcp: false,
+    load: async () => (await import("./drain.ts")).drain,
+  }),
   ack: writes({
     summary: "Acknowledge an alert or warning",
     input: { job: jobOrAll, incident: text("Only the incident with this name").optional() },

@@ -1,24 +1,34 @@
+import { isDraining } from "../core/drain.ts";
 import type { Block, Page } from "../core/page.ts";
 import { FAILURES } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { causeLine } from "../text/summary.ts";
 import { oneLine, plural } from "../text/text.ts";
+import { timeOf } from "./outcome.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const NAMED_RECORDS = 5;
 
-/** Builds a page and masks it. Warnings that the bot is down or that records are unreadable go at its top. */
+/** Builds a page and masks it. Warnings that the bot is down or drained, or that records are unreadable go at its top. */
 export function framed(snapshot: Snapshot, build: (snapshot: Snapshot) => Page): Page {
   const unreadable = new Set<string>();
   const page = build({ ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) });
+  const drainedUntil = drainEnd(snapshot);
   const warnings = [
+    drainedUntil && `Draining: no run starts until the bot is restarted, or until ${timeOf(drainedUntil, snapshot)}.`,
     !snapshot.bot && "The bot is not running, so nothing runs or is sent.",
     snapshot.bot?.problem && cut(snapshot, snapshot.bot.problem, 200),
     unreadable.size > 0 && `${plural(unreadable.size, "record")} could not be read: ${named([...unreadable])}.`,
   ];
   const blocks = warnings.flatMap((warning): Block[] => (warning ? [{ line: `⚠️ ${warning}` }] : []));
   return maskPage({ ...page, blocks: [...blocks, ...page.blocks] }, snapshot.mask);
+}
+
+/** When the running bot's drain lapses, if it has one. */
+export function drainEnd({ ledger, now, bot }: Snapshot): number | undefined {
+  const drain = bot && ledger.drain();
+  return isDraining(drain, now) ? drain.until : undefined;
 }
 
 function named(records: string[]): string {

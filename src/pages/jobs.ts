@@ -8,7 +8,7 @@ import { kindOf, runsElsewhere } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
 import { FOREVER } from "../time/units.ts";
-import { cut, framed } from "./frame.ts";
+import { cut, framed, jobName } from "./frame.ts";
 import type { Need } from "./ledger-view.ts";
 import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
@@ -63,6 +63,7 @@ export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt
   if (nextAt !== undefined)
     return phrase`${nextAt < snapshot.now ? "due since" : "next"} ${timeSpan(nextAt, snapshot)}`;
   if (job.schedule?.kind === "reboot") return "at the next boot";
+  if (job.after) return `after ${jobName(snapshot, job.after, 28)}`;
   if (job.schedule) return last ? "done" : "its time has passed";
   return runsElsewhere(job) ? "when it reports" : "when asked";
 }
@@ -77,7 +78,9 @@ export function jobRow(snapshot: Snapshot, job: Job) {
     name: snapshot.mask(job.name),
     kind: job.written.kind,
     origin: job.origin,
-    schedule: describeSchedule(job.schedule),
+    schedule: job.after && !job.schedule ? `after ${job.after}` : describeSchedule(job.schedule),
+    after: job.after ?? null,
+    lock: job.lock ?? null,
     timezone: job.timezone,
     channels: channelsOf(snapshot.catalog, job).map((channel) => channelName(snapshot, channel)),
     enabled: job.enabled,

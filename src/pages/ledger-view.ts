@@ -1,4 +1,5 @@
 import type { Delivery, Lane } from "../core/delivery.ts";
+import type { Drain } from "../core/drain.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
@@ -100,6 +101,9 @@ export interface LedgerView {
   deferredRuns(): Run[];
   /** The runs that hold one of the `concurrency` places, oldest first and without their texts. */
   placeHolders(): Run[];
+  /** A holder that the page's readers may not know of has no name of its own. */
+  lockHolder(lock: string): { name: string } | undefined;
+  drain(): Drain | undefined;
 
   /** The counts from the start of the owner's last absence until now. `since` is unset when they cover all time. */
   absence(now: number): { since?: number; total(): Tally; jobs(): JobTally[] };

@@ -16,8 +16,9 @@ import { cut, framed, gistOf, jobName } from "./frame.ts";
 import type { Need, Slice, WaitingCallView } from "./ledger-view.ts";
 import { dottedLine, phrase } from "./line.ts";
 import { ackCommand } from "./messages/alert.ts";
-import { runNowButton, whoHoldsPlaces } from "./messages/notices.ts";
+import { runNowButton } from "./messages/notices.ts";
 import { notes } from "./messages/result.ts";
+import { whoHoldsLock, whoHoldsPlaces } from "./messages/waiting.ts";
 import { headline, ICONS, iconOf, timeSpan } from "./outcome.ts";
 import { fitPerRow, jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import { GIST_LENGTH } from "./runs.ts";
@@ -149,6 +150,12 @@ function warningRow(snapshot: Snapshot, { jobId, kind, name, text, count, since 
         runNowButton(jobId, snapshot.mask(name)),
       );
     case "waiting": {
+      const lock = snapshot.catalog.jobs.get(jobId)?.lock;
+      const holder = lock ? snapshot.ledger.lockHolder(lock) : undefined;
+      if (lock && holder) {
+        const cause = whoHoldsLock(lock, snapshot.mask(holder.name));
+        return row(ICONS.queued, "waits for a lock", cause, jobButton(snapshot, jobId));
+      }
       const names = snapshot.ledger.placeHolders().map((run) => cut(snapshot, run.name, NAME_LENGTH));
       return row(ICONS.queued, "waits for a place", whoHoldsPlaces(names), jobButton(snapshot, jobId));
     }

@@ -5,6 +5,7 @@ import type { Run } from "../core/run.ts";
 import { describePermissions, describeTask } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
+import { orderData, orderLines } from "./chain.ts";
 import { healthOf } from "./delivery-status.ts";
 import { cut, framed, maskAll } from "./frame.ts";
 import { describeNext, type JobState, jobRow, stateOf } from "./jobs.ts";
@@ -63,6 +64,7 @@ export function runbookData(snapshot: Snapshot, job: Job) {
   const recovery = recoveryOf(view, job, stateOf(view, job).last);
   const data = {
     ...jobRow(view, job),
+    ...orderData(view, job),
     description: job.description ?? null,
     channels: channelsOf(view.catalog, job).map((channel) => ({
       name: channelName(view, channel),
@@ -102,6 +104,7 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
     ...channelsOf(snapshot.catalog, job).map((channel) => ({
       line: phrase`📣 ${channelName(snapshot, channel)}: ${healthOf(snapshot, channel)}`,
     })),
+    ...orderLines(snapshot, job),
     ...(job.worker ? [{ label: "Worker", value: job.worker }] : []),
     ...(budget.length > 0 ? [{ label: "Budget", value: `${budget.join(", ")} a day` }] : []),
   ];

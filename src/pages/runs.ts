@@ -23,6 +23,8 @@ const WHY_MISSED: Record<MissedReason, string> = {
   removed: "the job was removed",
   paused: "the job was paused before it started",
   "no-place": "other jobs held every place until it was too late",
+  locked: "another job held its lock until it was too late",
+  drained: "an earlier slot was already waiting for a drain to end",
 };
 
 /** "3 slots, 09:00 to 11:00: the bot was not running" */

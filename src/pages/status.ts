@@ -5,7 +5,7 @@ import { formatTimeOfDay } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { needsYouCount } from "./away.ts";
 import { healthOf } from "./delivery-status.ts";
-import { cut, dotted, framed } from "./frame.ts";
+import { cut, dotted, drainEnd, framed } from "./frame.ts";
 import { lineText, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
 import { ICONS, timeOf, timeSpan } from "./outcome.ts";
@@ -28,6 +28,7 @@ export function statusData(snapshot: Snapshot) {
     startedAt: isoOrNull(bot?.startedAt),
     problem: bot?.problem ? mask(bot.problem) : null,
     connections: Object.fromEntries(connections.map(([platform, reason]) => [platform, reason ?? "connected"])),
+    drainedUntil: isoOrNull(drainEnd(snapshot)),
     timezone: snapshot.timezone,
     jobs: catalog.jobs.size,
     runningJobs: running.length,
@@ -83,9 +84,10 @@ export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page
 function botLines(snapshot: Snapshot): Block[] {
   const { bot, now } = snapshot;
   if (!bot) return [];
+  const scheduler = drainEnd(snapshot) ? ["draining; ", { code: "/drain off" }, " ends that"] : "working";
   return [
     { label: "Up", value: phrase`${formatDuration(now - bot.startedAt)}, since ${timeSpan(bot.startedAt, snapshot)}` },
-    bot.problem ? { label: "Health", value: "in trouble" } : { label: "Scheduler", value: "working" },
+    bot.problem ? { label: "Health", value: "in trouble" } : { label: "Scheduler", value: scheduler },
     ...Object.entries(bot.connections ?? {}).map(([platform, reason]) => ({
       label: platform.charAt(0).toUpperCase() + platform.slice(1),
       value: reason ? `⚠️ ${cut(snapshot, reason, 200)}` : "connected",

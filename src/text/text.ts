@@ -32,3 +32,9 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   // The first use of a locale takes milliseconds, which a small number can do without.
   return `${count < 1000 ? count : count.toLocaleString("en-US")} ${count === 1 ? noun : many}`;
 }
+
+/** "a, b and 3 more" */
+export function listed<T>(items: readonly T[], most: number, nameOf: (item: T) => string): string {
+  const more = items.length - most;
+  return `${items.slice(0, most).map(nameOf).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+}

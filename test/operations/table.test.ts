@@ -129,6 +129,12 @@ const CASES = {
     data: { jobs: [expect.any(String)] },
     isDone: async ({ row }, { job }) => !(await row(job)).paused,
   },
+  drain: {
+    given: ({ bot }) => bot.drain({ duration: "off" }).then(() => ({ duration: "2h" })),
+    says: /Drained/,
+    data: { until: expect.any(String), running: 0 },
+    isDone: async ({ bot }) => (await bot.status()).drainedUntil !== null,
+  },
   ack: {
     given: async (stage) => ({ job: (await failed(stage)).job }),
     says: /✓ Acknowledged j/,

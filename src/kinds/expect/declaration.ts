@@ -45,7 +45,11 @@ export const expectKind: JobKind<ExpectTask, typeof keys> = {
       refuse(["expect", "key"], "A key must be hard to guess: 15 to 200 letters, digits, dots, dashes or underscores.");
     }
     if (job.heartbeat) refuse(["heartbeat"], 'An "expect" job runs nothing. Give it a schedule instead.');
+    if (job.after)
+      refuse(["after"], 'An "expect" job runs elsewhere, so it cannot be started from here. Remove this key.');
+    if (job.lock) refuse(["lock"], 'An "expect" job runs elsewhere, so it cannot be made to wait. Remove this key.');
   },
+  hasNoUseFor: ["allow", "heartbeat", "lock", "retries", "budget"],
   runsOn: "elsewhere",
   needsPlace: false,
   hasUptime: true,

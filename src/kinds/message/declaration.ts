@@ -21,6 +21,7 @@ export const messageKind: JobKind<MessageTask, typeof keys, typeof chatKeys> = {
   keys,
   chat: { keys: chatKeys, title: "⏰ Reminder set" },
   toTask: ({ message = "" }) => ({ kind: "message", text: message }),
+  hasNoUseFor: ["allow"],
   runsOn: "bot",
   needsPlace: false,
   onlyReminds: true,

@@ -5,7 +5,7 @@ import { oneLine, plural } from "../../text/text.ts";
 import { dottedLine, phrase } from "../line.ts";
 import { endingOf, headline, ICONS, type LocalNow, timeSpan, windowOf } from "../outcome.ts";
 import { excerptBlocks, isShortened } from "./excerpts.ts";
-import { notes } from "./result.ts";
+import { notes, notRunLines } from "./result.ts";
 
 const MAX_GROUPED = 15;
 
@@ -38,6 +38,7 @@ export function alertMessage(incident: Incident, moment: LocalNow): Page {
     { line: dottedLine(timeSpan(failure.at, moment), ...endingOf(failure)) },
     ...(failure.title ? [{ line: failure.title }] : []),
     ...excerptBlocks(failure),
+    ...notRunLines(failure),
     ...(failureStreak > 1
       ? [{ line: phrase`${plural(failureStreak, "failure")} since ${timeSpan(openedAt, moment)}` }]
       : []),
@@ -66,7 +67,8 @@ function groupLine(incident: Incident, withCause: boolean): Line {
   const state = [failureStreak > 1 ? ` ×${failureStreak}` : "", acknowledgedBy ? " (acknowledged)" : ""].join("");
   if (closedAt !== null) return `☑️ ${shortName(incident)} ${passing ? "recovered" : "was removed"}`;
   const cause = oneLine(failure.evidence.reason ?? causeLine(failure.text), 45) || failure.status;
-  return [`${ICONS[failure.status]} `, { bold: shortName(incident) }, state, withCause ? `: ${cause}` : ""];
+  const notRun = failure.evidence.notRun ? ` (not run: ${oneLine(failure.evidence.notRun, 60)})` : "";
+  return [`${ICONS[failure.status]} `, { bold: shortName(incident) }, state, withCause ? `: ${cause}${notRun}` : ""];
 }
 
 function listOf<One extends Incident>(incidents: One[], line: (incident: One) => Line): Block[] {

@@ -7,10 +7,9 @@ import { ICONS, type LocalNow, timeSpan } from "../outcome.ts";
 import { inRows, LABEL_LENGTH } from "../paging.ts";
 import { notes } from "./result.ts";
 
-const LISTED_JOBS = 15;
+export const LISTED_JOBS = 15;
 
 const RUN_NOW_BUTTONS = 6;
-const NAMED_HOLDERS = 8;
 
 export interface MissedJob {
   jobId: string;
@@ -21,7 +20,7 @@ export interface MissedJob {
   keepsMissing: boolean;
 }
 
-/** Either the bot was not running for so long, or other jobs held every place. */
+/** Either the bot was not running for so long, or other jobs held every place or the lock. */
 export type MissedCause = { awayMs: number } | "no-place";
 
 export const runNowButton = (jobId: string, name: string): Button => ({
@@ -30,18 +29,19 @@ export const runNowButton = (jobId: string, name: string): Button => ({
   style: "primary",
 });
 
-export function missedNotice(missed: MissedJob[], cause: MissedCause, moment: LocalNow): Page {
+/** `missed` holds at least the first of `total` jobs. */
+export function missedNotice(missed: MissedJob[], total: number, cause: MissedCause, moment: LocalNow): Page {
   const line = ({ name, count, lastSlot, keepsMissing }: MissedJob) => [
     { bold: oneLine(name, 40) },
     ...phrase`: ${count > 1 ? `${plural(count, "run")}, the last due` : "due"} ${timeSpan(lastSlot, moment)}`,
     keepsMissing && count === 1 ? ", and the one before" : "",
   ];
-  const more = missed.length - LISTED_JOBS;
+  const more = total - LISTED_JOBS;
   const awayMs = cause === "no-place" ? 0 : cause.awayMs;
-  const when = cause === "no-place" ? "while other jobs held every place" : "while whileaway was not running";
+  const when = cause === "no-place" ? "while waiting for other jobs" : "while whileaway was not running";
   const buttons = missed.filter(({ keepsMissing }) => keepsMissing).map(({ jobId, name }) => runNowButton(jobId, name));
   return {
-    title: `${ICONS.missed} ${plural(missed.length, "job")} missed ${when}`,
+    title: `${ICONS.missed} ${plural(total, "job")} missed ${when}`,
     tone: "warning",
     blocks: [
       ...(awayMs
@@ -66,37 +66,6 @@ export function missedNotice(missed: MissedJob[], cause: MissedCause, moment: Lo
   };
 }
 
-export function whoHoldsPlaces(names: string[]): string {
-  const more = names.length - NAMED_HOLDERS;
-  const listed = `${names.slice(0, NAMED_HOLDERS).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
-  return names.length > 0 ? `The places are held by ${listed}.` : "";
-}
-
-export function waitingNotice(waiting: string[], holders: string[], waitedMs: number): Page {
-  const short = (names: string[]) => names.map((name) => oneLine(name, 40));
-  const who = waiting.length === 1 ? `${short(waiting)} has` : `${waiting.length} jobs have`;
-  const more = waiting.length - LISTED_JOBS;
-  return {
-    title: `${ICONS.queued} ${who} waited ${formatDuration(waitedMs)} for a place`,
-    tone: "warning",
-    blocks: [
-      ...(waiting.length > 1 ? [{ list: short(waiting.slice(0, LISTED_JOBS)) }] : []),
-      ...notes(more > 0 && `and ${more} more`),
-      { line: whoHoldsPlaces(short(holders)) },
-      {
-        note: [
-          { command: "/stop" },
-          " ends a job that hangs, and a higher ",
-          { code: "concurrency" },
-          " makes more places.",
-        ],
-      },
-    ],
-    buttons: [[{ label: "Pending", command: "pending" }]],
-  };
-}
-
-/** A group is told neither the reason, which can name the chat, nor the channel's name, unless that is just "me". */
 export function parkedNotice(channel: string, reason: string, isForGroup: boolean): Page {
   return {
     title: `⚠️ Cannot post to ${isForGroup && channel !== "me" ? "another channel" : channel}`,

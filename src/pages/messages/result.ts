@@ -52,6 +52,10 @@ function body(run: Run, sending: Sending): Block[] {
   ];
 }
 
+export function notRunLines({ evidence: { notRun } }: Run): Block[] {
+  return notRun ? [{ line: `The chain stopped here. Did not run: ${notRun}.` }] : [];
+}
+
 const stillFailing = (run?: Run) => notes(run?.evidence.stillFailing && `Still open: ${run.evidence.stillFailing}`);
 
 /** Quotes the end of a run's warning, and says how to stop such messages. */
@@ -137,6 +141,7 @@ function failureMessage(run: Run, sending: Sending): Page {
       ...notes(endingOf(run).join(" · ")),
       ...body({ ...run, text: "" }, sending),
       ...excerptBlocks(shown, true),
+      ...notRunLines(run),
       ...notes(isShortened(shown) && `More in /result ${run.id}`),
     ],
   };

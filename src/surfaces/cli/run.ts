@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.ts";
+import { followersOf } from "../../core/chain.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Job } from "../../core/job.ts";
 import { requestRun, stopRun } from "../../engine/actions.ts";
@@ -25,33 +26,48 @@ export function run(home: string, id: string, format: Format): Promise<number> {
   return withCore(config, (core) => runAndTell(config, core, id, format));
 }
 
+/** With no bot to take them over, the later steps of the job's chain run here too, one after the other. */
 async function runAndTell(config: Configuration, core: Core, id: string, { json }: Format): Promise<number> {
   const snapshot = () => takeSnapshot(config, core.ledger.sql);
-  const job = findJob(snapshot(), id);
-  const runId = await (job.origin === "library" ? runInProgram : runHere)(config, core, job);
+  const interrupt = stopSignal();
+  const steps = [findJob(snapshot(), id)];
+  let exitCode = 0;
+  for (const [index, job] of steps.entries()) {
+    const runId = await (job.origin === "library" ? runInProgram : runHere)(config, core, job, interrupt);
+    const finished = findRun(snapshot(), runId);
+    if (finished.status !== "ok") exitCode = 1;
+    if (!json && index > 0) console.log();
+    if (!json) printPage(answerMessage(finished, snapshot()));
+    await deliverWithoutBot(config, core, runId, !json || index === 0);
+    if (!json) printDeliveries(snapshot(), runId);
+    else if (index === 0) printJson(receiptOf(snapshot(), runId));
 
-  const finished = findRun(snapshot(), runId);
-  if (!json) printPage(answerMessage(finished, snapshot()));
-  await deliverWithoutBot(config, core, runId, true);
-  if (json) printJson(receiptOf(snapshot(), runId));
-  else printDeliveries(snapshot(), runId);
-  return finished.status === "ok" ? 0 : 1;
+    if (finished.status !== "ok") continue;
+    for (const next of followersOf(core.catalog(), job.id)) {
+      const active = core.ledger.runs.activeOf(next.id);
+      const isOurs = active?.status === "queued" && next.origin !== "library" && !runningBot(config.home);
+      if (isOurs && !interrupt.aborted) steps.push(next);
+      else if (active && !json) console.log(`\nNext in the chain: ${next.id}. The bot runs it.`);
+    }
+  }
+  return exitCode;
 }
 
-async function runHere({ environment }: Configuration, core: Core, job: Job): Promise<number> {
+async function runHere({ environment, home }: Configuration, core: Core, job: Job, interrupt: AbortSignal) {
   const workers = connectWorkers(core, environment.queueUrl);
-  const runId = await runByHand(core, job, workers, stopSignal());
+  const isBotRunning = () => runningBot(home) !== undefined;
+  const runId = await runByHand(core, job, { workers, interrupt, isBotRunning });
   await workers.close();
   return runId;
 }
 
 /** Only the program that has added a job can run it, so this asks for a run and waits for it. */
-async function runInProgram({ home }: Configuration, core: Core, job: Job): Promise<number> {
+async function runInProgram({ home }: Configuration, core: Core, job: Job, interrupt: AbortSignal) {
   const notRunning = () => new UserError(`${job.id} belongs to a program that is not running.`, { fix: "Start it." });
   if (!runningBot(home)) throw notRunning();
   const runId = requestRun(core, job);
   const isOver = () => core.ledger.runs.isOver(runId);
-  stopSignal().addEventListener("abort", () => isOver() || stopRun(core, job.id));
+  interrupt.addEventListener("abort", () => isOver() || stopRun(core, job.id));
   while (!isOver()) {
     if (!runningBot(home) && !isOver()) throw notRunning();
     await sleep(POLL_MS);

@@ -1,0 +1,53 @@
+import { followersOf, stepsAfter } from "../core/chain.ts";
+import type { StoredJob } from "../core/job.ts";
+import { FAILURES, type Result } from "../core/result.ts";
+import type { Run } from "../core/run.ts";
+import { listed, oneLine } from "../text/text.ts";
+import type { Core } from "./core.ts";
+import { closeIgnoredQuestion, recordMissed } from "./missed.ts";
+import { createRun, oneSlot } from "./records.ts";
+
+const NAMED_STEPS = 10;
+
+/** Set while a job that is running must run once more, because the job before it has ended `ok` meanwhile. */
+const onceMoreKey = (jobId: string) => `once-more:${jobId}`;
+
+/** Adds to a failed result the names of the jobs that do not run because of it. */
+export function withStepsNotRun(core: Core, job: StoredJob, result: Result): Result {
+  const stopsChain = FAILURES.includes(result.status) && !result.evidence.relayed;
+  const names = stopsChain ? stepsAfter(core.catalog(), job.id).map(({ name }) => name) : [];
+  if (names.length === 0) return result;
+  const notRun = listed(names, NAMED_STEPS, (name) => oneLine(core.mask(name), 40));
+  return { ...result, evidence: { ...result.evidence, notRun } };
+}
+
+/** Queues what follows a run. Call it in the transaction that ends the run, so that a crash cannot come between them. */
+export function continueChain(core: Core, job: StoredJob, { id, status, evidence }: Run, now: number): void {
+  const { keys, runs } = core.ledger;
+  const catalog = core.catalog();
+  const current = catalog.jobs.get(job.id);
+  if (keys.get(onceMoreKey(job.id), now)) {
+    keys.remove(onceMoreKey(job.id));
+    // Whoever stops a job does not want it to start again at once.
+    if (current?.after && !runs.stopRequested(id)) queueStep(core, current, now);
+  }
+  // A message that another program sent says nothing about whether the job did its work.
+  if (evidence.relayed) return;
+  for (const follower of followersOf(catalog, job.id)) {
+    if (status === "ok") queueStep(core, follower, now);
+    else if (FAILURES.some((failed) => failed === status)) keys.remove(onceMoreKey(follower.id));
+  }
+}
+
+function queueStep(core: Core, job: StoredJob, now: number): void {
+  const { runs, plans, questions, keys } = core.ledger;
+  if (!job.enabled) return;
+  const isPaused = (plans.of(job.id)?.pausedUntil ?? 0) > now;
+  const active = runs.activeOf(job.id);
+  if (!isPaused && !active) closeIgnoredQuestion(core, job, now);
+  if (isPaused || questions.of(job.id)) {
+    recordMissed(core, job, oneSlot(now), isPaused ? "paused" : "needs-input", now);
+  } else if (!active) createRun(core, job, { status: "queued", trigger: "after", slots: oneSlot(now) });
+  // A run that has not started yet will see this result, but one that has started will not.
+  else if (active.status === "running") keys.set(onceMoreKey(job.id), "yes");
+}

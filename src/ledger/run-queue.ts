@@ -1,0 +1,68 @@
+import type { Drain } from "../core/drain.ts";
+import type { Run } from "../core/run.ts";
+import { keyTable } from "./keys.ts";
+import { readJson } from "./rows.ts";
+import type { Sql } from "./sql.ts";
+
+// What decides whether a queued run may start: its turn, its lock and a drain.
+
+/** The little of a queued run that is needed to look through a long queue quickly. */
+export interface QueuedRun extends Pick<Run, "id" | "jobId" | "trigger" | "lastSlot"> {
+  needsPlace: number;
+  lock: string | null;
+  /** Of its job. */
+  pausedUntil: number | null;
+}
+
+const QUEUED = "finishedAt IS NULL AND status = 'queued'";
+const LOCKED = "runs INDEXED BY runs_locks WHERE finishedAt IS NULL AND lock IS NOT NULL";
+const DRAIN = "drain";
+
+export function runQueueOf(sql: Sql) {
+  const keys = keyTable(sql);
+  return {
+    /** Oldest first. */
+    all: () =>
+      sql.all<QueuedRun>(
+        `SELECT id, jobId, trigger, lastSlot, needsPlace, lock, pausedUntil
+         FROM runs INDEXED BY runs_active LEFT JOIN plans USING (jobId) WHERE ${QUEUED} ORDER BY id`,
+      ),
+    isEmpty: () => sql.get(`SELECT 1 FROM runs WHERE ${QUEUED}`) === undefined,
+
+    /** The oldest runs that may start. Of those that share a lock, only the first may, and only when it is free. */
+    startable: (needsPlace: boolean, limit: number) =>
+      sql
+        .all<{ id: number }>(
+          `SELECT * FROM (SELECT id FROM runs INDEXED BY runs_active
+             WHERE ${QUEUED} AND needsPlace = @needsPlace AND lock IS NULL ORDER BY id LIMIT @limit)
+           UNION ALL SELECT id FROM runs WHERE needsPlace = @needsPlace AND id IN (
+             SELECT min(id) FROM ${LOCKED} AND status != 'deferred' GROUP BY lock HAVING NOT max(status = 'running'))
+           ORDER BY id LIMIT @limit`,
+          { needsPlace: Number(needsPlace), limit },
+        )
+        .map(({ id }) => id),
+
+    /** The oldest run of a lock with this status: the one that holds it, or the first that waits for it. */
+    firstOfLock: (lock: string, status: "running" | "queued") =>
+      sql.get<Pick<Run, "id" | "jobId" | "name">>(
+        `SELECT id, jobId, name FROM ${LOCKED} AND lock = ? AND status = ? ORDER BY id LIMIT 1`,
+        lock,
+        status,
+      ),
+    setLock: (id: number, lock: string | null) =>
+      void sql.run("UPDATE runs SET lock = @lock WHERE id = @id AND lock IS NOT @lock", { id, lock }),
+
+    /** The locks for which runs with an unacknowledged warning wait. Null stands for a place. */
+    causesOfWaits: () =>
+      sql
+        .all<{ lock: string | null }>(
+          `SELECT DISTINCT lock FROM warnings LEFT JOIN runs
+             ON runs.jobId = warnings.jobId AND finishedAt IS NULL AND trigger != 'report'
+           WHERE kind = 'waiting' AND active AND acknowledgedBy IS NULL`,
+        )
+        .map(({ lock }) => lock),
+
+    drain: (): Drain | undefined => readJson(keys.get(DRAIN, 0)),
+    saveDrain: (drain: Drain) => keys.set(DRAIN, JSON.stringify(drain)),
+  };
+}

@@ -1,0 +1,58 @@
+import { isDraining } from "../core/drain.ts";
+import { UserError } from "../core/errors.ts";
+import { beginDrain, endDrain } from "../engine/drain.ts";
+import { isAlive } from "../host/processes.ts";
+import { phrase } from "../pages/line.ts";
+import { timeSpan } from "../pages/outcome.ts";
+import { isoOf } from "../pages/receipts.ts";
+import { plural } from "../text/text.ts";
+import { DAY_MS } from "../time/units.ts";
+import { type Answer, did, type Request } from "./request.ts";
+import { waitUntil } from "./waiting.ts";
+import { lengthOf } from "./when.ts";
+
+/** `until` is when the drain lapses, or null when there is none. */
+export interface Drained {
+  until: string | null;
+  running: number;
+}
+
+export function drain(request: Request, { duration }: { duration: string }): Answer<Drained> {
+  const { core, snapshot, bot } = request;
+  const { ledger, clock } = core;
+  // The run of a process that has died is over, although it takes a bot to record that.
+  const countRunning = () => ledger.runs.running().filter(({ process }) => isAlive(process)).length;
+  const undrained = (title: string) => did({ until: null, running: countRunning() }, title);
+  if (duration.toLowerCase() === "off") {
+    return undrained(endDrain(core) ? "▶️ The drain is over, and jobs run again" : "There was no drain");
+  }
+  const lengthMs = lengthOf(duration, snapshot) ?? 0;
+  if (lengthMs > DAY_MS) throw new UserError("A drain lasts a day at most.", { fix: 'For longer, use "pause all".' });
+  if (!bot) return undrained("The bot is not running, so there is nothing to drain");
+
+  const { until } = beginDrain(core, lengthMs);
+  function progress(): Answer<Drained> {
+    const running = countRunning();
+    return did(
+      { until: isoOf(until), running },
+      running > 0 ? `⏳ Draining: waiting for ${plural(running, "run")}` : "⏸ Drained: nothing is running",
+      phrase`No run starts until the bot is restarted, or until ${timeSpan(until, snapshot)}.`,
+      ["To undo this: ", { code: request.incoming ? "/drain off" : "whileaway drain off" }],
+    );
+  }
+  const first = progress();
+  if (countRunning() === 0) return first;
+  return {
+    ...first,
+    async later(say, signal) {
+      const goesOn = () => isDraining(ledger.runQueue.drain(), clock.now());
+      await waitUntil(request, () => !goesOn() || countRunning() === 0, signal);
+      if (signal.aborted) throw new UserError("The bot stopped before its runs had ended.", { code: "conflict" });
+      if (!goesOn()) {
+        const fix = 'Jobs start again, so a restart may interrupt one. To wait longer, give a time, as in "drain 4h".';
+        throw new UserError("The drain was over before the running jobs had ended.", { code: "conflict", fix });
+      }
+      await say(progress());
+    },
+  };
+}
