@@ -1,4 +1,5 @@
 import { UserError } from "../core/errors.ts";
+import type { StoredFile } from "../core/file.ts";
 import { mapStrings } from "../core/json.ts";
 import { type Details, detailsSchema } from "../core/result.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
@@ -31,6 +32,7 @@ export interface Receipt {
   /** Why an `ok` run is not a plain success. */
   warning?: string;
   exitCode?: number;
+  files?: StoredFile[];
   /** What a prompt job used. */
   tokens?: number;
   /** It has arrived at every channel. */
@@ -142,6 +144,7 @@ function factsOf(snapshot: Snapshot, run: Run) {
     silent: run.silent,
     coalesced: run.slots,
     ...(run.trigger === "report" && run.input !== null && { answer: mask(run.input) }),
+    ...(run.files && { files: run.files }),
     ...(run.evidence.warning && { warning: mask(run.evidence.warning) }),
     ...(run.evidence.exitCode !== undefined && { exitCode: run.evidence.exitCode }),
     ...(run.evidence.tokens !== undefined && { tokens: run.evidence.tokens }),

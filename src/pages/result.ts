@@ -1,4 +1,5 @@
 import { UserError } from "../core/errors.ts";
+import { formatSize } from "../core/file.ts";
 import type { Block, Button, Page } from "../core/page.ts";
 import type { ToolCall } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
@@ -40,12 +41,14 @@ export function resultPage(snapshot: Snapshot, runId: number, pageNumber: PageNu
         ? [{ label: "Last page", command: `result #${runId} page ${LAST_PAGE}` }]
         : []),
     ];
+    const choices = isAsking ? choiceButtons(run) : [];
     return {
       title: headline({ ...run, name: cut(view, run.name, 80) }),
       tone: toneOf(run),
       blocks: [...notes(paging.position), ...(pages[paging.offset]?.() ?? [])],
       files: paging.offset === 0 ? run.files : undefined,
-      buttons: [...(isAsking ? choiceButtons(run) : []), ...inRows(buttons, 3), ...paging.buttons([], 1)],
+      // A page has five rows of buttons, and needs two of them for its own.
+      buttons: [...(choices.length <= 3 ? choices : []), ...inRows(buttons, 3), ...paging.buttons([], 1)],
     };
   });
 }
@@ -88,6 +91,7 @@ function activeBlocks(snapshot: Snapshot, run: Run, hasRoom: boolean): Block[] {
   return [
     { line: run.status === "running" ? describeProgress(snapshot, run) : waiting },
     ...notes(windowOf(run, snapshot), answerNote(snapshot, run)),
+    ...notes(...(run.files ?? []).map(({ name, size }) => ["📎 ", { code: name }, ` (${formatSize(size)})`])),
     ...toolCallBlocks(run),
     ...excerptBlocks({ ...run, stdout: shown(run.stdout), stderr: shown(run.stderr) }),
     { note: phrase`${`#${run.id}`} · as of ${timeSpan(snapshot.now, snapshot)}` },

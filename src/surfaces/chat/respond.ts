@@ -31,7 +31,7 @@ export async function respond(responder: Responder, reply: Answer): Promise<bool
   const masked = maskPage(reply.page(), core.mask);
   const rewrites = reply.rewrite && lastSent !== undefined;
   // Previous and Next turn the text of a page whose files have been sent already.
-  const wanted = rewrites || reply.part ? [] : (masked.files ?? []);
+  const wanted = rewrites || (reply.line && reply.replace && incoming.pressedOn) ? [] : (masked.files ?? []);
   const files = wanted.flatMap((file) => core.ledger.files.load(file) ?? []);
   const page = withUnsentNamed(adapter, masked, files);
   const queue = messagesOf(adapter, page, files, reply, incoming);
