@@ -14,7 +14,9 @@ async function problemOf(world) {
 }
 
 async function report(world, status, evidence = {}, text = "") {
-  recordReport(world.core, world.job("backup"), { status, text, format: "text", silent: false, evidence });
+  world.ledger.write(() =>
+    recordReport(world.core, world.job("backup"), { status, text, format: "text", silent: false, evidence }),
+  );
   await world.pass("1h");
 }
 

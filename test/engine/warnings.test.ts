@@ -28,7 +28,7 @@ describe("a run with a warning", () => {
     async function ends(stderr, more = {}) {
       const evidence = { warning: stderr?.split("\n").slice(-12).join("\n") };
       const result = { status: "ok", text: "", format: "text", silent: true, stderr, evidence, ...more };
-      recordReport(world.core, world.job("dump"), result);
+      world.ledger.write(() => recordReport(world.core, world.job("dump"), result));
       await world.pass("2s");
     }
     return { world, ends };
