@@ -4,6 +4,7 @@ import { parseRoot, parseUserIds, type SettingList } from "../../src/core/settin
 
 const settings = {
   DISCORD_BOT_TOKEN: {
+    summary: "The token from the Discord application's Bot page.",
     secret: true,
     mistakenFor: ["DISCORD_TOKEN"],
     warning: (token) =>
@@ -12,6 +13,7 @@ const settings = {
         : "does not look like a token (three parts with dots). Copy it from the app's Bot page.",
   },
   DISCORD_OWNERS: {
+    summary: "Numeric user ids, with commas between them. Paired owners are added to these.",
     mistakenFor: ["DISCORD_OWNER"],
     parse: (ids: string) =>
       parseUserIds(
@@ -20,6 +22,7 @@ const settings = {
       ),
   },
   DISCORD_API_ROOT: {
+    summary: "Another API server. Its address ends in /api.",
     parse(text: string) {
       const root = parseRoot(text);
       if (!root.endsWith("/api")) throw new UserError("It must end in /api, as in https://discord.com/api.");

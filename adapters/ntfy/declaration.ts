@@ -3,8 +3,12 @@ import { parseRoot, type SettingList } from "../../src/core/settings.ts";
 import { loginSecrets } from "../../src/net/settings.ts";
 
 const settings = {
-  NTFY_URL: { parse: parseRoot, secret: (url) => (URL.canParse(url) ? loginSecrets(new URL(url)) : []) },
-  NTFY_TOKEN: { secret: true },
+  NTFY_URL: {
+    summary: "The ntfy server. Default: https://ntfy.sh.",
+    parse: parseRoot,
+    secret: (url) => (URL.canParse(url) ? loginSecrets(new URL(url)) : []),
+  },
+  NTFY_TOKEN: { summary: "An access token for that server.", secret: true },
 } satisfies SettingList;
 
 export const ntfy: Platform<typeof settings> = {

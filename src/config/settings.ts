@@ -6,16 +6,33 @@ import { parseModelOptions } from "../llm/settings.ts";
 
 /** The settings that belong to no platform. */
 export const OWN_SETTINGS = {
-  MODEL_BASE_URL: { parse: parseRoot },
-  MODEL_API_KEY: { secret: true },
-  MODEL_NAME: {},
-  MODEL_OPTIONS: { parse: parseModelOptions },
-  WHILEAWAY_HTTP: { parse: parseListenAddress },
-  WHILEAWAY_PUBLIC_URL: { parse: parseRoot },
-  WHILEAWAY_HTTP_TOKEN: { secret: true },
-  WHILEAWAY_ADMIN_TOKEN: { secret: true },
-  WHILEAWAY_QUEUE_URL: { secret: true, parse: (url: string) => parseUrl(url, ["redis", "rediss"]) },
-  WHILEAWAY_PING_URL: { secret: true, parse: (url: string) => parseUrl(url) },
+  MODEL_BASE_URL: { summary: "An OpenAI-compatible endpoint, such as http://localhost:11434/v1.", parse: parseRoot },
+  MODEL_API_KEY: { summary: "The key for that endpoint, if it needs one.", secret: true },
+  MODEL_NAME: { summary: "The model for chat, and for prompt jobs that name none." },
+  MODEL_OPTIONS: {
+    summary: "A JSON object whose fields are added to each request to the model.",
+    parse: parseModelOptions,
+  },
+  WHILEAWAY_HTTP: { summary: "Turns the HTTP API on: a port on loopback, or host:port.", parse: parseListenAddress },
+  WHILEAWAY_PUBLIC_URL: {
+    summary: "The address at which others reach the API, for the URLs that `whileaway url` shows.",
+    parse: parseRoot,
+  },
+  WHILEAWAY_HTTP_TOKEN: { summary: "The API's token for machines that report results.", secret: true },
+  WHILEAWAY_ADMIN_TOKEN: {
+    summary: "The API's token for every route. It must differ from WHILEAWAY_HTTP_TOKEN.",
+    secret: true,
+  },
+  WHILEAWAY_QUEUE_URL: {
+    summary: "Redis or Valkey, for jobs that run on workers: redis:// or rediss://.",
+    secret: true,
+    parse: (url: string) => parseUrl(url, ["redis", "rediss"]),
+  },
+  WHILEAWAY_PING_URL: {
+    summary: "An outside monitor's URL, which is fetched each minute while the bot is healthy.",
+    secret: true,
+    parse: (url: string) => parseUrl(url),
+  },
 } satisfies SettingList;
 
 /** Every variable that the bot reads. */

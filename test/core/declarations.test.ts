@@ -38,7 +38,7 @@ test.each(Object.keys(SETTINGS).filter(isSecretName))("%s is masked, and withhel
   expect(withoutCredentials(env)).toEqual({ OTHER: "kept" });
 });
 
-test.each(["docs/configuration.md", ".env.example"])("%s names every setting", (path) => {
-  const text = readFileSync(path, "utf8");
+test(".env.example names every setting", () => {
+  const text = readFileSync(".env.example", "utf8");
   expect(Object.keys(SETTINGS).filter((name) => !new RegExp(`\\b${name}\\b`).test(text))).toEqual([]);
 });

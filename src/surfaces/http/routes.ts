@@ -69,7 +69,11 @@ function describe({ operation, method, path, sets = {}, forSenders, accepts }: E
 export function openApi() {
   const paths: Record<string, Record<string, object>> = {
     "/healthz": {
-      get: { operationId: "health", responses: { 200: { description: "Healthy" }, 503: { description: "Unhealthy" } } },
+      get: {
+        operationId: "health",
+        summary: "Whether the bot is healthy",
+        responses: { 200: { description: "Healthy" }, 503: { description: "Unhealthy" } },
+      },
     },
     ...inboxPaths(),
     "/jobs/{job}/starts": {
