@@ -43,6 +43,7 @@ export const telegram: Platform<typeof settings> = {
       tokenSetting: "TELEGRAM_BOT_TOKEN",
       ownersSetting: "TELEGRAM_OWNERS",
       sharedUserIds: SHARED_USER_IDS,
+      privateChatOf: (userId) => userId,
       sendOnlySetting: "TELEGRAM_SEND_ONLY",
       pairCommand: "start",
       sendCodeStep: (code) => `To pair Telegram, send the bot /start ${code}`,

@@ -268,6 +268,11 @@ class Configuration {
     return this.#file.timezone ?? this.#chatState().timezone ?? hostZone();
   }
 
+  /** Whether jobs.yaml or the embedding program names this channel, so that chat cannot move it. */
+  declaresChannel(name: string): boolean {
+    return [...this.#file.channels, ...(this.program?.channels ?? [])].some((channel) => channel.name === name);
+  }
+
   #channels(): Channel[] {
     const without = (channels: Channel[], others: Channel[]) =>
       channels.filter(({ name }) => !others.some((other) => other.name === name));

@@ -48,6 +48,8 @@ export interface Chat {
     ownersSetting: string;
     /** Ids that stand for many people, and so are never an owner, even if one was paired or listed. */
     sharedUserIds?: string[];
+    /** The target of a user's own chat with the bot, where it follows from their id. */
+    privateChatOf?(userId: string): string;
     /** The variable that, when true, stops the bot from taking commands. */
     sendOnlySetting?: string;
     /** The command, without its slash, that takes a pairing code. */

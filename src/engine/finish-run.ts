@@ -4,6 +4,7 @@ import type { StoredJob } from "../core/job.ts";
 import { FAILURES, type Result } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { isReminder } from "../kinds/kinds.ts";
+import { restoredKey } from "../ledger/restored.ts";
 import { localDay } from "../time/zone.ts";
 import { continueChain, withStepsNotRun } from "./chains.ts";
 import type { Core } from "./core.ts";
@@ -38,6 +39,7 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   const isRecovery = message?.kind === "recovery";
   queueMessages(core, job, run, hasNewWarning && !isRecovery ? { kind: "warning" } : message, now);
   if (hasNewWarning && isRecovery) postWarning(core, job, run);
+  markAfterRestore(core, run, result, message, now);
   continueChain(core, job, run, now);
   pruneRuns(core, job.id);
 }
@@ -71,4 +73,12 @@ function queueMessages(core: Core, job: StoredJob, run: Run, message: Message | 
   const asker = run.askedFrom === null ? undefined : findChannel(catalog, run.askedFrom);
   if (asker && !channels.some(({ address }) => address === asker.address))
     post(core, [asker], { ...about, kind: "answer" });
+}
+
+/** A restored job compares with what it knew at the backup, so the bot that made the backup may have posted its news. */
+function markAfterRestore({ ledger }: Core, run: Run, { memory }: Result, message: Message | undefined, now: number) {
+  if (ledger.keys.get(restoredKey(run.jobId), now) === undefined) return;
+  if (run.status === "ok") ledger.keys.remove(restoredKey(run.jobId));
+  const compares = Object.values(memory ?? {}).some((value) => value !== undefined);
+  if (compares || message?.incidentId !== undefined) ledger.deliveries.markAsPossibleRepeats(run.id);
 }

@@ -32,21 +32,33 @@ export function openDatabaseReadOnly(path: string): Database {
   if (!existsSync(path)) return migrate(connect(IN_MEMORY));
   try {
     const database = openExisting(path, { readonly: true });
-    return versionOf(database) === MIGRATIONS.length ? database : upgradedCopyOf(database);
+    if (versionOf(database) === MIGRATIONS.length) return database;
+    database.close();
+    return upgradedCopyOf(path);
+  } catch (error) {
+    throw explain(error, path);
+  }
+}
+
+/** Copies one moment of a ledger that may be in use, as it is and without upgrading it. A damaged one is refused. */
+export function copyDatabase(path: string, copy: string): void {
+  try {
+    const database = openExisting(path, { readonly: true });
+    database.prepare("VACUUM INTO ?").run(copy);
+    database.close();
   } catch (error) {
     throw explain(error, path);
   }
 }
 
 /** An older ledger may still be in use by an older bot, so a reader upgrades only a private copy in memory. */
-function upgradedCopyOf(database: Database): Database {
+function upgradedCopyOf(path: string): Database {
   const folder = mkdtempSync(join(tmpdir(), "whileaway-"));
   try {
     const copy = join(folder, "ledger.db");
-    database.prepare("VACUUM INTO ?").run(copy);
+    copyDatabase(path, copy);
     return migrate(connect(readFileSync(copy)));
   } finally {
-    database.close();
     rmSync(folder, { recursive: true });
   }
 }

@@ -95,6 +95,8 @@ export function deliveryTable(sql: Sql) {
       update("page = ? WHERE id = ?", JSON.stringify({ ...page, files }), id);
     },
 
+    markAsPossibleRepeats: (runId: number) => void update("uncertainTries = 1 WHERE runId = ?", runId),
+
     saveMessage: (id: number, message: Message) => void update("message = ? WHERE id = ?", JSON.stringify(message), id),
 
     /** Puts other deliveries into the digest or group that this one sends. */

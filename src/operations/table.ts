@@ -428,6 +428,16 @@ export const OPERATIONS = {
     mcp: { idempotent: true, openWorld: false },
     load: async () => (await controls()).timezone,
   }),
+  owners: writes({
+    summary: "List or remove owners",
+    input: { remove: text("The id or name of an owner to remove").optional() },
+    example: "remove telegram:123456789",
+    chat: { group: "Set up", readsWhenBare: true },
+    cli: "[remove...]",
+    http: [{ at: "GET /owners", sets: { remove: undefined } }, { at: "DELETE /owners/:remove" }],
+    mcp: false,
+    load: async () => (await import("./owners.ts")).owners,
+  }),
 };
 
 /** What makes sense only in a chat. The `ask` here asks the model, and the one above asks the owner. */

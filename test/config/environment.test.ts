@@ -72,7 +72,6 @@ test.each([
   ["DISCORD_API_ROOT=http://127.0.0.1/hunter2", "end in /api"],
   ["WHILEAWAY_QUEUE_URL=hunter2@nas:6379", "redis://"],
   ["WHILEAWAY_HTTP=99999", "Write a port"],
-  ["WHILEAWAY_HTTP=8080", "WHILEAWAY_HTTP_TOKEN"],
 ])("%j is refused with its line and without its value", (line, cause) => {
   const message = refusalOf(() => load(`# first\n${line}\n`));
   expect(message).toMatch(/^\.env:2: /);

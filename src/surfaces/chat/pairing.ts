@@ -4,6 +4,7 @@ import type { CommandShape, Origin } from "../../core/adapter.ts";
 import { channelAt } from "../../core/catalog.ts";
 import { act } from "../../engine/actions.ts";
 import type { Core } from "../../engine/core.ts";
+import { addOwner } from "../../operations/owners.ts";
 import { type Answer, type Request, told } from "../../operations/request.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { MINUTE_MS } from "../../time/units.ts";
@@ -57,11 +58,13 @@ export function createGuessJudge({ ledger, clock }: Core) {
 }
 
 /** Spends the code: its sender becomes an owner, and the first such chat the channel `me`. */
-export function pair({ core, config, snapshot }: Request, { platform, target, userId }: Origin): Answer {
+export function pair(request: Request, sender: Origin): Answer {
+  const { core, config, snapshot } = request;
+  const { platform, target, userId } = sender;
   const isFirst = !core.catalog().channels.some(({ name }) => name === "me");
   act(core, () => {
     core.ledger.keys.remove(CODE_KEY);
-    config.chat.addOwner(platform, userId);
+    addOwner(request, sender);
     if (isFirst) config.chat.nameChannel("me", channelAt(platform, target).address);
   });
   core.log("info", `Paired ${platform} user ${userId} as an owner.`);

@@ -128,6 +128,12 @@ command("import", "print a jobs.yaml that does what a crontab does", "crontab /e
   .action(async (_, file, options) => {
     process.exitCode = await (await import("./import.ts")).importCommand(file, options);
   });
+command("backup <file>", "write the home to one private archive, also while the bot runs", "whileaway.tar.gz").action(
+  async (file) => (await import("./backup.ts")).backup(home(), file),
+);
+command("restore <file>", "put a backup into an empty home", "whileaway.tar.gz --home ~/whileaway").action(
+  async (file) => (await import("./backup.ts")).restore(chooseHome(program.opts().home), file),
+);
 command("pair", "print a one-time code that makes its sender an owner").action(async () =>
   (await import("./pair.ts")).pair(home()),
 );

@@ -1,0 +1,52 @@
+// A backup is a gzipped tar file, so that it can also be opened without whileaway.
+import { execFileSync } from "node:child_process";
+import { closeSync, fsyncSync, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { homePaths } from "../config/home.ts";
+import { errorMessage, UserError } from "../core/errors.ts";
+
+/** Says when the backup was made, and marks the archive as ours. */
+export const MANIFEST = "whileaway-backup.json";
+
+const { home, jobs, env, chat, program, ledger } = homePaths(".");
+/** The ledger's path within a home, and those of the files that are copied as they are. */
+export const LEDGER = relative(home, ledger);
+export const PLAIN_FILES = [jobs, env, chat, program].map((path) => relative(home, path));
+
+export function tar(...parameters: string[]): string {
+  try {
+    return execFileSync("tar", parameters, { encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+  } catch (error) {
+    const { stderr } = error as { stderr?: string };
+    throw new UserError(`tar failed: ${stderr?.trim().split("\n")[0] || errorMessage(error)}`);
+  }
+}
+
+/**
+ * Gives `work` a private folder that is laid out like a home, and removes it afterwards. It is made inside `parent` so
+ * that its files can be renamed into place.
+ */
+export function inDraftFolder<T>(parent: string, work: (folder: string) => T): T {
+  let folder: string;
+  try {
+    folder = mkdtempSync(join(parent, ".whileaway-draft-"));
+  } catch (error) {
+    throw new UserError(`Cannot write to ${parent} (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  try {
+    mkdirSync(join(folder, basename(homePaths(folder).store)), { mode: 0o700 });
+    return work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Waits until a file or folder is on the disk. */
+export function flush(path: string): void {
+  const handle = openSync(path, "r");
+  try {
+    fsyncSync(handle);
+  } finally {
+    closeSync(handle);
+  }
+}

@@ -1,0 +1,59 @@
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { UserError } from "../core/errors.ts";
+import { copyDatabase } from "../ledger/database.ts";
+import { flush, inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
+
+const TRIES = 10;
+
+/** Writes one private archive of a home, whether or not its bot is running. Returns the names of the files in it. */
+export function backUp(home: string, file: string, now = Date.now): string[] {
+  const target = resolve(file);
+  if (existsSync(target) && !isReplaceable(target)) {
+    throw new UserError(`${target} exists, and is not a backup.`, { code: "conflict", fix: "Choose another name." });
+  }
+  return inDraftFolder(dirname(target), (draft) => {
+    const names = copyHome(home, draft, now);
+    if (names.length === 0)
+      throw new UserError(`${home} has nothing to back up.`, { fix: "Name the home with --home." });
+    const archive = join(draft, "archive");
+    tar("-czf", archive, "-C", draft, MANIFEST, ...names);
+    chmodSync(archive, 0o600);
+    flush(archive);
+    // The last backup stays whole until this one is.
+    renameSync(archive, target);
+    flush(dirname(target));
+    return names;
+  });
+}
+
+/** An earlier backup, or an empty file as `mktemp` makes. */
+function isReplaceable(path: string): boolean {
+  const stats = statSync(path);
+  try {
+    return stats.isFile() && (stats.size === 0 || tar("-tzf", path).includes(MANIFEST));
+  } catch {
+    return false;
+  }
+}
+
+/** SQLite copies one moment of the ledger. The other files belong to that moment if they are the same before and after. */
+function copyHome(home: string, draft: string, now: () => number): string[] {
+  const readFiles = () =>
+    PLAIN_FILES.filter((name) => existsSync(join(home, name))).map((name) => ({
+      name,
+      bytes: readFileSync(join(home, name)),
+    }));
+  const hasLedger = existsSync(join(home, LEDGER));
+  for (let tries = 0; tries < TRIES; tries++) {
+    const [files, takenAt] = [readFiles(), new Date(now())];
+    rmSync(join(draft, LEDGER), { force: true });
+    if (hasLedger) copyDatabase(join(home, LEDGER), join(draft, LEDGER));
+    if (!isDeepStrictEqual(files, readFiles())) continue;
+    for (const { name, bytes } of files) writeFileSync(join(draft, name), bytes, { mode: 0o600 });
+    writeFileSync(join(draft, MANIFEST), JSON.stringify({ version: 1, takenAt }));
+    return [...files.map(({ name }) => name), ...(hasLedger ? [LEDGER] : [])];
+  }
+  throw new UserError(`The files of ${home} changed during each of ${TRIES} tries.`, { fix: "Try again in a moment." });
+}
