@@ -113,6 +113,13 @@ describe("a Healthchecks ping", () => {
     expect([runs("db").length, runs("nas").length]).toEqual([1, 0]);
   });
 
+  test("keeps a command's output as a terminal would leave it", async () => {
+    const { call, runs } = await listening();
+    await call("/ping/KEY/1", "\x1b[31mno route\x1b[0m\r\n10%\r20%\r30%\n");
+    await call("/ping/KEY/1", Buffer.alloc(100));
+    expect(runs("nas").map(({ text }) => text)).toEqual(["no route\n30%", "(binary data)"]);
+  });
+
   test("with a long body keeps both of its ends, within the announced limit", async () => {
     const { root, runs } = await listening();
     const response = await fetch(`${root}/ping/${KEY}/fail`, {
@@ -203,7 +210,7 @@ describe("a started run", () => {
 });
 
 test("an Uptime Kuma push is up unless it says something else", async () => {
-  const { call, runs, sent } = await listening();
+  const { call, runs, sent, ledger } = await listening();
   expect(await call("/api/push/KEY?status=up&msg=OK&ping=")).toBe('200 {"ok":true}');
   await call("/api/push/KEY?ping=12", "");
   await call("/api/push/KEY?status=broken&msg=no%20route");
@@ -213,6 +220,24 @@ test("an Uptime Kuma push is up unless it says something else", async () => {
     "error no route",
   ]);
   expect(sent).toHaveLength(1);
+  for (const body of [{ status: "down" }, "status=down", { status: false }]) await call("/api/push/KEY", body);
+  expect(runs("nas").slice(3)).toMatchObject(Array(3).fill({ status: "error" }));
+  expect(ledger.runs.get(2).metrics).toEqual({ response_ms: 12 });
+});
+
+test("a Gotify message keeps the link that a tap would open", async () => {
+  const { call, sent } = await listening();
+  const extras = { "client::notification": { click: { url: "https://nas.example/7" } } };
+  await call("/message?token=KEY", { message: "New film", extras });
+  expect(sent[0].text).toBe("📨 nas\nNew film\nhttps://nas.example/7");
+});
+
+test("a wrong path or method is told so, and is not asked for a token", async () => {
+  const { call } = await listening();
+  for (const path of ["/ping/", "/ping/KEY/a/b/c", "/webhook", "/alerts/KEY/x"])
+    expect(await call(path, "")).toBe("404 not found");
+  expect(await call("/webhook/KEY")).toBe("405 This route takes POST, PUT.");
+  expect(await call("/message?token=KEY")).toMatch(/^405 .*"errorCode":405/);
 });
 
 test("a Gotify message is posted with no tick, however it is sent, and closes no incident", async () => {
@@ -272,11 +297,55 @@ describe("a webhook", () => {
       "\ntext: x\nrepo:\n  name: a\n  tags:\n    - 1\n    - 2",
     ],
     ["very deep JSON", deep, "200 ok", `\n${deep}`],
+    [
+      "a long id",
+      '{"items":[{"id":12345678901234567890,"to":"1:1234567890123456"}]}',
+      "200 ok",
+      "\nitems:\n  - id: 12345678901234567890\n    to: 1:1234567890123456",
+    ],
+    ["undeclared Latin-1", Buffer.from("café", "latin1"), "200 ok", "\ncafé"],
+    ["UTF-8 that was cut", Buffer.from("é€").subarray(0, -1), "200 ok", "\né\ufffd"],
+    [
+      "UTF-16",
+      Buffer.from("café", "utf16le"),
+      "200 ok",
+      "\ncafé",
+      { headers: { "Content-Type": "text/plain; charset=utf-16" } },
+    ],
+    ["an embed's picture", { embeds: [{ image: { url: "https://cam.example/1" } }] }, "204", "\nhttps://cam.example/1"],
+    [
+      "Slack's buttons",
+      {
+        text: "<https://a.example/>",
+        attachments: [{ author_name: "CI", actions: [{ text: "Log", url: "https://b.example/" }] }],
+      },
+      "200 ok",
+      "\nhttps://a.example/\nCI\nLog\nhttps://b.example/",
+    ],
     ["nothing", "", "200 ok", "\n(empty)"],
   ])("posts %s", async ([, body, answer, shown, init]) => {
     const { call, sent } = await listening();
     expect(await call("/webhook/KEY", body, init)).toBe(answer);
     expect(sent.map(({ text }) => text)).toEqual([`📨 nas${shown}`]);
+  });
+
+  test("keeps the files that come with a message, and names those past the limit", async () => {
+    const { call, ledger } = await listening();
+    const upload = new FormData();
+    upload.set("payload_json", '{"content":"Motion"}');
+    for (let count = 1; count <= 11; count++) upload.append("files", new Blob(["x"]), `${count}.txt`);
+    expect(await call("/webhook/KEY", upload)).toBe("204");
+    await call("/webhook/KEY", {
+      message: "Log",
+      attachments: [{ filename: "big.log", base64: "eHh4".repeat(500_000) }],
+    });
+    await call("/webhook/KEY", Buffer.from("%PDF-1.7"));
+    const runs = [1, 2, 3].map(ledger.runs.get);
+    expect(runs.map(({ text, files }) => [text, files.length, files[0].name, files[0].size])).toEqual([
+      ["Motion\nOnly 10 files are kept. Left out: 11.txt", 10, "1.txt", 1],
+      ["Log", 1, "big.log", 1_500_000],
+      ["", 1, "file.pdf", 8],
+    ]);
   });
 
   test("alerts for each different failure that Apprise sends, and recovers with its success", async () => {

@@ -1,17 +1,12 @@
 // Reads the bodies that programs send to Gotify, Slack, Discord and Apprise. Whatever they hold stays plain text.
 import { z } from "zod";
 import type { Execution } from "../../../core/execution.ts";
-import { parseJsonOrText } from "../../../core/json.ts";
+import { type InlineFile, inlineFileSchema, MAX_FILES } from "../../../core/file.ts";
 import { nestedDeeperThan, type Output, outputSchema } from "../../../core/output.ts";
 import { oneLine } from "../../../text/text.ts";
+import type { Body } from "./body.ts";
 
 const MAX_SHOWN_DEPTH = 20;
-
-export interface Body {
-  text: string;
-  /** The body as JSON or as a form, where it is one of those. */
-  value?: unknown;
-}
 
 /** A field that is missing, or of another type, has nothing to show. */
 const words = z.union([z.string(), z.number().transform(String)]).catch("");
@@ -24,23 +19,32 @@ function relayed(output: Output): Execution {
   return { output, evidence: { relayed: true } };
 }
 
+const linked = z.object({ url: words }).catch({ url: "" });
 const gotify = z.object({ title: words, message: words, priority: z.coerce.number().catch(0) });
+const gotifyLink = z
+  .object({ extras: z.object({ "client::notification": z.object({ click: linked }) }) })
+  .transform(({ extras }) => extras["client::notification"].click.url)
+  .catch("");
 
 export function readGotify(value: unknown) {
   const { data } = gotify.safeParse(value);
-  return data?.message ? { ...data, execution: relayed({ title: data.title, text: data.message }) } : undefined;
+  if (!data?.message) return undefined;
+  const link = gotifyLink.parse(value);
+  const text = lines(data.message, data.message.includes(link) ? "" : link);
+  return { ...data, execution: relayed({ title: data.title, text }) };
 }
 
 const named = z.object({ name: words }).catch({ name: "" });
 const embed = z.object({
-  ...{ title: words, description: words, url: words, author: named },
+  ...{ title: words, description: words, url: words, author: named, image: linked },
   fields: listOf(z.object({ name: words, value: words })),
   footer: z.object({ text: words }).catch({ text: "" }),
 });
 const discord = z.object({ content: words, embeds: listOf(embed) }).transform(({ content, embeds }) => {
-  const shown = embeds.map(({ author, title, description, fields, url, footer }) =>
-    lines(author.name, title, description, ...fields.map(({ name, value }) => pair(name, value)), url, footer.text),
-  );
+  const shown = embeds.map(({ author, title, description, fields, url, image, footer }) => {
+    const pairs = fields.map(({ name, value }) => pair(name, value));
+    return lines(author.name, title, description, pairs, url, image.url, footer.text);
+  });
   return relayed({ text: lines(content, shown) });
 });
 
@@ -55,27 +59,36 @@ function textsIn(value: unknown): string[] {
 const blocks = z.unknown().optional().transform(textsIn);
 const attachment = z.object({
   ...{ pretext: words, title: words, title_link: words, text: words, fallback: words, footer: words, blocks },
+  ...{ author_name: words, image_url: words, actions: blocks },
   fields: listOf(z.object({ title: words, value: words })),
 });
 const slack = z.object({ title: words, text: words, blocks, attachments: listOf(attachment) }).transform((body) => {
   const attached = body.attachments.map((one) => {
     const fields = one.fields.map(({ title, value }) => pair(title, value));
-    return lines(
-      lines(one.pretext, one.title, one.text, fields, one.blocks) || one.fallback,
-      one.title_link,
-      one.footer,
-    );
+    const said = lines(one.pretext, one.author_name, one.title, one.text, fields, one.blocks) || one.fallback;
+    return lines(said, one.title_link, one.image_url, one.actions, one.footer);
   });
   // Beside blocks, the text is usually a copy for notifications.
   const text = lines(body.blocks.includes(body.text) ? "" : body.text, body.blocks, attached)
     .replace(/<(https?:[^\s<>|]+)\|([^<>]+)>/g, "$2 ($1)")
+    .replace(/<(https?:[^\s<>|]+)>/g, "$1")
     .replace(/&(lt|gt|amp);/g, (_, name) => (name === "lt" ? "<" : name === "gt" ? ">" : "&"));
   return relayed({ title: body.title, text });
 });
 
+const appriseFile = z
+  .object({ filename: inlineFileSchema.shape.name, base64: inlineFileSchema.shape.base64 })
+  .transform(({ filename, base64 }) => ({ name: filename, base64 }));
 /** Apprise's API takes `body`, and its json:// and form:// services send `message`. */
-const apprise = z.object({ title: words, body: words, message: words, type: words }).transform((sent): Execution => {
-  const output = { title: sent.title, text: lines(sent.body, sent.message) };
+const appriseBody = z.object({
+  title: words,
+  body: words,
+  message: words,
+  type: words,
+  attachments: listOf(appriseFile),
+});
+const apprise = appriseBody.transform((sent): Execution => {
+  const output = { title: sent.title, text: lines(sent.body, sent.message), files: sent.attachments };
   if (sent.type === "success") return { output };
   return relayed({ ...output, status: sent.type === "failure" ? "error" : "ok" });
 });
@@ -101,36 +114,47 @@ const own = outputSchema
   .refine(({ status, incident }) => status ?? incident)
   .transform((output): Execution => ({ output }));
 
+/** What a sender takes for success: the text "ok", an empty JSON object, or no content. */
+type Reply = "ok" | "object" | "none";
+
 /** For each style, the keys that only say how to show a message. A body with any further key is shown whole. */
-const STYLES = [
-  { style: "result", schema: own },
-  { style: "hook", schema: agentHook },
-  { style: "kuma", schema: kuma },
+const STYLES: { schema: z.ZodType<Execution>; reply?: Reply; keys?: string }[] = [
+  { schema: own },
+  // A coding agent reads the answer to its hook as instructions, and an empty object gives none.
+  { schema: agentHook, reply: "object" },
+  { schema: kuma },
   {
-    style: "discord",
+    reply: "none",
     schema: discord,
-    keys: "content embeds username avatar_url tts allowed_mentions components attachments flags thread_name wait",
+    keys: `content embeds username avatar_url tts allowed_mentions components attachments flags thread_name wait
+      applied_tags`,
   },
   {
-    style: "slack",
     schema: slack,
     keys: `title text blocks attachments channel username icon_emoji icon_url link_names mrkdwn parse thread_ts
       unfurl_links unfurl_media as_user`,
   },
-  { style: "apprise", schema: apprise, keys: "title body message type format tag tags version attachments priority" },
-].map(({ keys, ...style }) => ({ ...style, keys: keys?.split(/\s+/) }));
+  { schema: apprise, keys: "title body message type format tag tags version attachments priority" },
+];
 
-/** Never refuses a body. `style` says whose answer the sender expects. */
-export function readWebhook({ text, value }: Body): { style: string; execution: Execution } {
-  if (typeof value !== "object" || value === null || nestedDeeperThan(MAX_SHOWN_DEPTH, value)) {
-    return { style: "text", execution: relayed({ text: text.trim() ? text : "(empty)" }) };
-  }
-  for (const { style, schema, keys } of STYLES) {
-    if (keys && !Object.keys(value).every((key) => keys.includes(key))) continue;
+/** Never refuses a body. */
+export function readWebhook({ text, value, files = [] }: Body): { reply?: Reply; execution: Execution } {
+  const isStructured = typeof value === "object" && value !== null && !nestedDeeperThan(MAX_SHOWN_DEPTH, value);
+  for (const { reply, schema, keys } of isStructured ? STYLES : []) {
+    const known = keys?.split(/\s+/);
+    if (known && !Object.keys(value ?? {}).every((key) => known.includes(key))) continue;
     const execution = schema.safeParse(value).data;
-    if (execution && (!keys || execution.output.text)) return { style, execution };
+    if (execution && (!keys || execution.output.text)) return { reply, execution: withFiles(execution, files) };
   }
-  return { style: "text", execution: relayed({ text: outlineOf(value).join("\n") || text }) };
+  const shown = (isStructured && outlineOf(value).join("\n")) || text;
+  return { execution: withFiles(relayed({ text: shown.trim() || files.length > 0 ? shown : "(empty)" }), files) };
+}
+
+function withFiles({ output, evidence }: Execution, uploaded: InlineFile[]): Execution {
+  const files = [...(output.files ?? []), ...uploaded];
+  const names = files.slice(MAX_FILES).map(({ name }) => name);
+  const leftOut = names.length > 0 ? `Only ${MAX_FILES} files are kept. Left out: ${names.join(", ")}` : "";
+  return { evidence, output: { ...output, text: lines(output.text, leftOut), files: files.slice(0, MAX_FILES) } };
 }
 
 /** JSON as indented "key: value" lines, without its quotes, brackets and empty fields. */
@@ -140,26 +164,8 @@ function outlineOf(value: object, indent = ""): string[] {
     if (inner === null || inner === "") return [];
     if (typeof inner !== "object") return `${start} ${inner}`;
     const nested = outlineOf(inner, `${indent}  `);
-    return nested.length > 0 ? [start].concat(nested) : [];
+    if (nested.length === 0) return [];
+    // As in YAML, an item's first line stands beside its dash.
+    return Array.isArray(value) ? nested.with(0, `${start} ${nested[0]?.trimStart()}`) : [start].concat(nested);
   });
-}
-
-const FORM_FIELDS = ["body", "message", "text", "content"];
-
-/** Reads a body by what it holds, since many senders give no type, and curl calls everything a form. */
-export async function parseBody(bytes: Buffer, type: string, mostJsonBytes: number): Promise<Body> {
-  const text = new TextDecoder().decode(bytes);
-  const parse = (json: string) => (json.length > mostJsonBytes ? json : parseJsonOrText(json));
-  const json = parse(text);
-  if (typeof json === "object") return { text, value: json };
-  if (!/form-(data|urlencoded)/i.test(type)) return { text };
-  const form = await new Response(bytes, { headers: { "Content-Type": type } }).formData().catch(() => undefined);
-  if (!form) return { text };
-  const fields = Object.fromEntries(
-    [...form].map(([name, field]) => [name, typeof field === "string" ? field : field.name]),
-  );
-  const payload = fields.payload ?? fields.payload_json;
-  if (payload) return { text: payload, value: parse(payload) };
-  const isForm = /form-data/i.test(type) || FORM_FIELDS.some((name) => fields[name]);
-  return { text, value: isForm ? fields : undefined };
 }

@@ -3,18 +3,21 @@ import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
+import { z } from "zod";
 import { UserError } from "../../../core/errors.ts";
 import type { Job } from "../../../core/job.ts";
 import type { Core } from "../../../engine/core.ts";
 import { recordLog } from "../../../engine/report.ts";
+import { isBinary, printed } from "../../../kinds/command/exit.ts";
 import { createCapture } from "../../../text/capture.ts";
 import { acceptStart, type Commit, type createIntake } from "../intake.ts";
 import { MAX_BODY_BYTES } from "../protocol.ts";
 import { describeFailure, Refusal } from "../refusal.ts";
 import { readBytes } from "../requests.ts";
 import { alertGroupSchema, recordAlerts } from "./alerts.ts";
+import { parseBody } from "./body.ts";
 import { BURST, createKeyLookup, createRateLimit, PER_SECOND } from "./keys.ts";
-import { parseBody, readGotify, readWebhook } from "./messages.ts";
+import { readGotify, readWebhook } from "./messages.ts";
 
 /** What Healthchecks keeps of a body, and announces to its clients. */
 const PING_BODY_BYTES = 10_000;
@@ -23,6 +26,9 @@ const PING_HEAD_BYTES = 2000;
 const MAX_MESSAGE_BYTES = 8 * MAX_BODY_BYTES;
 const SIGNAL = /^(start|fail|log|\d+)$/;
 const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
+
+const word = z.coerce.string().optional().catch("unreadable");
+const pushSchema = z.object({ status: word, msg: word, ping: z.coerce.number().catch(0) });
 
 type Env = { Bindings: HttpBindings };
 
@@ -66,10 +72,16 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
 
   inbox.all("/api/push/:key", async (c) => {
     const job = admit(jobsOf(c.req.param("key")));
-    const { status, msg, ping } = c.req.query();
+    // Uptime Kuma reads only the query, but a failure that is sent in the body must not pass for a success.
+    const { text: form, value } = await bodyOf(c);
+    const { status, msg, ping } = pushSchema.parse({
+      ...(value ?? Object.fromEntries(new URLSearchParams(form))),
+      ...c.req.query(),
+    });
     const failed = (status || "up") !== "up";
-    const text = `${msg || (failed ? status : "OK")}${Number(ping) ? ` (${Number(ping)} ms)` : ""}`;
-    await accept(job, { execution: { output: outputOf(job, text, failed) } });
+    const text = `${msg || (failed ? status : "OK")}${ping ? ` (${ping} ms)` : ""}`;
+    const metrics = ping ? { response_ms: ping } : undefined;
+    await accept(job, { execution: { output: { ...outputOf(job, text, failed), metrics } } });
     return c.json({ ok: true });
   });
 
@@ -86,18 +98,35 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
     // Alertmanager tries again only after a status of 500 or above.
     const isForAlerts = c.req.path.startsWith("/alerts/");
     const job = admit(jobsOf(c.req.param("key")), { busy: isForAlerts ? 503 : 429 });
-    const body = await bodyOf(c, isForAlerts ? MAX_MESSAGE_BYTES : MAX_BODY_BYTES);
+    const body = await bodyOf(c);
     const group = alertGroupSchema.safeParse(body.value).data;
     if (group) {
       await recordAlerts(core, commit, job, group);
       return c.text("ok");
     }
-    const { style, execution } = readWebhook(body);
+    const { reply, execution } = readWebhook(body);
     const { runId } = await accept(job, { execution });
-    if (style === "discord") return c.req.query("wait") === "true" ? c.json({ id: `${runId}` }) : c.body(null, 204);
-    // A coding agent reads the answer to its hook as instructions, and an empty object gives none.
-    return style === "hook" ? c.json({}) : c.text("ok");
+    if (reply === "none") return c.req.query("wait") === "true" ? c.json({ id: `${runId}` }) : c.body(null, 204);
+    return reply === "object" ? c.json({}) : c.text("ok");
   });
+
+  // Left to the rest of the API, these would be told that they lack a token.
+  for (const [path, methods] of Object.entries({
+    "/message": "POST",
+    "/alerts/:key": "POST, PUT",
+    "/webhook/:key": "POST, PUT",
+    "/ping/:key": "GET, HEAD, POST, PUT",
+  })) {
+    inbox.all(path, (c) => {
+      c.env.outgoing.setHeader("Allow", methods);
+      throw new Refusal(405, `This route takes ${methods}.`);
+    });
+  }
+  for (const path of ["/ping/*", "/api/push/*", "/alerts/*", "/webhook/*"]) {
+    inbox.all(path, () => {
+      throw new Refusal(404, "not found");
+    });
+  }
 
   inbox.onError((error, c) => {
     const { status, message } = describeFailure(core, c, error);
@@ -116,9 +145,9 @@ function sendText({ env: { outgoing } }: Context<Env>, status: number, text: str
   return RESPONSE_ALREADY_SENT;
 }
 
-async function bodyOf(c: Context<Env>, mostJsonBytes = MAX_BODY_BYTES) {
+async function bodyOf(c: Context<Env>) {
   const bytes = await readBytes(c.env.incoming, MAX_MESSAGE_BYTES);
-  return parseBody(bytes, c.req.header("Content-Type") ?? "", mostJsonBytes);
+  return parseBody(bytes, c.req.header("Content-Type") ?? "");
 }
 
 /** A slug is a job's id. Healthchecks makes slugs from names, so a name in that form also counts. */
@@ -133,7 +162,7 @@ async function readPingBody(request: IncomingMessage, mask: Core["mask"]): Promi
   const capture = createCapture();
   for await (const chunk of request) capture.add(chunk);
   // Masking comes before the cut, since half a secret would not be recognised.
-  const text = mask(capture.text());
+  const text = isBinary(capture) ? "(binary data)" : mask(printed(capture));
   const bytes = Buffer.from(text);
   if (bytes.length <= PING_BODY_BYTES) return text;
   const mark = "\n[… cut …]\n";
