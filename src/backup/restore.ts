@@ -80,7 +80,8 @@ function planNewJobs(home: string, takenAt: number): string | undefined {
   try {
     const core = openCore(openConfiguration({ home, now: () => takenAt, program: readProgram(home) }));
     try {
-      syncPlans(core, takenAt);
+      // No chat waits here, so all the steps are taken at once.
+      Array.from(syncPlans(core, takenAt));
     } finally {
       core.ledger.close();
     }

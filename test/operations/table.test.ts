@@ -77,10 +77,6 @@ async function reminder({ bot, fresh }) {
 const isRecorded = ({ ledger }, text) => ledger.prepare("SELECT 1 FROM runs WHERE text = ?").get(text);
 const zones = ["Asia/Tokyo", "Europe/Berlin"];
 
-/**
- * `given` sets the scene and returns the inputs. `says` is in the answer in chat, and `data` fits the answer to a
- * program. `isDone` tells whether an action has had its effect.
- */
 async function asking({ ran }) {
   const run = ({ input }) =>
     input ? { silent: true, text: input } : { status: "needs-input", choices: ["yes", "no"] };
@@ -91,7 +87,33 @@ const wasAnswered =
   async ({ bot }, { run }) =>
     bot.runs((await bot.result({ run })).jobId)[0].text === text;
 
+/** The answer to /run is edited when the run ends. */
+const STARTED = /Running j|j\d+x ended/;
+
+/** Makes a call wait for the owner, as a tool with `confirm` does. */
+function waitingCall({ home, fresh }) {
+  const call = fresh();
+  const database = new Sqlite(home.ledger);
+  const waiting = JSON.stringify({ caller: "Triage", tool: "mail", input: "{}", until: Date.now() + 600_000 });
+  database.prepare("INSERT INTO keys VALUES (?, ?, ?)").run(`call:${call}`, waiting, Date.now() + 600_000);
+  database.close();
+  return { call };
+}
+const callWasAnswered =
+  (isConfirmed) =>
+  ({ ledger }, { call }) =>
+    JSON.parse(ledger.prepare("SELECT value FROM keys WHERE key = ?").pluck().get(`call:${call}`)).isConfirmed ===
+    isConfirmed;
+
+/**
+ * `given` sets the scene and returns the inputs. `says` is in the answer in chat, and `data` fits the answer to a
+ * program. `isDone` tells whether an action has had its effect.
+ */
 const CASES = {
+  chart: { given: onJob, says: /📈 j/, data: { metric: "duration", runs: 1 } },
+  metrics: { data: expect.arrayContaining([expect.objectContaining({ name: "whileaway_job_up" })]) },
+  allow: { given: waitingCall, says: /Triage may call mail/, isDone: callWasAnswered(true) },
+  deny: { given: waitingCall, says: /Triage may not call mail/, isDone: callWasAnswered(false) },
   pending: { says: /Pending|pending/, data: [] },
   runbook: { given: onJob, says: /📖 j/, data: { runs: [{ status: "ok" }] } },
   away: { given: () => ({ duration: "8h" }), says: /The last 8h/, data: { ran: 0 } },
@@ -102,7 +124,7 @@ const CASES = {
   help: { given: () => ({ command: "pause" }), says: /\/pause <job> \[duration\]/ },
   run: {
     given: ({ job }) => ({ job: job() }),
-    says: /Running j/,
+    says: STARTED,
     data: { runId: expect.any(Number) },
     isDone: ({ bot }, { job }) => bot.runs(job)[0]?.status === "ok",
   },
@@ -129,6 +151,11 @@ const CASES = {
     data: { jobs: [expect.any(String)] },
     isDone: async ({ row }, { job }) => !(await row(job)).paused,
   },
+  owners: {
+    env: { TELEGRAM_OWNERS: TELEGRAM_USER, DISCORD_OWNERS: DISCORD_USER },
+    says: /2 owners/,
+    data: expect.arrayContaining([expect.objectContaining({ id: expect.stringMatching(/^telegram:/) })]),
+  },
   drain: {
     given: ({ bot }) => bot.drain({ duration: "off" }).then(() => ({ duration: "2h" })),
     says: /Drained/,
@@ -147,7 +174,7 @@ const CASES = {
       const run = ({ input }) => (input ? { silent: true, text: input } : { status: "needs-input", text: "Ship?" });
       return { job: (await ran({ run })).job, text: "yes, at 5" };
     },
-    says: /Running j/,
+    says: STARTED,
     data: { runId: expect.any(Number) },
     isDone: ({ bot }, { job }) => bot.runs(job)[0].text === "yes, at 5",
   },
@@ -259,15 +286,15 @@ const CASES = {
     },
     data: { status: "needs-input", answer: "yes" },
   },
-  again: { given: failed, says: /Running j/, isDone: ({ bot }, { job }) => bot.runs(job).length === 2 },
+  again: { given: failed, says: STARTED, isDone: ({ bot }, { job }) => bot.runs(job).length === 2 },
   choose: {
     given: async (stage) => ({ run: await asking(stage), choice: 2 }),
-    says: /Running j/,
+    says: STARTED,
     isDone: wasAnswered("no"),
   },
   reply: {
     given: async (stage) => ({ run: await asking(stage), text: "not yet" }),
-    says: /Running j/,
+    says: STARTED,
     isDone: wasAnswered("not yet"),
   },
   done: { given: reminder, says: /Done, by/ },
