@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { createRequire } from "node:module";
 import { UserError } from "../core/errors.ts";
+import { ownFile } from "../host/own-files.ts";
 import { oneLine } from "../text/text.ts";
 import { untilAborted } from "../web/abort.ts";
 import type { Chart } from "./chart.ts";
@@ -24,8 +24,7 @@ export function drawChart(chart: Chart, signal?: AbortSignal): Promise<Buffer> {
 }
 
 function render(svg: string, signal?: AbortSignal): Promise<Buffer> {
-  const { resolve: locate } = createRequire(import.meta.url);
-  const args = [locate("#chart-renderer"), locate("#chart-font")];
+  const args = [ownFile("#chart-renderer"), ownFile("#chart-font")];
   const options = { encoding: "buffer", env: {}, timeout: LONGEST_DRAWING_MS, killSignal: "SIGKILL", signal } as const;
   return new Promise((resolve, reject) => {
     const child = execFile(process.execPath, args, options, (error, png, stderr) => {

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { ownFile } from "../host/own-files.ts";
 
 /** The `jobs.yaml` that `whileaway init` writes. */
 export const JOBS_TEMPLATE = `# whileaway reloads this file when you save it. \`whileaway check\` finds mistakes.
@@ -41,6 +42,5 @@ jobs:
 
 /** The `.env` that `whileaway init` writes, which is the package's `.env.example`. */
 export function envTemplate(): string {
-  const root = import.meta.url.endsWith(".ts") ? "../../" : "../../../";
-  return readFileSync(new URL(`${root}.env.example`, import.meta.url), "utf8");
+  return readFileSync(ownFile("#env-example"), "utf8");
 }

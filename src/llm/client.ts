@@ -1,4 +1,3 @@
-import OpenAI, { APIError } from "openai";
 import { z } from "zod";
 import { backoffMs } from "../core/backoff.ts";
 import { UserError } from "../core/errors.ts";
@@ -9,7 +8,7 @@ import { networkFailure } from "../net/network.ts";
 import { networkOf } from "../net/settings.ts";
 import { createMask, type Mask } from "../secrets/mask.ts";
 import { sleep, systemClock } from "../time/clock.ts";
-import { HOUR_MS, MINUTE_MS } from "../time/units.ts";
+import { MINUTE_MS } from "../time/units.ts";
 import { ModelError, refusalError } from "./errors.ts";
 import { type Schema, withNulls } from "./schema.ts";
 import { type ModelSettings, modelSettingsOf } from "./settings.ts";
@@ -54,13 +53,6 @@ const usageSchema = z.object({ prompt_tokens: count, completion_tokens: count, t
 
 export type Choice = z.infer<typeof completionSchema>["choices"][0];
 
-class Api extends OpenAI {
-  /** The library keeps only the body's `error` field, and not every server puts its words there. */
-  protected override makeStatusError(status: number, body: object, text: string | undefined, headers: Headers) {
-    return new APIError(status, body ?? text, undefined, headers);
-  }
-}
-
 /**
  * Sends chat completion requests to one model. Servers contradict each other about what a request must hold, and a
  * gateway hides which one it is. So we send the plainest request, and change it when a refusal says what is missing.
@@ -69,29 +61,16 @@ export class ModelClient {
   /** All the tokens that this client has used, in failed requests too. */
   tokens = 0;
   readonly #settings: ModelSettings;
-  readonly #api: Api;
+  readonly #fetch: typeof fetch;
   readonly #mask: Mask;
   /** What refusals have taught us about this server. */
   readonly #needs: { noReasoning?: true; nullableArguments?: true; noForcedTool?: true; maxTokens?: number } = {};
 
   constructor(env: Environment, name?: string) {
     this.#settings = modelSettingsOf(env, name);
-    const { baseUrl, apiKey } = this.#settings;
-    this.#mask = createMask([apiKey ?? ""]);
-    // With these headers in place of the library's, no OPENAI_* variable can reach another company's server.
-    const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+    this.#mask = createMask([this.#settings.apiKey ?? ""]);
     // It follows no redirect, which would carry the conversation to another host.
-    const send = createFetch(networkOf(env));
-    this.#api = new Api({
-      baseURL: baseUrl,
-      apiKey: "sent in the headers above",
-      // The library would retry an exhausted quota, and its waits cannot be stopped.
-      maxRetries: 0,
-      // The caller's signal sets the real limit.
-      timeout: 24 * HOUR_MS,
-      logLevel: "off",
-      fetch: (url, init) => send(url, { ...init, headers }),
-    });
+    this.#fetch = createFetch(networkOf(env));
   }
 
   async complete(request: Request, signal: AbortSignal): Promise<Choice> {
@@ -147,15 +126,9 @@ export class ModelClient {
   }
 
   async #send(body: object, signal: AbortSignal): Promise<Choice> {
-    let answer: unknown;
-    try {
-      // The library never removes its listener from a signal, so each request gets a signal of its own.
-      const response = await this.#api
-        .post("/chat/completions", { body, signal: AbortSignal.any([signal]) })
-        .asResponse();
-      answer = parseJsonOrText(await response.text());
-    } catch (cause) {
-      const error = this.#explain(cause);
+    const { response, answer } = await this.#post(body, signal);
+    if (!response.ok) {
+      const error = refusalError(response.status, answer, this.#mask, response.headers);
       // The model did write this call, so it is paid for although no usage comes with the refusal.
       if (isMalformedCall(error)) this.tokens += estimateTokens([body, error.answer]);
       throw error;
@@ -171,13 +144,22 @@ export class ModelClient {
     throw Object.assign(new ModelError(problem, { fix }), { httpStatus: 200 });
   }
 
-  #explain(error: unknown): ModelError {
-    if (error instanceof APIError && error.status) {
-      return refusalError(error.status, error.error, this.#mask, error.headers);
+  async #post(body: object, signal: AbortSignal): Promise<{ response: Response; answer: unknown }> {
+    const { baseUrl, apiKey } = this.#settings;
+    try {
+      const response = await this.#fetch(`${baseUrl.replace(/\/+$/, "")}/chat/completions`, {
+        method: "POST",
+        headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+        body: JSON.stringify(body),
+        // A signal of its own, so that the listeners of many requests do not pile up on the caller's.
+        signal: AbortSignal.any([signal]),
+      });
+      return { response, answer: parseJsonOrText(await response.text()) };
+    } catch (error) {
+      const problem = `The request to the model failed: ${networkFailure(error).reason}.`;
+      const fix = "Check MODEL_BASE_URL, and that its server is running.";
+      throw Object.assign(new ModelError(problem, { fix }), { isTransient: true });
     }
-    const problem = `The request to the model failed: ${networkFailure(error).reason}.`;
-    const fix = "Check MODEL_BASE_URL, and that its server is running.";
-    return Object.assign(new ModelError(problem, { fix }), { isTransient: true });
   }
 }
 

@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { runPrompt } from "../../src/kinds/prompt/prompt.ts";
 import { diagnoseModel } from "../../src/llm/diagnose.ts";
 import { startFakeModelAs } from "../support/fake-model.ts";
@@ -110,14 +110,11 @@ test.each(["temperature=1", "[1]", '{"stream": true}'])("MODEL_OPTIONS=%s is ref
   await expect(run({}, { MODEL_OPTIONS })).rejects.toThrow("MODEL_OPTIONS");
 });
 
-test("no OPENAI_ variable reaches the server, and a server that wants no key gets none", async () => {
-  vi.stubEnv("OPENAI_API_KEY", "private-key");
-  vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-gateway: private-header");
-  onTestFinished(vi.unstubAllEnvs);
+test("a server that wants no key gets none", async () => {
   const site = await startSite({ "/chat/completions": "Hello" });
   await diagnoseModel({ MODEL_BASE_URL: site.url }, "any");
   expect(site.visits).toHaveLength(1);
-  expect(JSON.stringify(site.visits[0].headers)).not.toMatch(/private|authorization/);
+  expect(site.visits[0].headers).not.toHaveProperty("authorization");
 });
 
 test("doctor says what to mend", async () => {

@@ -27,7 +27,7 @@ test("a bot with only commands and Telegram loads no package of any other featur
   const loaded = readFileSync(join(home.path, "loaded.txt"), "utf8");
   expect(loaded).toMatch(/node_modules\/grammy\//);
   const heavy =
-    /node_modules\/(openai|@modelcontextprotocol|cheerio-select|htmlparser2|parse5|tough-cookie|diff|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
+    /node_modules\/(@modelcontextprotocol|cheerio-select|htmlparser2|parse5|tough-cookie|diff|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
   expect(loaded.match(heavy)).toBeNull();
   expect(loaded).toContain("node:_http_client");
   expect(loaded).not.toContain("node:internal/deps/undici");

@@ -3,9 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { homePaths } from "../../config/home.ts";
 import type { Environment } from "../../core/execution.ts";
+import { ownFile } from "../../host/own-files.ts";
 import { PROGRAM } from "./home.ts";
-
-const DEMO_JOBS = new URL("../../../../examples/demo/jobs.yaml", import.meta.url);
 
 const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps nothing.
   Try:      /pending    /runbook disk    /runbook backup    /help
@@ -17,7 +16,7 @@ const WELCOME = `No jobs.yaml and no token here, so this is a demo. It keeps not
 export function prepareDemo(): { home: string; env: Environment } {
   const home = mkdtempSync(join(tmpdir(), "whileaway-demo-"));
   process.on("exit", () => rmSync(home, { recursive: true, force: true }));
-  copyFileSync(DEMO_JOBS, homePaths(home).jobs);
+  copyFileSync(ownFile("#demo-jobs"), homePaths(home).jobs);
   console.log(WELCOME);
   // No other setting gets through, so nothing can reach the network.
   return { home, env: { PATH: process.env.PATH } };

@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import type { CommandOption } from "../../core/adapter.ts";
+import { ownVersion } from "../../host/own-files.ts";
 import type { Input, Named } from "../../operations/operation.ts";
 import { chooseHome, existingHome } from "./home.ts";
 
@@ -15,8 +15,6 @@ Examples:
 
 Exit codes: 0; 1 for a failed run or check; 2 for bad usage or configuration.`;
 
-const require = createRequire(import.meta.url);
-
 const SET_UP = "Set up and run:";
 const CHECK_SUMMARY = "validate jobs.yaml and .env, offline; with a URL, make a job that alerts when it is down";
 const CHECK_USAGE =
@@ -27,7 +25,7 @@ const JSON_OPTION = ["--json", "print JSON"] as const;
 export const program = new Command("whileaway")
   .description("Runs scheduled jobs while you are away and brings the results to Telegram, Discord and your phone.")
   .option("--home <folder>", "where jobs.yaml and .env are (default: $WHILEAWAY_HOME, else the current folder)")
-  .version(require("../../../../package.json").version)
+  .version(ownVersion())
   .configureHelp({
     showGlobalOptions: true,
     subcommandTerm: (it) => `${it.name()} ${it.usage().replace("[options]", "").trim()}`,

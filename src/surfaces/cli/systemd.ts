@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
-import { fileURLToPath } from "node:url";
+import { ownFile } from "../../host/own-files.ts";
 
-const PROGRAM = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
+const PROGRAM = ownFile("#executable");
 
 /** One literal word. systemd reads C escapes between the quotes, and % as the start of a specifier. */
 function quoted(text: string): string {
