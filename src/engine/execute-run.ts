@@ -3,6 +3,7 @@ import type { RunContext, RunInput } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { failure, type Result, type ToolCall } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
+import { lazy } from "../host/lazy.ts";
 import { identify } from "../host/processes.ts";
 import { runJob } from "../kinds/run-job.ts";
 import { plural } from "../text/text.ts";
@@ -10,6 +11,8 @@ import { MINUTE_MS } from "../time/units.ts";
 import { localDay } from "../time/zone.ts";
 import type { Core } from "./core.ts";
 import { pastResultsFor } from "./past-results.ts";
+
+const loadConfirmation = lazy(() => import("./call-confirmation.ts"));
 
 export type OnOutput = RunContext["onOutput"];
 
@@ -20,8 +23,12 @@ export type OnOutput = RunContext["onOutput"];
 export interface Workers {
   run(job: Job, ticket: string, input: RunInput, signal: AbortSignal, onOutput?: OnOutput): Promise<Result>;
   collect(job: StoredJob, ticket: string, signal: AbortSignal, onOutput?: OnOutput): Promise<Result>;
-  /** The run is recorded, so Redis may forget it. If it was given up, its worker may still hand in a late result. */
-  forget(ticket: string, onLateResult: (result: Result) => void): Promise<void>;
+  /** For how long a worker may still hand in the result of a run that has just ended. Zero unless it was given up. */
+  lateResultMs(ticket: string): Promise<number>;
+  /** Waits so long for the result of a run that was given up. */
+  lateResult(ticket: string, forMs: number): Promise<Result | undefined>;
+  /** The run, or its late result, is recorded, so Redis may forget it. */
+  forget(ticket: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -56,7 +63,7 @@ export async function executeRun(
     const onToolCall = (call: ToolCall) =>
       note(core, () => ledger.runs.noteProgress(run.id, { toolCalls: [...calls.add(call)] }));
     const confirm: RunContext["confirm"] = async (...call) =>
-      (await import("./call-confirmation.ts")).confirmerFor(core, job, run)(...call);
+      (await loadConfirmation()).confirmerFor(core, job, run)(...call);
     return await runJob(job, { ...input, home, env, mask, signal, onProcess, onOutput, onToolCall, confirm }, clock);
   } catch (error) {
     return failure("error", mask(errorMessage(error)));

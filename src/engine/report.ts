@@ -2,7 +2,6 @@ import type { Execution } from "../core/execution.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { plannedSchedule, recurs, type Slots, spend, unspentSlot } from "../core/plan.ts";
 import type { Result } from "../core/result.ts";
-import type { Run } from "../core/run.ts";
 import { type ExitRules, exitFailed, judgeExit } from "../kinds/command/exit.ts";
 import { toResult } from "../kinds/to-result.ts";
 import { lastLines } from "../text/capture.ts";
@@ -68,13 +67,15 @@ export function takeLog({ ledger, clock }: Core, jobId: string, rid: string): st
   return log;
 }
 
-/** Records what a worker handed in after its run had been given up as interrupted. Call it inside a transaction. */
-export function recordLateResult(core: Core, job: StoredJob, givenUp: Run, result: Result): void {
-  const now = core.clock.now();
-  recordFinished(core, job, oneSlot(givenUp.slot), result, givenUp.startedAt ?? now, now);
-}
-
-function recordFinished(core: Core, job: StoredJob, slots: Slots, result: Result, startedAt: number, now: number) {
+/** Records a run that is over by the time that we hear of it. Call it inside a transaction. */
+export function recordFinished(
+  core: Core,
+  job: StoredJob,
+  slots: Slots,
+  result: Result,
+  startedAt: number,
+  now: number,
+) {
   const id = createRun(core, job, { status: "running", trigger: "report", slots, finishedAt: now });
   const run = core.ledger.runs.get(id);
   if (run) finishRun(core, job, { ...run, startedAt }, result, now);

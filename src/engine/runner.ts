@@ -12,10 +12,10 @@ import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, outputNoter, type Workers } from "./execute-run.ts";
 import { finishRun } from "./finish-run.ts";
+import { createLateResults, expectLateResult } from "./late-results.ts";
 import { isSwitchedOff, missQueued, withdrawQueued } from "./missed.ts";
 import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
-import { recordLateResult } from "./report.ts";
 import { createSharedWrite } from "./shared-write.ts";
 import { withThresholdChart } from "./trends.ts";
 
@@ -37,22 +37,26 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   const active = new Map<number, Active>();
   const checkStuck = createStuckRunCheck();
   const writeShared = createSharedWrite(core, closed);
+  const awaitLateResults = createLateResults(core, workers, closed);
   let placesTaken = 0;
 
   function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
     const controller = new AbortController();
     const ticket = job.worker ? ledger.runs.ticketOf(run.id) : "";
-    const recordLate = (result: Result) => void persist(core, () => recordLateResult(core, job, run, result), closed);
     const finish = async (result: Result) => {
       const finishedAt = clock.now();
       const leftRunning = job.worker && controller.signal.reason === ("shutdown" satisfies StopReason);
-      const record = () => finishRun(core, job, run, result, finishedAt);
+      const lateMs = job.worker ? await workers.lateResultMs(ticket).catch(() => 0) : 0;
+      const record = () => {
+        finishRun(core, job, run, result, finishedAt);
+        if (lateMs > 0) expectLateResult(core, run, ticket, lateMs);
+      };
       // A result that waits a moment could be lost in a crash, which does no harm if the next run finds the same.
       const mayWait = active.size > 1 && kindOf(job).onlyObserves;
       if (!leftRunning) await (mayWait ? writeShared(record) : persist(core, record, closed));
       active.delete(run.id);
       placesTaken -= Number(takesPlace);
-      if (job.worker && !leftRunning && !closed.aborted) await workers.forget(ticket, recordLate).catch(() => {});
+      if (job.worker && !leftRunning && !closed.aborted) await workers.forget(ticket).catch(() => {});
     };
     const done = work(controller.signal).then(finish);
     active.set(run.id, { job, controller, done });
@@ -135,6 +139,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   }
 
   const supervise: Stage = (now) => {
+    awaitLateResults(now);
     let others = false;
     for (const run of ledger.runs.running()) {
       const mine = active.get(run.id);

@@ -3,12 +3,14 @@ import type { InlineFile } from "../core/file.ts";
 import type { StoredJob } from "../core/job.ts";
 import { mapStrings } from "../core/json.ts";
 import { type Memory, maskResult, type Result } from "../core/result.ts";
+import { lazy } from "../host/lazy.ts";
 import { maskFiles } from "../secrets/mask-files.ts";
 import { sha256 } from "../secrets/sha256.ts";
 import { clip } from "../text/capture.ts";
 import { oneLine } from "../text/text.ts";
 
 const MAX_TITLE_LENGTH = 200;
+const loadDifference = lazy(() => import("../text/difference.ts"));
 
 /** Turns what a job said into what is recorded: it masks secrets, limits the size and applies `notify`. */
 export async function toResult(
@@ -55,7 +57,7 @@ async function asChange(result: Result, { lastText, lastTitle }: Memory): Promis
   const { text, title = "" } = result;
   const remembered = { ...result, memory: { ...result.memory, lastText: text, lastTitle: title } };
   if (lastText === undefined) return remembered;
-  const { describeChange } = await import("../text/difference.ts");
+  const { describeChange } = await loadDifference();
   const change = describeChange(lastText, text);
   // An older version saved no title, which must not count as a change.
   if (!change && (lastTitle ?? title) === title) return { ...remembered, silent: true };

@@ -17,6 +17,13 @@ export function keyTable(sql: Sql) {
       sql.get<{ value: string }>("SELECT value FROM keys WHERE key = ? AND expiresAt > ?", key, now)?.value,
     set: (key: string, value: string, expiresAt = FOREVER) =>
       void sql.run("REPLACE INTO keys VALUES (?, ?, ?)", key, value, expiresAt),
+    startingWith: (prefix: string, now: number) =>
+      sql.all<{ key: string; value: string; expiresAt: number }>(
+        "SELECT * FROM keys WHERE key >= ? AND key < ? AND expiresAt > ?",
+        prefix,
+        `${prefix}\uffff`,
+        now,
+      ),
     remove: (key: string) => void sql.run("DELETE FROM keys WHERE key = ?", key),
   };
 }

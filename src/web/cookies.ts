@@ -1,5 +1,8 @@
 import type { CookieJar } from "tough-cookie";
+import { lazy } from "../host/lazy.ts";
 import type { WebResponse } from "./exchange.ts";
+
+const loadCookies = lazy(() => import("tough-cookie"));
 
 /** The cookies of one run. Many sites set one and redirect, and show their page only when it comes back. */
 export class Cookies {
@@ -14,7 +17,7 @@ export class Cookies {
   /** Adds the cookies that are due at `url`. Each replaces one of the same name in `headers`. */
   async addTo(headers: Record<string, string>, url: URL): Promise<Record<string, string>> {
     if (!this.#jar && this.#unparsed.length === 0) return headers;
-    this.#jar ??= import("tough-cookie").then(({ CookieJar }) => new CookieJar(null, { looseMode: true }));
+    this.#jar ??= loadCookies().then(({ CookieJar }) => new CookieJar(null, { looseMode: true }));
     const jar = await this.#jar;
     for (const [header, from] of this.#unparsed.splice(0)) jar.setCookieSync(header, from, { ignoreError: true });
     const due = jar.getCookiesSync(url.href);

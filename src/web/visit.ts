@@ -1,6 +1,9 @@
 import { UserError } from "../core/errors.ts";
+import { lazy } from "../host/lazy.ts";
 import { isSuccess, type WebRequest, type WebResponse } from "./exchange.ts";
 import type { Guard } from "./guard.ts";
+
+const loadBrowser = lazy(() => import("./browser.ts"));
 
 const MAX_REFRESHES = 5;
 /** A page that waits longer than this before it moves on is meant to be read, as when a session will time out. */
@@ -15,7 +18,7 @@ const HEAD_BYTES = 16 * 1024;
 export async function visit(guard: Guard, request: WebRequest, signal: AbortSignal, awaited?: string) {
   const first: WebResponse = await guard.fetch(request, signal);
   if (request.method !== "GET" || !isPage(first)) return first;
-  if (guard.reach.browser !== "none") return (await import("./browser.ts")).render(guard, first, signal, awaited);
+  if (guard.reach.browser !== "none") return (await loadBrowser()).render(guard, first, signal, awaited);
   let response = first;
   for (let refreshes = 0; refreshes <= MAX_REFRESHES; refreshes++) {
     const url = isPage(response) && refreshOf(response);

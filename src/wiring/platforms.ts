@@ -4,12 +4,13 @@ import { withoutCredentials } from "../config/settings.ts";
 import type { Adapter } from "../core/adapter.ts";
 import { UserError } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
+import { lazy } from "../host/lazy.ts";
 
 export type Platforms = ReturnType<typeof createPlatforms>;
 
 /** Loads each platform's adapter, and with it its library, when it is first asked for. */
 export function createPlatforms(environment: BotEnvironment, log: Log, own: Record<string, Adapter> = {}) {
-  const loaded = new Map<string, Promise<Adapter>>();
+  const loaded = new Map<string, () => Promise<Adapter>>();
 
   async function load(platform: string): Promise<Adapter> {
     if (own[platform]) return own[platform];
@@ -24,13 +25,13 @@ export function createPlatforms(environment: BotEnvironment, log: Log, own: Reco
 
   return {
     adapterOf(platform: string): Promise<Adapter> {
-      const adapter = loaded.get(platform) ?? load(platform);
+      const adapter = loaded.get(platform) ?? lazy(() => load(platform));
       loaded.set(platform, adapter);
-      return adapter;
+      return adapter();
     },
 
     async close(): Promise<void> {
-      await Promise.allSettled([...loaded.values()].map(async (adapter) => (await adapter).close?.()));
+      await Promise.allSettled([...loaded.values()].map(async (adapter) => (await adapter()).close?.()));
     },
   };
 }

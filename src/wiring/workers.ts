@@ -1,6 +1,7 @@
 import { failure } from "../core/result.ts";
 import type { Core } from "../engine/core.ts";
 import type { Workers } from "../engine/execute-run.ts";
+import { lazy } from "../host/lazy.ts";
 import { LEDGER_ID } from "../ledger/keys.ts";
 
 /** Loads BullMQ when the first job needs a worker. */
@@ -13,21 +14,25 @@ export function connectWorkers(
     return {
       run: async () => failure("error", text, { neverStarted: true }),
       collect: async () => failure("interrupted", text, { endUnknown: true }),
+      lateResultMs: async () => 0,
+      lateResult: async () => undefined,
       forget: async () => {},
       close: async () => {},
     };
   }
   let loaded: Promise<Workers> | undefined;
-  const load = () => {
+  const load = lazy(() => {
     const ledgerId = ledger.keys.get(LEDGER_ID, clock.now()) ?? "";
-    loaded ??= import("../worker/remote-runner.ts").then((it) =>
+    loaded = import("../worker/remote-runner.ts").then((it) =>
       it.createRemoteRunner({ queueUrl, ledgerId, log, mask }),
     );
     return loaded;
-  };
+  });
   return {
     run: async (...parameters) => (await load()).run(...parameters),
     collect: async (...parameters) => (await load()).collect(...parameters),
+    lateResultMs: async (...parameters) => (await load()).lateResultMs(...parameters),
+    lateResult: async (...parameters) => (await load()).lateResult(...parameters),
     forget: async (...parameters) => (await load()).forget(...parameters),
     close: async () => (await loaded)?.close(),
   };

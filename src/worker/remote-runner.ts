@@ -26,7 +26,6 @@ interface Tracked extends RemoteRun {
   /** We ended it without a result from its ticket, so a worker may still hand one in. */
   givenUp?: boolean;
   onOutput: OnOutput;
-  onLateResult?(result: Result): void;
   resolve(result: Result): void;
 }
 
@@ -46,18 +45,21 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
   const queues = createQueues(redis);
   const readResult = createResultReader(mask);
 
-  // A run goes from `active` to `ended`, and to `toRemove` once the ledger has its result. If it was given up, it then
-  // stays in `abandoned` until its worker answers.
+  // A run goes from `active` to `ended`, and to `toRemove` once the ledger has its result.
   const active = new Map<string, Tracked>();
   const ended = new Map<string, Tracked>();
   const toRemove = new Set<Tracked>();
-  const abandoned = new Set<Tracked>();
   const toPoll = new Set<Tracked>();
+  const late = new Map<string, { until: number; resolve(result?: Result): void }>();
   let bot = "";
   let polling: Promise<void> | undefined;
 
   const jobKeyOf = ({ job }: Tracked) => `${ledgerId}:${job.id}`;
-  const pollAll = () => poll([...active.values(), ...abandoned]);
+  function pollAll(): void {
+    poll([...active.values()]);
+    // An outage is logged elsewhere, and the next poll tries again.
+    if (late.size > 0) collectLateResults().catch(() => {});
+  }
   const timer = setInterval(pollAll, POLL_EVERY_MS);
   redis.on("ready", () => {
     // A new name for each connection makes our old offers invalid, unless we renew them.
@@ -122,9 +124,8 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
 
   async function pollOnce(): Promise<void> {
     const runs = [...toPoll].filter(({ id }) => active.has(id));
-    const lateRuns = [...toPoll].filter((run) => abandoned.has(run));
     toPoll.clear();
-    await Promise.all([...[...toRemove].map(removeFromRedis), ...lateRuns.map(collectLateResult)]);
+    await Promise.all([...toRemove].map(removeFromRedis));
     if (runs.length === 0) return;
     await tickets.showPresence(bot);
     const isOffered = await Promise.all(runs.map(send));
@@ -149,18 +150,17 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
     else await tickets.remove(run.id);
     await queues.remove(run.worker, run.id);
     toRemove.delete(run);
-    if (run.givenUp && run.sent) abandoned.add(run);
   }
 
-  /** A worker that was only cut off may have finished the run that we gave up. */
-  async function collectLateResult(run: Tracked): Promise<void> {
-    const [ticket] = await tickets.read([run.id]);
-    if (ticket?.state === "abandoned" && remainingMs(run, performance.now()) > -LATE_RESULT_MS) return;
-    abandoned.delete(run);
-    if (ticket?.state !== "done") return;
-    const result = await readResult(ticket.detail);
-    if (result.status !== "interrupted" && !result.evidence.neverStarted) run.onLateResult?.(result);
-    await tickets.remove(run.id);
+  async function collectLateResults(): Promise<void> {
+    const awaited = [...late];
+    const found = await tickets.read(awaited.map(([id]) => id));
+    for (const [index, [id, { until, resolve }]] of awaited.entries()) {
+      const ticket = found[index];
+      if (ticket?.state !== "done" && performance.now() < until) continue;
+      late.delete(id);
+      resolve(ticket?.state === "done" ? await readResult(ticket.detail) : undefined);
+    }
   }
 
   /**
@@ -215,11 +215,17 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
     run: (job, ticket, input, signal, onOutput) =>
       track(job, ticket, signal, onOutput, { protocol: PROTOCOL, job: { ...toStoredJob(job), to: [] }, input }),
     collect: (job, ticket, signal, onOutput) => track(job, ticket, signal, onOutput),
-    async forget(ticket, onLateResult) {
+    async lateResultMs(ticket) {
       const run = ended.get(ticket);
-      if (!run) return;
+      return run?.givenUp && run.sent ? Math.max(0, remainingMs(run, performance.now())) + LATE_RESULT_MS : 0;
+    },
+    lateResult: (ticket, forMs) =>
+      new Promise((resolve) => late.set(ticket, { until: performance.now() + forMs, resolve })),
+    async forget(ticket) {
+      const run = ended.get(ticket);
+      // A late result's ticket expires by itself if Redis is away just now.
+      if (!run) return void (await tickets.remove(ticket).catch(() => {}));
       ended.delete(ticket);
-      run.onLateResult = onLateResult;
       toRemove.add(run);
       poll([]);
     },

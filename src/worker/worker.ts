@@ -97,11 +97,13 @@ export function startWorker({ name, concurrency, queueUrl, home, environment, lo
     running.set(id, controller);
     const result = await execute(request, {
       signal: controller.signal,
-      onProcess: (pid) => runFiles.write(id, pid),
+      onProcess: (pid) => runFiles.write(id, { pid, timeoutMs: request.job.timeoutMs }),
       // The result holds all of the output, so a glimpse that is lost in an outage does no harm.
       onOutput: (tails) => void tickets.leaveOutput(id, tails).catch(() => {}),
     });
     running.delete(id);
+    // What the command has left in the background may go on, however long the result waits for Redis.
+    runFiles.write(id);
     log("info", `${request.job?.id}: ${result.status}`);
     return result;
   }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
@@ -270,10 +270,10 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       context.expect(world.finished()).toMatchObject([{ status: "ok", text: "finished" }]);
     });
 
-    test("on a worker that froze is not run beside it, and its late result is recorded", async (context) => {
+    test("on a worker that froze is not run beside it, and its late result is recorded after a restart", async (context) => {
       const world = await setUp(context, { long: remote(GATED) });
       const frozen = await world.startWorker();
-      world.home.start();
+      const bot = world.home.start();
       const shell = await world.started();
       frozen.child.kill("SIGSTOP");
       await world.startWorker();
@@ -283,9 +283,29 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       context.expect(world.starts()).toHaveLength(1);
       world.nas.write("go", "");
       await world.eventually(() => !isAlive(shell));
+      await bot.kill("SIGKILL");
+      world.home.start();
       frozen.child.kill("SIGCONT");
       await world.eventually(() => world.finished().some(({ text }) => text === "finished"));
+      await world.eventually(async () => (await world.keys("whileaway:_run:*")).length === 0);
+      context.expect(world.finished().filter(({ text }) => text === "finished")).toHaveLength(1);
       context.expect((await world.home.cli("run", "long")).code).toBe(0);
+    });
+
+    test("on a worker that stays frozen is ended after its time-out, before the job may run elsewhere", async (context) => {
+      const world = await setUp(context, { long: remote(GATED, { timeout: "10s" }) });
+      const frozen = await world.startWorker();
+      world.home.start();
+      const shell = await world.started();
+      const folder = join(world.nas.path, ".whileaway", "running");
+      await until(
+        () => readdirSync(folder).some((name) => readFileSync(join(folder, name), "utf8").includes(shell)),
+        90_000,
+      );
+      frozen.child.kill("SIGSTOP");
+      await world.eventually(() => !isAlive(shell));
+      frozen.child.kill("SIGCONT");
+      context.expect((await world.runOf("long")).status).not.toBe("ok");
     });
 
     test("of a copied home never gets the result of another run with its number", async (context) => {

@@ -3,6 +3,7 @@ import type { TLSSocket } from "node:tls";
 import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { ANY_SITE, type Reach, reachOf } from "../../core/permissions.ts";
+import { lazy } from "../../host/lazy.ts";
 import { basicLogin, isSecure } from "../../net/settings.ts";
 import { createMask, type Mask } from "../../secrets/mask.ts";
 import { parseJson, pickJson } from "../../text/json-path.ts";
@@ -14,6 +15,8 @@ import { quoted, shownHost } from "./describe.ts";
 import { lookUp } from "./lookup.ts";
 import type { CheckContext, Observation } from "./observation.ts";
 import { certDaysOf, DEFAULT_STATUS, methodOf, parseStatus } from "./options.ts";
+
+const loadContent = lazy(() => import("../../web/content.ts"));
 
 export async function observeHttp(job: StoredJob, task: CheckTask, context: CheckContext): Promise<Observation> {
   const written = job.written as CheckTask;
@@ -50,7 +53,7 @@ export async function observeHttp(job: StoredJob, task: CheckTask, context: Chec
 
   const { status } = response;
   const mask: Mask = (text) => context.mask(createMask(...guard.secrets)(text));
-  const body = needsBody ? (await import("../../web/content.ts")).textOf(response) : "";
+  const body = needsBody ? (await loadContent()).textOf(response) : "";
   const document = task.json ? parseJson(body) : undefined;
   // An error page never holds what is expected, so that is not worth saying. A health report beside a 503 is.
   const faults = [
