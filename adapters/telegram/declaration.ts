@@ -6,6 +6,7 @@ import { SHARED_USER_IDS } from "./shared-ids.ts";
 
 const settings = {
   TELEGRAM_BOT_TOKEN: {
+    summary: "The token that @BotFather gave you.",
     secret: true,
     mistakenFor: ["TELEGRAM_TOKEN"],
     warning: (token) =>
@@ -14,6 +15,7 @@ const settings = {
         : "does not look like a token (digits, a colon, letters). Copy it from @BotFather.",
   },
   TELEGRAM_OWNERS: {
+    summary: "Numeric user ids, with commas between them. Paired owners are added to these.",
     mistakenFor: ["TELEGRAM_OWNER"],
     warning: (ids) =>
       ids.split(/\D+/).some((id) => SHARED_USER_IDS.includes(id))
@@ -25,8 +27,11 @@ const settings = {
         "Leave it out and send the bot the code from `whileaway pair`, or ask @userinfobot for your id.",
       ),
   },
-  TELEGRAM_SEND_ONLY: { parse: parseFlag },
-  TELEGRAM_API_ROOT: { parse: parseRoot },
+  TELEGRAM_SEND_ONLY: {
+    summary: "true when another program polls this token. The bot then has no commands or buttons.",
+    parse: parseFlag,
+  },
+  TELEGRAM_API_ROOT: { summary: "Another Bot API server.", parse: parseRoot },
 } satisfies SettingList;
 
 export const telegram: Platform<typeof settings> = {

@@ -3,7 +3,7 @@ import { UserError } from "./errors.ts";
 /** One environment variable that the bot reads. No error or warning may quote its value. */
 export interface Setting<T = unknown> {
   /** Its row in the manual's table of settings. */
-  summary?: string;
+  summary: string;
   /** Throws a UserError that says what to write. Without it, the value is the text itself. */
   parse?(text: string): T;
   /**

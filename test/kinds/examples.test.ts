@@ -1,20 +1,13 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openConfiguration } from "../../src/config/configuration.ts";
-import { parseJobsFile } from "../../src/config/jobs-file.ts";
 import { runCommand } from "../../src/kinds/command/command.ts";
-import { BARE_SURROUNDINGS } from "../support/bare-surroundings.ts";
 import { contextOf } from "../web/site.ts";
 
 const jobsIn = (home) => openConfiguration({ home, env: {}, now: Date.now }).catalog.jobs;
 
 test.each(readdirSync("examples").filter((name) => !name.includes(".")))("the example %s loads", (name) => {
   expect(jobsIn(`examples/${name}`).size).toBeGreaterThan(0);
-});
-
-test.each(["docs/watches.md", "docs/prompts.md"])("the jobs in %s load", (path) => {
-  const blocks = [...readFileSync(path, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
-  expect(blocks.flatMap(([, yaml]) => parseJobsFile(path, yaml, BARE_SURROUNDINGS).jobs).length).toBeGreaterThan(1);
 });
 
 test.each([

@@ -25,7 +25,7 @@ export async function runInputs(job: StoredJob, task: PromptTask, context: RunCo
     // Each input keeps its baseline when others are added or moved. A single input's is stored with no key.
     const key = sha256(JSON.stringify(asWritten), "base64url").slice(0, 16);
     // When one input has become a list, a watch can tell whether that baseline is its own, and a command cannot.
-    const unkeyed = input.kind === "watch" || index === 0 ? stored : undefined;
+    const unkeyed = kindOfInput(input)?.postsOnlyChanges || index === 0 ? stored : undefined;
     const before = stored?.byInput ? stored.byInput[key] : unkeyed;
     const alone = { ...job, written: { ...written, input: asWritten } };
     const execution = await runInput(alone, input, { ...context, memory: { baseline: before } });
