@@ -77,6 +77,6 @@ test("the README links to every page", () => {
 test.each(PAGES)("%s names only commands that exist", (page) => {
   const commands = tokensIn("docs/reference/cli.md", "codespan").map(({ text }) => text.split(" ")[0]);
   const code = tokensIn(page, "code", "codespan").filter(({ lang }) => lang !== "text");
-  const named = code.flatMap(({ text }) => [...text.matchAll(/(?<![\w/-])whileaway (?!whileaway)([a-z]+)/g)]);
+  const named = code.flatMap(({ text }) => [...text.matchAll(/(?<![\w/-])whileaway (?!whileaway)([a-z]+)\b(?!:)/g)]);
   expect(named.map(([, name]) => name).filter((name) => ![...commands, "help"].includes(name))).toEqual([]);
 });
