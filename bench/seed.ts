@@ -15,8 +15,8 @@ const OK: Result = {
   evidence: {},
 };
 
-/** Gives each job of a home `runsEach` receipts through the engine's own writes. One in a hundred still waits. */
-export function seedLedger(home: string, runsEach: number): void {
+/** Gives each job of a home `runsEach` receipts through the engine's own writes. One result in `waitingOneIn` is held. */
+export function seedLedger(home: string, runsEach: number, waitingOneIn = 100): void {
   const core = openCore(openConfiguration({ home, env: {}, now: Date.now }));
   const { ledger } = core;
   ledger.write(() => {
@@ -35,7 +35,7 @@ export function seedLedger(home: string, runsEach: number): void {
         );
       }
     }
-    const sent = ledger.deliveries.unsettled({}).filter(({ id, holdable }) => id % 100 !== 0 || !holdable);
+    const sent = ledger.deliveries.unsettled({}).filter(({ id, holdable }) => id % waitingOneIn !== 0 || !holdable);
     for (const { id } of sent) ledger.deliveries.delivered(id, `${id}`, Date.now());
     ledger.holds.save({ address: EVERY_ADDRESS, kind: "hold", since: Date.now(), until: FOREVER });
   });
