@@ -8,6 +8,7 @@ import { chat, cli } from "./reading.ts";
 import { idle, lag, start } from "./running.ts";
 import { size } from "./size.ts";
 import { soak } from "./soak.ts";
+import { stalls } from "./stalls.ts";
 import { watches } from "./watches.ts";
 
 const GROUPS: Record<string, () => unknown> = {
@@ -22,6 +23,7 @@ const GROUPS: Record<string, () => unknown> = {
   watches,
   checks,
   charts,
+  stalls,
   size,
   soak,
 };

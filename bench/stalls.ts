@@ -109,7 +109,10 @@ async function heldBacklog({ measure, say, get, ledgerHas, jump }: Bot, { home, 
     await telegram.waitFor("Dismissed", PATIENCE_MS);
   });
   await measure(`Pruning a job's ${BACKLOG / 10} runs`, () => say("/run job0", /done/));
-  home.write("jobs.yaml", jobsYaml(1, () => ({ command: "echo done" })));
+  home.write(
+    "jobs.yaml",
+    jobsYaml(1, () => ({ command: "echo done" })),
+  );
   await ledgerHas("EXISTS (SELECT 1 FROM plans WHERE removedAt)");
   await measure(`Sweeping ${0.9 * BACKLOG} runs of removed jobs`, () => {
     jump(31 * DAY_MS);
@@ -128,7 +131,8 @@ const manyJobs = (schedule: string) => jobsYaml(JOBS, (index) => ({ schedule, co
 
 async function crowd(rig: Rig): Promise<void> {
   const { measure, say, get, ledgerHas, jump, pid } = await startBot(rig);
-  const plannedAs = (key: string) => ledgerHas(`(SELECT count(*) FROM plans WHERE scheduleKey GLOB '${key}') = ${JOBS}`);
+  const plannedAs = (key: string) =>
+    ledgerHas(`(SELECT count(*) FROM plans WHERE scheduleKey GLOB '${key}') = ${JOBS}`);
   const nothingIsDue = (aheadMs: number) => ledgerHas(`(SELECT min(dueAt) FROM plans) > ${Date.now() + aheadMs}`);
   await plannedAs("?*");
   const peakKb = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];

@@ -4,6 +4,7 @@ import { type Catalog, type Channel, TERMINAL } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { atOnce, inBatches, type Steps } from "../core/steps.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { hostZone } from "../time/zone.ts";
 import type { ToolDefinition } from "../tools/definition.ts";
@@ -15,10 +16,10 @@ import { type ChatState, type ChatStore, openChatStore } from "./chat-store.ts";
 import { type BotEnvironment, loadEnvironment, reloadEnvironment, takeVariables } from "./environment.ts";
 import { homePaths } from "./home.ts";
 import type { JobDefinition } from "./job-schema.ts";
-import { type JobsFile, parseJobsFile, readJobsSource, readSettings } from "./jobs-file.ts";
+import { type JobsFile, parseJobsInSteps, readJobsSource, readSettings } from "./jobs-file.ts";
 import { at } from "./problems.ts";
 import type { Program } from "./program-file.ts";
-import { reloadOnSave, reportingOnce } from "./reload.ts";
+import { createReloadQueue, reloadOnSave, reportingOnce } from "./reload.ts";
 import { collectSecrets } from "./secret-values.ts";
 import { warningsOf } from "./warnings.ts";
 
@@ -81,6 +82,8 @@ class Configuration {
   #source = "";
   #catalog?: Catalog;
   #announcement?: NodeJS.Immediate;
+  /** Builds the jobs again in the zone that chat has set. A running bot does that in steps. */
+  #followZone = () => atOnce(this.#load(this.#source));
 
   constructor(options: ConfigurationOptions) {
     this.#options = options;
@@ -95,13 +98,13 @@ class Configuration {
       ownerOf: (id) => this.#ownerOf(id),
       hasChannel: (name) => this.#file.channels.some((channel) => channel.name === name),
       changed: (before) => {
-        if (before.timezone !== state().timezone && !this.#file.timezone) this.#load(this.#source);
+        if (before.timezone !== state().timezone && !this.#file.timezone) this.#followZone();
         this.#announce();
       },
     });
     this.chat = store;
     this.#chatState = state;
-    this.#load(readJobsSource(homePaths(this.home).jobs) ?? "");
+    atOnce(this.#load(readJobsSource(homePaths(this.home).jobs) ?? ""));
   }
 
   /** A change makes a new catalog object. Unchanged jobs keep their objects, so callers can compare them with `===`. */
@@ -157,24 +160,39 @@ class Configuration {
       (text: string) => onError(text, ".env"),
     ];
     let awaitingRestart: string[] = [];
-    const reloadJobs = reportingOnce(() => {
-      const source = this.#readJobsAgain();
-      if (source === this.#source) return;
-      this.#load(source);
-      this.#announce();
-    }, jobsError);
-    const reloadVariables = reportingOnce(() => {
-      const names = this.#reloadVariables();
+    const noteRestart = (names: string[]) => {
       if (names.some((name) => !awaitingRestart.includes(name))) onRestartNeeded?.(names);
       awaitingRestart = names;
-    }, envError);
-    // One edit can span both files, and be valid only once the second is saved.
-    const reload = () => {
-      reloadVariables();
-      reloadJobs();
     };
-    const stops = [reloadOnSave(jobs, reload, jobsError), reloadOnSave(env, reload, envError)];
-    return () => stops.forEach((stop) => void stop());
+    const reloadVariables = reportingOnce(() => this.#reloadVariables(noteRestart), envError);
+    const reloadJobs = reportingOnce(() => this.#reloadJobs(), jobsError);
+    const rebuildJobs = reportingOnce(() => this.#rebuildJobs(), jobsError);
+    // One edit can span both files, and be valid only once the second is saved.
+    function* reloadBoth(): Steps {
+      yield* reloadVariables();
+      yield* reloadJobs();
+    }
+    const queue = createReloadQueue();
+    const reload = () => queue.add(reloadBoth());
+    const followZoneAtOnce = this.#followZone;
+    this.#followZone = () => queue.add(rebuildJobs());
+    const stops = [reloadOnSave(jobs, reload, jobsError), reloadOnSave(env, reload, envError), queue.stop];
+    return () => {
+      for (const stop of stops) stop();
+      this.#followZone = followZoneAtOnce;
+    };
+  }
+
+  *#reloadJobs(): Steps {
+    const source = this.#readJobsAgain();
+    if (source === this.#source) return;
+    yield* this.#load(source);
+    this.#announce();
+  }
+
+  *#rebuildJobs(): Steps {
+    yield* this.#load(this.#source);
+    this.#announce();
   }
 
   #readJobsAgain(): string {
@@ -184,21 +202,21 @@ class Configuration {
     throw new UserError(`${path} is ${source === undefined ? "gone" : "empty"}. To have no jobs, write "jobs:" in it.`);
   }
 
-  /** Returns the names of the settings that wait for a restart. */
-  #reloadVariables(): string[] {
+  /** `noteRestart` gets the names of the settings that wait for a restart. */
+  *#reloadVariables(noteRestart: (names: string[]) => void): Steps {
     const { environment } = this;
     const newer = reloadEnvironment(this.home, environment, this.#options.env);
     const variablesOf = ({ values }: BotEnvironment) => Object.getOwnPropertyDescriptors(values);
     const before = { ...environment, values: Object.defineProperties({}, variablesOf(environment)) };
     this.addSecrets(newer.secrets);
     const names = takeVariables(environment, newer);
-    if (isDeepStrictEqual(variablesOf(before), variablesOf(environment))) return names;
+    if (isDeepStrictEqual(variablesOf(before), variablesOf(environment))) return noteRestart(names);
     try {
-      this.#load(this.#readJobsAgain());
+      yield* this.#load(this.#readJobsAgain());
     } catch {
       // That mistake is told as one of jobs.yaml. The new variables must still suit the jobs that are running.
       try {
-        this.#load(this.#source);
+        yield* this.#load(this.#source);
       } catch (error) {
         takeVariables(environment, before);
         throw error;
@@ -206,15 +224,24 @@ class Configuration {
     }
     for (const { job } of this.#library.values()) this.#secrets.addJob(job);
     this.#announce();
-    return names;
+    noteRestart(names);
   }
 
-  #load(source: string): void {
+  /** The new jobs take the place of the old ones together, in the last step. */
+  *#load(source: string): Steps {
     this.#secrets.addNamedIn(source);
-    const file = this.#parse(source);
-    const same = (job: Job, old?: Job) => (old && isDeepStrictEqual(job, old) ? old : job);
-    const old = this.#fileJobs;
-    this.#fileJobs = new Map(file.jobs.map((job) => [job.id.toLowerCase(), same(job, old.get(job.id.toLowerCase()))]));
+    const file = yield* this.#parse(source);
+    const jobs = new Map<string, Job>();
+    yield* inBatches(file.jobs, (batch) => {
+      for (const job of batch) {
+        const old = this.#fileJobs.get(job.id.toLowerCase());
+        jobs.set(job.id.toLowerCase(), old && isDeepStrictEqual(job, old) ? old : job);
+        this.#secrets.addJob(job);
+      }
+    });
+    // Chat or the program may have taken one of the ids between two steps. Reading the file again reports that.
+    if (file.jobs.some(({ id }) => this.#ownerOutsideFile(id))) return yield* this.#load(source);
+    this.#fileJobs = jobs;
     if (!isDeepStrictEqual(file.tools, this.tools)) this.#equipped = new WeakMap();
     this.#file = { ...file, jobs: [] };
     this.#source = source;
@@ -224,16 +251,15 @@ class Configuration {
       if (!entry.definition.timezone && entry.job.timezone !== zone) entry.job = libraryJob(entry.definition, zone);
     }
     for (const tool of file.tools) this.#secrets.addTool(tool);
-    for (const job of file.jobs) this.#secrets.addJob(job);
     for (const channel of this.#channels()) this.#secrets.addChannel(channel);
   }
 
-  #parse(source: string): JobsFile {
+  *#parse(source: string): Steps<JobsFile> {
     const { timezone, quietHours, channels = [] } = this.program ?? {};
     const { platforms = [], overrides = { timezone, quietHours } } = this.#options;
     const chat = this.#chatState();
     try {
-      return parseJobsFile(homePaths(this.home).jobs, source, {
+      return yield* parseJobsInSteps(homePaths(this.home).jobs, source, {
         env: this.environment.values,
         platforms,
         overrides: readSettings(overrides, platforms),

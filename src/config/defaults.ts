@@ -5,7 +5,7 @@ import { type JobKind, mainKeyOf } from "../kinds/kind.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { section } from "./fields.ts";
 import { jobSchema } from "./job-schema.ts";
-import type { Path, Problem } from "./problems.ts";
+import { depthOf, type Problem } from "./problems.ts";
 import { isMapping } from "./yaml-file.ts";
 
 type Keys = Record<string, unknown>;
@@ -51,12 +51,6 @@ export function withDefaults(own: unknown, defaults: Keys | undefined): unknown 
     ([name]) => own[name] === null || applies(name, kind, own, defaults),
   );
   return merged(Object.fromEntries(applying), own);
-}
-
-/** How many steps of a path exist in a value. */
-function depthOf(value: unknown, [step, ...rest]: Path): number {
-  const has = step !== undefined && typeof value === "object" && value !== null && Object.hasOwn(value, step);
-  return has ? 1 + depthOf(Reflect.get(value, step), rest) : 0;
 }
 
 /** Gives a problem of a job's merged keys its path in the file, which is under `defaults` if the value came from there. */

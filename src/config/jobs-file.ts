@@ -3,6 +3,7 @@ import type { Channel, Settings } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { atOnce, STEP_SIZE, type Steps } from "../core/steps.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { parseQuietHours } from "../time/quiet-hours.ts";
@@ -82,11 +83,13 @@ export function readSettings(value: unknown, platforms: readonly string[]): Stat
   });
 }
 
+export const parseJobsFile = (...given: Parameters<typeof parseJobsInSteps>) => atOnce(parseJobsInSteps(...given));
+
 /** Throws a UserError with a `file:line: key: cause and fix` line for each of the first problems. */
-export function parseJobsFile(file: string, source: string, around: Surroundings): JobsFile {
-  const yaml = parseYaml(file, source);
+export function* parseJobsInSteps(file: string, source: string, around: Surroundings): Steps<JobsFile> {
+  const yaml = yield* parseYaml(file, source);
   try {
-    return readTopLevel(yaml.value ?? {}, around);
+    return yield* readTopLevel(yaml.value ?? {}, around);
   } catch (error) {
     const problems = problemsOf(error);
     const lines = problems
@@ -97,7 +100,7 @@ export function parseJobsFile(file: string, source: string, around: Surroundings
   }
 }
 
-function readTopLevel(value: unknown, around: Surroundings): JobsFile {
+function* readTopLevel(value: unknown, around: Surroundings): Steps<JobsFile> {
   if (!isMapping(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
   // Keys that start with x- are the user's own, and a place for anchors.
   const { jobs, tools, defaults, ...rest } = Object.fromEntries(
@@ -113,7 +116,7 @@ function readTopLevel(value: unknown, around: Surroundings): JobsFile {
   const settings = { ...stated, ...around.overrides, channels, tools: declared };
   const shared = at(["defaults"], () => readDefaults(defaults, around));
   const entries = at(["jobs"], () => entriesOf(jobs ?? {}, around.onlyJob));
-  return { ...settings, jobs: readJobs(entries, shared, settings, around) };
+  return { ...settings, jobs: yield* readJobs(entries, shared, settings, around) };
 }
 
 function readDefaults(value: unknown, { env, onlyJob }: Surroundings): Record<string, unknown> | undefined {
@@ -141,18 +144,19 @@ function entriesOf(value: unknown, onlyJob: string | undefined): [string, unknow
   return entries.filter(([id]) => id.toLowerCase() === onlyJob.toLowerCase());
 }
 
-function readJobs(
+function* readJobs(
   entries: [string, unknown][],
   defaults: Record<string, unknown> | undefined,
   settings: Omit<JobsFile, "jobs">,
   around: Surroundings,
-): Job[] {
+): Steps<Job[]> {
   const names = new Set([...settings.channels.map(({ name }) => name), ...around.pairedNames]);
   const timezone = settings.timezone ?? around.fallbackZone();
   const jobs = new Map<string, Job>();
   /** By their text, since a mistake under `defaults` comes up in many jobs. */
   const problems = new Map<string, Problem>();
-  for (const [id, written] of entries) {
+  for (const [index, [id, written]] of entries.entries()) {
+    if (index > 0 && index % STEP_SIZE === 0) yield;
     try {
       const twin = jobs.get(id.toLowerCase());
       const owner = twin ? `"${twin.id}", as case does not count` : around.ownerOf(id);

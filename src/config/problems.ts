@@ -20,6 +20,12 @@ export class Problems extends UserError {
   }
 }
 
+/** How many steps of a path exist in a value. */
+export function depthOf(value: unknown, [step, ...rest]: Path): number {
+  const has = step !== undefined && typeof value === "object" && value !== null && Object.hasOwn(value, step);
+  return has ? 1 + depthOf(Reflect.get(value, step), rest) : 0;
+}
+
 export function describeProblem({ path, message }: Problem): string {
   const keys = path.filter((key) => typeof key === "string").join(".");
   return keys ? `${oneLine(keys, 120)}: ${message}` : message;

@@ -1,24 +1,40 @@
 import { errorMessage } from "../core/errors.ts";
+import type { Steps } from "../core/steps.ts";
 import { watchFile } from "./watch-file.ts";
 
 /**
  * Makes a function that calls `load` and reports what it throws. While the file stays bad, each problem is reported
- * only once. The function returns whether the file was good.
+ * only once.
  */
-export function reportingOnce(load: () => void, onError: (message: string) => void): () => boolean {
+export function reportingOnce(load: () => Steps | undefined, onError: (message: string) => void): () => Steps {
   const told = new Set<string>();
-  return () => {
+  return function* () {
     try {
-      load();
+      yield* load() ?? [];
       told.clear();
-      return true;
     } catch (error) {
       // A problem that has only moved to another line is the same problem.
       const problem = errorMessage(error).replace(/:\d+: /g, ": ");
       if (!told.has(problem)) onError(errorMessage(error));
       told.add(problem);
-      return false;
     }
+  };
+}
+
+/** Does one reload after the other, one step in each turn of the event loop. A small file takes one step, at once. */
+export function createReloadQueue() {
+  const queue: Steps[] = [];
+  let nextStep: NodeJS.Immediate | undefined;
+  function step(): void {
+    if (queue[0]?.next().done) queue.shift();
+    if (queue.length > 0) nextStep = setImmediate(step);
+  }
+  return {
+    /** The reload must report its own errors. */
+    add(reload: Steps): void {
+      if (queue.push(reload) === 1) step();
+    },
+    stop: () => clearImmediate(nextStep),
   };
 }
 

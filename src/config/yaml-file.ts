@@ -14,9 +14,11 @@ import {
   type YAMLMap,
 } from "yaml";
 import { UserError } from "../core/errors.ts";
+import type { Steps } from "../core/steps.ts";
 import { oneLine } from "../text/text.ts";
-import type { Path } from "./problems.ts";
+import { depthOf, type Path } from "./problems.ts";
 import { isCharacterClass, isCutByComment, lostLineBreak, quotingFix, syntaxAdvice } from "./yaml-advice.ts";
+import { type Piece, piecesOf } from "./yaml-pieces.ts";
 
 const MAX_EXPANDED_CHARACTERS = 16_000_000;
 const MAX_DEPTH = 32;
@@ -31,26 +33,64 @@ export interface YamlFile {
   lineOf(path: Path): number;
 }
 
-/** Throws a UserError that starts with `file:line`. */
-export function parseYaml(file: string, text: string): YamlFile {
+/** What carries over from one piece of a file to the next. */
+interface Progress {
+  anchors: Map<string, { value: unknown; size: number }>;
+  tokens: number;
+  /** In characters, with each alias expanded. */
+  size: number;
+}
+
+const freshProgress = (): Progress => ({ anchors: new Map(), tokens: 0, size: 0 });
+const hereTwice = (name: string) => `"${oneLine(name, 60)}" is here twice. Rename or remove one.`;
+
+/** Parses one piece of the text in each step. Throws a UserError that starts with `file:line`. */
+export function* parseYaml(file: string, text: string, pieces = piecesOf(text)): Steps<YamlFile> {
   const lineAt = (offset: number) => text.slice(0, offset).split("\n").length;
-  const fail: Fail = (offset, message) => {
-    throw new UserError(`${file}:${lineAt(offset)}: ${message}`);
-  };
-  const root = parseTree(text, fail);
-  return { value: plainValue(root, text, fail), lineOf: (path) => lineAt(offsetOf(root, path)) };
+  const failIn =
+    ({ shift }: Piece): Fail =>
+    (offset, message) => {
+      throw new UserError(`${file}:${lineAt(offset + shift)}: ${message}`);
+    };
+  const progress = freshProgress();
+  const parts: { piece: Piece; value: unknown }[] = [];
+  const [top, jobs]: [Record<string, unknown>, Record<string, unknown>] = [{}, {}];
+  for (const piece of pieces) {
+    if (parts.length > 0) yield;
+    const fail = failIn(piece);
+    const root = parseTree(piece.text, fail, progress);
+    const value = plainValue(root, piece.text, fail, progress);
+    parts.push({ piece, value });
+    if (pieces.length === 1) break;
+
+    const join = (whole: Record<string, unknown>, keys: object, path: Path) => {
+      const twice = Object.keys(keys).find((name) => Object.hasOwn(whole, name));
+      if (twice !== undefined) fail(offsetOf(root, [...path, twice]), hereTwice(twice));
+      Object.assign(whole, keys);
+    };
+    const { jobs: ownJobs, ...others } = isMapping(value) ? value : {};
+    join(jobs, isMapping(ownJobs) ? ownJobs : {}, ["jobs"]);
+    join(top, others, []);
+  }
+
+  // No tree is kept, so the piece that holds a mistake is parsed again.
+  function lineOf(path: Path): number {
+    const { piece } = parts.reduce((best, one) => (depthOf(one.value, path) > depthOf(best.value, path) ? one : best));
+    return lineAt(piece.shift + offsetOf(parseTree(piece.text, failIn(piece), freshProgress()), path));
+  }
+  return { value: pieces.length === 1 ? parts[0]?.value : { ...top, jobs }, lineOf };
 }
 
 /** Runs the library's lexer, parser and composer one after the other, so that a limit is noticed before it costs much. */
-function parseTree(text: string, fail: Fail): ParsedNode | null {
+function parseTree(text: string, fail: Fail, progress: Progress): ParsedNode | null {
   function* tokens(): Generator<CST.Token> {
     const parser = new Parser();
-    let count = 0;
     for (const lexeme of new Lexer().lex(text)) {
       yield* parser.next(lexeme);
       if (parser.stack.length > MAX_DEPTH)
         fail(parser.offset, `It nests deeper than the limit of ${MAX_DEPTH} levels.`);
-      if (++count > MAX_TOKENS) fail(parser.offset, "The file passes the limit of 2 million YAML tokens here.");
+      if (++progress.tokens > MAX_TOKENS)
+        fail(parser.offset, "The file passes the limit of 2 million YAML tokens here.");
     }
     yield* parser.end();
   }
@@ -67,10 +107,9 @@ function parseTree(text: string, fail: Fail): ParsedNode | null {
 }
 
 /** Resolves aliases and merge keys, and refuses what YAML would read differently than it was meant. */
-function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown {
-  const anchors = new Map<string, { value: unknown; size: number }>();
+function plainValue(root: ParsedNode | null, text: string, fail: Fail, progress: Progress): unknown {
+  const { anchors } = progress;
   const needsQuotes: Fail = (offset, cause) => fail(offset, `${cause} ${quotingFix(text, offset)}`);
-  let size = 0;
 
   function convert(node: ParsedNode | null, path: string): unknown {
     if (!node) return null;
@@ -82,24 +121,25 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
         "YAML reads these brackets as a list, not as part of the pattern. Put the pattern in single quotes.",
       );
     }
-    const sizeBefore = size++;
+    const sizeBefore = progress.size++;
     let value: unknown;
     if (isMap(node)) value = mapping(node, path);
     else value = isSeq(node) ? node.items.map((item) => convert(item, path)) : scalar(node, path);
-    if (node.anchor) anchors.set(node.anchor, { value, size: size - sizeBefore });
+    if (node.anchor) anchors.set(node.anchor, { value, size: progress.size - sizeBefore });
     return value;
   }
 
   function alias({ source, range: [start] }: Alias.Parsed): unknown {
     const anchor = anchors.get(source);
     if (!anchor) needsQuotes(start, "A value that starts with * names an anchor, and none above has that name.");
-    size += anchor.size;
-    if (size > MAX_EXPANDED_CHARACTERS) fail(start, "Aliases grow the file past the limit of 16 million characters.");
+    progress.size += anchor.size;
+    if (progress.size > MAX_EXPANDED_CHARACTERS)
+      fail(start, "Aliases grow the file past the limit of 16 million characters.");
     return anchor.value;
   }
 
   function scalar({ source, type, range: [start, end] }: Scalar.Parsed, path: string): string | null {
-    size += source.length;
+    progress.size += source.length;
     const advice = (type === "PLAIN" || type === "BLOCK_FOLDED") && lostLineBreak(text, path, start, end, source);
     if (advice) fail(start, advice);
     if (type !== "PLAIN") return source;
@@ -116,9 +156,9 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail): unknown 
       const start = key?.range[0] ?? node.range[0];
       if (!isScalar(key) || key.source === "__proto__") needsQuotes(start, "This cannot be a key.");
       const name = key.source;
-      size += name.length;
+      progress.size += name.length;
       if (/^\s/.test(name)) fail(start, "This line is indented with a special space. Type plain spaces instead.");
-      if (Object.hasOwn(own, name)) fail(start, `"${oneLine(name, 60)}" is here twice. Rename or remove one.`);
+      if (Object.hasOwn(own, name)) fail(start, hereTwice(name));
       if (name === "<<") inherited = Object.assign(inherited ?? {}, merged(convert(value, path), start));
       else own[name] = convert(value, `${path}.${name}`);
     }

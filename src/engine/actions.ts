@@ -1,9 +1,10 @@
 import { type Catalog, channelsOf } from "../core/catalog.ts";
+import type { Delivery } from "../core/delivery.ts";
 import { UserError } from "../core/errors.ts";
 import type { StoredJob } from "../core/job.ts";
 import { keyOf, recurs } from "../core/plan.ts";
 import { failure } from "../core/result.ts";
-import { EVERY_ADDRESS, type Hold } from "../core/waiting.ts";
+import { EVERY_ADDRESS, type Hold, LONGEST_WAIT_FOR_CONVERSATION_MS } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import { stopped } from "../kinds/run-job.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
@@ -144,23 +145,24 @@ export function acknowledge(core: Core, jobId: string, by: string, subject?: str
   });
 }
 
-/** Tries undelivered messages again now. It never reruns a job. Returns how many. */
-export function retry(core: Core, filter: DeliveryFilter): number {
-  const { deliveries, lanes } = core.ledger;
-  return act(core, () => {
-    const found = deliveries.unsettled(filter);
-    for (const { id, carrierId } of found) deliveries.retry(carrierId ?? id);
-    for (const address of new Set(found.map(({ address }) => address))) lanes.retry(address);
-    return found.length;
+/** Tries undelivered messages again now. It never reruns a job. Returns them in groups that stood alike. */
+export function retry(core: Core, filter: DeliveryFilter) {
+  const { backlog, deliveries, lanes } = core.ledger;
+  return act(core, (now) => {
+    const groups = backlog.groups(filter, now - LONGEST_WAIT_FOR_CONVERSATION_MS);
+    const found = groups.map(({ id, count }) => ({ count, oldest: deliveries.get(id) as Delivery }));
+    backlog.retry(filter);
+    for (const address of new Set(groups.map(({ address }) => address))) lanes.retry(address);
+    return found;
   });
 }
 
-/** Gives up on undelivered messages, and records who did. Returns how many there were. */
-export function dismiss(core: Core, filter: DeliveryFilter, by: string): number {
-  const { deliveries } = core.ledger;
+/** Gives up on those of these messages that are still undelivered, and records who did. Returns how many that were. */
+export function dismiss(core: Core, ids: number[], by: string): number {
+  const { backlog, deliveries } = core.ledger;
   return act(core, (now) => {
-    const found = deliveries.unsettled(filter);
-    for (const { id } of found) deliveries.dismiss(id, `Dismissed by ${by}.`, now);
+    const found = backlog.among(ids);
+    for (const id of found) deliveries.dismiss(id, `Dismissed by ${by}.`, now);
     return found.length;
   });
 }

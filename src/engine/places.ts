@@ -1,13 +1,13 @@
 import type { Catalog } from "../core/catalog.ts";
 import { isDraining } from "../core/drain.ts";
 import type { Run } from "../core/run.ts";
+import { inBatches, type Steps, stageOf } from "../core/steps.ts";
 import type { QueuedRun } from "../ledger/run-queue.ts";
 import { type LongWait, waitingNotice, whoHoldsLock, whoHoldsPlaces } from "../pages/messages/waiting.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
 import { countMissed, isSwitchedOff, missQueued, tellMissed, tooLateAt, withdrawQueued } from "./missed.ts";
 import { postNotice } from "./outbox.ts";
-import { inBatches, type Steps, stageOf } from "./steps.ts";
 import { raiseWarning } from "./warnings.ts";
 
 const LONG_WAIT_MS = 5 * MINUTE_MS;

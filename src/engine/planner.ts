@@ -10,13 +10,13 @@ import {
   type Stretch,
   unspentSlot,
 } from "../core/plan.ts";
+import { inBatches, type Steps } from "../core/steps.ts";
 import { bootId } from "../host/processes.ts";
 import { graceOf } from "../kinds/kinds.ts";
 import type { Schedule } from "../time/schedule.ts";
 import { slotsThrough } from "../time/slots.ts";
 import type { Core } from "./core.ts";
 import { saveAndShow } from "./incidents.ts";
-import { inBatches, type Steps } from "./steps.ts";
 
 function scheduleKeyOf({ schedule, enabled }: StoredJob): string {
   if (!schedule || !enabled) return "";

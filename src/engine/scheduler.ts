@@ -12,6 +12,7 @@ import {
   unspentSlot,
 } from "../core/plan.ts";
 import { MAX_COALESCED, type Run } from "../core/run.ts";
+import { inBatches, STEP_SIZE, type Steps, stageOf } from "../core/steps.ts";
 import { conversationEnd } from "../core/waiting.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import type { QueuedRun } from "../ledger/run-queue.ts";
@@ -33,7 +34,6 @@ import {
 } from "./missed.ts";
 import { resumed, rewindPlans, syncPlans } from "./planner.ts";
 import { createRun, follows, oneSlot } from "./records.ts";
-import { inBatches, STEP_SIZE, type Steps, stageOf } from "./steps.ts";
 
 /** A slot that is claimed this late was not held up by a busy moment: the bot was off, or the clock jumped. */
 const AWAY_AFTER_MS = MINUTE_MS;

@@ -1,6 +1,7 @@
 import type { Catalog, Channel } from "../core/catalog.ts";
 import { type Question, REMIND_EVERY_MS } from "../core/incident.ts";
 import { isOutsideQuestion } from "../core/outside.ts";
+import { inBatches, type Steps, stageOf } from "../core/steps.ts";
 import { backlogNotice } from "../pages/messages/notices.ts";
 import { DAY_MS, HOUR_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
@@ -21,25 +22,44 @@ export function createUpkeep(core: Core, onSweep: (now: number) => void): Stage 
   let dueAt = 0;
   let sweptAt: number | undefined;
   let seenCatalog: Catalog | undefined;
-  return (now) => {
+  return stageOf(function* (now) {
     const catalog = core.catalog();
     if (catalog === seenCatalog && now < dueAt && dueAt <= now + HOUR_MS) return dueAt;
-    dueAt = ledger.write(() => {
-      const incidents = ledger.incidents.allOpen().map((incident) => followUpIncident(core, incident, now));
-      const questions = ledger.questions.all().map((question) => followUpQuestion(core, question, now));
-      const warnings = ledger.warnings.unacknowledged("run").map((warning) => followUpWarning(core, warning, now));
-      return soonest(...incidents, ...questions, ...warnings, now + HOUR_MS) ?? now;
-    });
+    dueAt = soonest(yield* followUpAll(core, now), now + HOUR_MS) ?? now;
     seenCatalog = catalog;
     // The first sweep waits an hour, because the start should be quick and the clock may not be set yet.
     sweptAt ??= now;
     if (Math.abs(now - sweptAt) >= HOUR_MS) {
       sweptAt = now;
-      ledger.write(() => ledger.history.sweep(now));
+      while (!ledger.write(() => ledger.history.sweep(now))) yield;
       onSweep(now);
     }
     return dueAt;
-  };
+  });
+}
+
+/** Returns when to look again. Each record is read only in its own step, since it may have changed by then. */
+function* followUpAll(core: Core, now: number): Steps<number | undefined> {
+  const { incidents, questions, warnings } = core.ledger;
+  const followUps = [
+    ...incidents.openKeys().map(({ jobId, subject }) => () => {
+      const incident = incidents.openOf(jobId, subject);
+      return incident && followUpIncident(core, incident, now);
+    }),
+    ...questions.all().map(({ jobId }) => () => {
+      const question = questions.of(jobId);
+      return question && followUpQuestion(core, question, now);
+    }),
+    ...warnings.jobsWithOpen("run").map((jobId) => () => {
+      const warning = warnings.of(jobId, "run");
+      return warning?.active && !warning.acknowledgedBy ? followUpWarning(core, warning, now) : undefined;
+    }),
+  ];
+  let nextAt: number | undefined;
+  yield* inBatches(followUps, (batch) => {
+    nextAt = soonest(nextAt, ...core.ledger.write(() => batch.map((followUp) => followUp())));
+  });
+  return nextAt;
 }
 
 /** Asks again each day, and asks at once in the channels that the job has gained. Returns when to look again. */

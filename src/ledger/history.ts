@@ -9,37 +9,49 @@ const RETENTION_MS = 30 * DAY_MS;
 const newest = (status: string) =>
   `coalesce((SELECT max(id) FROM runs WHERE jobId = @jobId AND status = '${status}'), 0)`;
 
-const PRUNE = `DELETE FROM runs INDEXED BY runs_prunable
+/** Deleting more rows in one go would keep chat waiting. */
+const MOST_DELETED = 2000;
+
+const PRUNE = `DELETE FROM runs WHERE id IN (SELECT id FROM runs INDEXED BY runs_prunable
   WHERE jobId = @jobId AND undelivered = 0 AND finishedAt IS NOT NULL
     AND id <= (SELECT id FROM runs WHERE jobId = @jobId ORDER BY id DESC LIMIT 1 OFFSET @keep + 0)
     AND id NOT IN (${newest("ok")}, max(${FAILURES.map(newest).join(", ")}))
-    AND id NOT IN (SELECT runId FROM questions WHERE jobId = @jobId)`;
+    AND id NOT IN (SELECT runId FROM questions WHERE jobId = @jobId) ORDER BY id LIMIT ${MOST_DELETED})`;
 
 const LONG_REMOVED = "jobId IN (SELECT jobId FROM plans WHERE removedAt < @before)";
 
+/** Deletes at most `@most` of the rows that fit. `key` names the columns that tell the table's rows apart. */
+const deleteSome = (table: string, where: string, key = "rowid") =>
+  `DELETE FROM ${table} WHERE (${key}) IN (SELECT ${key} FROM ${table} WHERE ${where} LIMIT @most)`;
+
 const SWEEPS = [
-  `DELETE FROM runs WHERE ${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`,
+  deleteSome("runs", `${LONG_REMOVED} AND undelivered = 0 AND finishedAt IS NOT NULL`),
   // The questions of scripts and agents, whose ids start with "#", belong to no job that could be pruned or removed.
-  `DELETE FROM runs WHERE jobId GLOB '#*' AND finishedAt < @before - ${RETENTION_MS} AND undelivered = 0
+  deleteSome(
+    "runs",
+    `jobId GLOB '#*' AND finishedAt < @before - ${RETENTION_MS} AND undelivered = 0
      AND jobId NOT IN (SELECT jobId FROM questions)`,
-  `DELETE FROM memories WHERE ${LONG_REMOVED}`,
-  `DELETE FROM warnings WHERE ${LONG_REMOVED}`,
-  `DELETE FROM urlKeys WHERE ${LONG_REMOVED}`,
-  `DELETE FROM usage WHERE ${LONG_REMOVED}`,
-  `DELETE FROM tallies WHERE hour >= 0 AND hour < @before / ${HOUR_MS} - 1`,
-  `DELETE FROM trends WHERE ${LONG_REMOVED}`,
-  // Many removed jobs can have millions of points, so each sweep takes only as many as it can delete quickly.
-  `DELETE FROM points WHERE (jobId, level, bucket) IN
-     (SELECT jobId, level, bucket FROM points WHERE ${LONG_REMOVED} LIMIT 20000)`,
-  `DELETE FROM plans WHERE removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)
-     AND NOT EXISTS (SELECT 1 FROM points WHERE jobId = plans.jobId)`,
-  `DELETE FROM deliveries WHERE runId IS NULL AND settledAt < @before
+  ),
+  deleteSome("memories", LONG_REMOVED),
+  deleteSome("warnings", LONG_REMOVED),
+  deleteSome("urlKeys", LONG_REMOVED, "jobId"),
+  deleteSome("usage", LONG_REMOVED, "jobId"),
+  deleteSome("tallies", `hour >= 0 AND hour < @before / ${HOUR_MS} - 1`, "hour, jobId"),
+  deleteSome("trends", LONG_REMOVED),
+  deleteSome("points", LONG_REMOVED, "jobId, level, bucket"),
+  deleteSome("plans", "removedAt < @before AND NOT EXISTS (SELECT 1 FROM runs WHERE jobId = plans.jobId)", "jobId"),
+  deleteSome(
+    "deliveries",
+    `runId IS NULL AND settledAt < @before
      AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incidentId AND closedAt IS NULL)`,
-  `DELETE FROM incidents WHERE closedAt < @before
-     AND NOT EXISTS (SELECT 1 FROM deliveries WHERE incidentId = incidents.id)`,
-  "DELETE FROM definitions WHERE fingerprint NOT IN (SELECT definition FROM runs)",
-  "DELETE FROM holds WHERE until <= @now",
-  "DELETE FROM keys WHERE expiresAt <= @now",
+  ),
+  deleteSome(
+    "incidents",
+    "closedAt < @before AND NOT EXISTS (SELECT 1 FROM deliveries WHERE incidentId = incidents.id)",
+  ),
+  deleteSome("holds", "until <= @now", "address, kind"),
+  deleteSome("keys", "expiresAt <= @now", "key"),
+  deleteSome("definitions", "fingerprint NOT IN (SELECT definition FROM runs)"),
 ];
 
 const REWINDS = [
@@ -62,11 +74,20 @@ const REWINDS = [
 /** Removes old records, and corrects stored times after the clock was set back. */
 export function historyOf(sql: Sql) {
   return {
-    /** Keeps a job's newest runs, its last success and failure, its open question, and all that is undelivered. */
+    /**
+     * Keeps a job's newest runs, its last success and failure, its open question, and all that is undelivered. Of a great
+     * many others, the oldest go now and the rest with the job's next runs.
+     */
     prune: (jobId: string, keep: number) => void sql.run(PRUNE, { jobId, keep }),
 
-    sweep(now: number): void {
-      for (const sweep of SWEEPS) sql.run(sweep, { now, before: now - RETENTION_MS });
+    /** Removes old records up to a limit, and returns whether that was all of them. */
+    sweep(now: number): boolean {
+      let most = MOST_DELETED;
+      for (const sweep of SWEEPS) {
+        most -= sql.run(sweep, { now, before: now - RETENTION_MS, most });
+        if (most === 0) return false;
+      }
+      return true;
     },
 
     /** Moves times that now lie in the future back, so that no wait lasts longer than it was meant to. */

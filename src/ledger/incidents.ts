@@ -44,7 +44,10 @@ export function incidentTable(sql: Sql) {
     countOpenNamed: (jobId: string) =>
       sql.get<{ count: number }>(`SELECT count(*) AS count FROM ${OPEN} AND jobId = ? AND subject > ''`, jobId)
         ?.count ?? 0,
-    allOpen: () => select(`${OPEN} ORDER BY id`),
+    openKeys: () =>
+      sql.all<Pick<Incident, "jobId" | "subject">>(
+        "SELECT jobId, subject FROM incidents INDEXED BY incidents_open WHERE closedAt IS NULL ORDER BY id",
+      ),
 
     /** How many incidents with one subject opened between two times and were told to the owner. */
     toldBetween: (jobId: string, subject: string, from: number, to: number) =>
@@ -93,12 +96,16 @@ export function questionTable(sql: Sql) {
   };
 }
 
+const OPEN_WARNING = "active AND acknowledgedBy IS NULL";
+
 export function warningTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
     sql.all<Row<Warning>>(`SELECT * FROM warnings WHERE ${where}`, ...parameters).map(toWarning);
   return {
     of: (jobId: string, kind: WarningKind): Warning | undefined => select("jobId = ? AND kind = ?", jobId, kind)[0],
-    unacknowledged: (kind: WarningKind) => select("active AND acknowledgedBy IS NULL AND kind = ?", kind),
+    jobsWithOpen: (kind: WarningKind) =>
+      sql.all<Warning>(`SELECT jobId FROM warnings WHERE ${OPEN_WARNING} AND kind = ?`, kind).map(({ jobId }) => jobId),
+    hasOpen: (jobId: string) => select(`${OPEN_WARNING} AND jobId = ?`, jobId).length > 0,
 
     save(warning: Warning): void {
       sql.run(
@@ -110,11 +117,7 @@ export function warningTable(sql: Sql) {
 
     /** Returns whether the job had any warning to acknowledge. */
     acknowledge: (jobId: string, by: string) =>
-      sql.run(
-        "UPDATE warnings SET acknowledgedBy = ? WHERE jobId = ? AND active AND acknowledgedBy IS NULL",
-        by,
-        jobId,
-      ) > 0,
+      sql.run(`UPDATE warnings SET acknowledgedBy = ? WHERE jobId = ? AND ${OPEN_WARNING}`, by, jobId) > 0,
 
     /** The warning has stopped. What the owner was told is kept, so that one which comes and goes stays quiet. */
     end: (jobId: string, kind: WarningKind, now: number) =>

@@ -1,3 +1,4 @@
+import { backlogOf } from "./backlog.ts";
 import { createAt, IN_MEMORY, openDatabase, watchFiles } from "./database.ts";
 import { deliveryTable } from "./deliveries.ts";
 import { fileTable } from "./files.ts";
@@ -49,6 +50,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     questions: questionTable(sql),
     warnings: warningTable(sql),
     deliveries: deliveryTable(sql),
+    backlog: backlogOf(sql),
     queue: queueOf(sql),
     lanes: laneTable(sql),
     holds: holdTable(sql),

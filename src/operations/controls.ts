@@ -1,6 +1,7 @@
 import { channelAt } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
+import { inBatches, type Steps } from "../core/steps.ts";
 import * as engine from "../engine/actions.ts";
 import { isReminder } from "../kinds/kinds.ts";
 import { describeNext, stateOf } from "../pages/jobs.ts";
@@ -9,42 +10,76 @@ import { timeOf, timeSpan } from "../pages/outcome.ts";
 import { isoOrNull } from "../pages/receipts.ts";
 import { findJob, type Snapshot } from "../pages/snapshot.ts";
 import { oneLine, plural } from "../text/text.ts";
-import { did, type Request, snapshotFor, told } from "./request.ts";
+import { type Answer, did, type Request, snapshotFor, told } from "./request.ts";
+import { stepByStep } from "./step-by-step.ts";
 import { lengthOf } from "./when.ts";
 
-/** The job with this id or, for "all", every job that fits. A job that is itself called "all" comes first. */
-function choose(snapshot: Snapshot, typed: string, fits: (job: Job) => unknown, otherwise: string) {
+interface Change {
+  /** Whether "all" includes this job. */
+  fits(job: Job): unknown;
+  /** The error when it includes none. */
+  otherwise: string;
+  apply(job: Job): void;
+}
+
+/** Changes the job with this id or, for "all", every job that fits. A job that is itself called "all" comes first. */
+function changeJobs<Out>(
+  request: Request,
+  typed: string,
+  { fits, otherwise, apply }: Change,
+  answer: (changed: { ids: string[]; only?: Job; name: string }) => Answer<Out>,
+): Answer<Out> {
+  const { snapshot } = request;
   const every = [...snapshot.catalog.jobs.values()];
   const isAll = typed.toLowerCase() === "all" && !every.some(({ id }) => id.toLowerCase() === "all");
-  const jobs = isAll ? every.filter(fits) : [findJob(snapshot, typed)];
-  const [first] = jobs;
-  if (!first) throw new UserError(otherwise, { code: "conflict" });
-  const only = jobs.length === 1 ? first : undefined;
-  return { jobs, ids: jobs.map(({ id }) => id), only, name: only?.name ?? plural(jobs.length, "job") };
+  function* steps(): Steps<Answer<Out>> {
+    const changed: Job[] = [];
+    yield* inBatches(isAll ? every : [findJob(snapshot, typed)], (batch) => {
+      for (const job of isAll ? batch.filter(fits) : batch) {
+        apply(job);
+        changed.push(job);
+      }
+    });
+    if (changed.length === 0) throw new UserError(otherwise, { code: "conflict" });
+    const only = changed.length === 1 ? changed[0] : undefined;
+    return answer({ ids: changed.map(({ id }) => id), only, name: only?.name ?? plural(changed.length, "job") });
+  }
+  return stepByStep(request, steps());
 }
 
 const pausedUntil = ({ ledger }: Snapshot, job: Job) => ledger.plan(job.id)?.pausedUntil ?? 0;
 
-export function pause({ core, snapshot }: Request, input: { job: string; duration?: string }) {
+export function pause(request: Request, input: { job: string; duration?: string }) {
+  const { core, snapshot } = request;
   // "Until monday" ends when Monday begins, so that Monday's runs happen.
   const lengthMs = lengthOf(input.duration, snapshot, "0:00");
   const until = lengthMs === undefined ? undefined : snapshot.now + lengthMs;
-  // Pausing all must not swallow a reminder, or cut short a longer pause.
-  const fits = (job: Job) => job.schedule && !isReminder(job) && pausedUntil(snapshot, job) <= (until ?? Infinity);
-  const { jobs, ids, name } = choose(snapshot, input.job, fits, "There is no job to pause.");
-  for (const job of jobs) engine.pause(core, job, until && until - core.clock.now());
+  const change: Change = {
+    // Pausing all must not swallow a reminder, or cut short a longer pause.
+    fits: (job) => (job.schedule || job.after) && !isReminder(job) && pausedUntil(snapshot, job) <= (until ?? Infinity),
+    otherwise: "There is no job to pause.",
+    apply: (job) => engine.pause(core, job, until && until - core.clock.now()),
+  };
   const end = until ? timeSpan(until, snapshot) : "you resume it";
-  return did({ jobs: ids, until: isoOrNull(until) }, `⏸ Paused ${name}`, phrase`Until ${end}.`);
+  return changeJobs(request, input.job, change, ({ ids, name }) =>
+    did({ jobs: ids, until: isoOrNull(until) }, `⏸ Paused ${name}`, phrase`Until ${end}.`),
+  );
 }
 
-export function resume({ core, snapshot }: Request, input: { job: string }) {
-  const isPaused = (job: Job) => pausedUntil(snapshot, job) > snapshot.now;
-  const { jobs, ids, only, name } = choose(snapshot, input.job, isPaused, "No job is paused.");
-  for (const job of jobs) engine.resume(core, job);
-  return did({ jobs: ids }, `▶️ Resumed ${name}`, only && describeNext(snapshot, only, stateOf(snapshot, only)));
+export function resume(request: Request, input: { job: string }) {
+  const { core, snapshot } = request;
+  const change: Change = {
+    fits: (job) => pausedUntil(snapshot, job) > core.clock.now(),
+    otherwise: "No job is paused.",
+    apply: (job) => engine.resume(core, job),
+  };
+  return changeJobs(request, input.job, change, ({ ids, only, name }) =>
+    did({ jobs: ids }, `▶️ Resumed ${name}`, only && describeNext(snapshot, only, stateOf(snapshot, only))),
+  );
 }
 
-export function ack({ core, snapshot, by, incoming }: Request, input: { job: string; incident?: string }) {
+export function ack(request: Request, input: { job: string; incident?: string }) {
+  const { core, snapshot, by, incoming } = request;
   const { ledger } = snapshot;
   const untilRecovery = "No more reminders. You will hear when it recovers, or fails in another way.";
   if (input.incident !== undefined) {
@@ -52,19 +87,21 @@ export function ack({ core, snapshot, by, incoming }: Request, input: { job: str
     engine.acknowledge(core, jobId, by, subject);
     return did({ jobs: [jobId] }, `✓ Acknowledged ${name}`, untilRecovery);
   }
-  const warned = ledger.needs().filter(({ kind }) => kind !== "question" && kind !== "incident");
-  const isWarned = (id: string) => warned.some(({ jobId }) => jobId === id);
-  const isWaiting = ({ id }: Job) => isWarned(id) || ledger.incidentsOf(id, -1).some((one) => !one.acknowledgedBy);
-  const { ids, name } = choose(snapshot, input.job, isWaiting, "No alert or warning is waiting to be acknowledged.");
-  for (const id of ids) {
-    // The button under the job's own alert or warning must not silence its named incidents.
-    const isOwnButton = incoming?.pressedOn !== undefined && (isWarned(id) || ledger.incident(id));
-    engine.acknowledge(core, id, by, isOwnButton ? "" : undefined);
-  }
-  const next = ids.some((id) => ledger.incidentsOf(id, 1)[0])
-    ? untilRecovery
-    : "You will hear of a warning that is new.";
-  return did({ jobs: ids }, `✓ Acknowledged ${name}`, next);
+  const isWarned = core.ledger.warnings.hasOpen;
+  const change: Change = {
+    fits: ({ id }) => isWarned(id) || ledger.incidentsOf(id, -1).some((one) => !one.acknowledgedBy),
+    otherwise: "No alert or warning is waiting to be acknowledged.",
+    apply({ id }) {
+      // The button under the job's own alert or warning must not silence its named incidents.
+      const isOwnButton = incoming?.pressedOn !== undefined && (isWarned(id) || ledger.incident(id));
+      engine.acknowledge(core, id, by, isOwnButton ? "" : undefined);
+    },
+  };
+  return changeJobs(request, input.job, change, ({ ids, name }) => {
+    const hasIncident = ids.some((id) => ledger.incidentsOf(id, 1)[0]);
+    const next = hasIncident ? untilRecovery : "You will hear of a warning that is new.";
+    return did({ jobs: ids }, `✓ Acknowledged ${name}`, next);
+  });
 }
 
 /** Finds an open incident by its name, or as "#7" by its number, which is what fits in a button. */

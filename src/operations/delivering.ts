@@ -1,5 +1,6 @@
 import type { Channel } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
+import { inBatches } from "../core/steps.ts";
 import * as engine from "../engine/actions.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { deliveryStatusOf } from "../pages/delivery-status.ts";
@@ -13,7 +14,10 @@ import { FOREVER } from "../time/units.ts";
 import { askIfSure } from "./confirmation.ts";
 import { channelNamed, findChannel, findRecord } from "./names.ts";
 import { chatOf, did, type Request } from "./request.ts";
+import { stepByStep } from "./step-by-step.ts";
 import { lengthOf } from "./when.ts";
+
+const DISMISSED_IN_A_STEP = 1000;
 
 interface Selection {
   what?: string;
@@ -46,10 +50,13 @@ function filterOf(request: Request, { what = "", channel }: Selection): Delivery
 export function retry(request: Request, selection: Selection) {
   const { core, snapshot } = request;
   const filter = filterOf(request, selection);
-  const statuses = core.ledger.deliveries.unsettled(filter).map((delivery) => deliveryStatusOf(snapshot, delivery));
-  const held = statuses.filter(({ state }) => state === "ready to post");
-  const retried = engine.retry(core, filter) - held.length;
-  const waiting = held[0] && `${plural(held.length, "message")} ready to post: ${held[0].reason}`;
+  const groups = engine
+    .retry(core, filter)
+    .map(({ count, oldest }) => ({ count, ...deliveryStatusOf(snapshot, oldest) }));
+  const held = groups.filter(({ state }) => state === "ready to post");
+  const total = (some: typeof groups) => some.reduce((sum, { count }) => sum + count, 0);
+  const retried = total(groups) - total(held);
+  const waiting = held[0] && `${plural(total(held), "message")} ready to post: ${held[0].reason}`;
   if (retried === 0) {
     return did(
       { retried },
@@ -64,10 +71,10 @@ export function retry(request: Request, selection: Selection) {
 export function dismiss(request: Request, selection: Selection) {
   const { core, by } = request;
   const filter = filterOf(request, selection);
-  const waiting = core.ledger.deliveries.unsettled(filter);
-  const count = waiting.length;
+  const ids = core.ledger.backlog.ids(filter);
+  const count = ids.length;
   // Otherwise an agent could take back the announcement of its own job, or hide that something failed.
-  if (request.isAgent && waiting.some(({ kind }) => kind !== "result")) {
+  if (request.isAgent && core.ledger.backlog.hasBesidesResults(filter)) {
     throw new UserError(
       "An agent may dismiss only results. Alerts and all other messages are for the owner to dismiss.",
       { code: "forbidden" },
@@ -79,8 +86,12 @@ export function dismiss(request: Request, selection: Selection) {
   const isAll = selection.what?.toLowerCase() === "all" && !filter.jobId;
   const question = isAll && askIfSure(request, `⚠️ Give up ${plural(count, "message")}?`, "They will never be posted.");
   if (question) return question;
-  const dismissed = engine.dismiss(core, filter, by);
-  return did({ dismissed }, `✕ Dismissed ${plural(dismissed, "message")}`, "The runs stay on record.");
+  function* steps() {
+    let dismissed = 0;
+    yield* inBatches(ids, (batch) => (dismissed += engine.dismiss(core, batch, by)), DISMISSED_IN_A_STEP);
+    return did({ dismissed }, `✕ Dismissed ${plural(dismissed, "message")}`, "The runs stay on record.");
+  }
+  return stepByStep(request, steps());
 }
 
 /** Reads "2h", "2 hours ops", "until 7am ops" or "ops". A word that is like no channel is refused as a length. */

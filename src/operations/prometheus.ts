@@ -1,5 +1,6 @@
 // The bot's figures in Prometheus's text format.
 import { DURATION } from "../core/metrics.ts";
+import { gather } from "../core/steps.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
 import { SECOND_MS } from "../time/units.ts";
 import type { Answer, Reader } from "./request.ts";
@@ -11,13 +12,22 @@ interface Family {
 }
 
 export function metrics({ snapshot }: Reader): Answer<Family[]> {
-  const data = () => familiesOf(snapshot);
-  return { data, content: async () => Buffer.from(data().map(formatFamily).join("")) };
+  function* trends() {
+    for (const id of snapshot.catalog.jobs.keys()) yield trendOf(snapshot, id);
+  }
+  return {
+    data: () => familiesOf(snapshot, [...trends()]),
+    async content() {
+      const families = familiesOf(snapshot, await gather(trends()));
+      return Buffer.from(families.map(formatFamily).join(""));
+    },
+  };
 }
 
-function familiesOf({ catalog, ledger, bot, now }: Snapshot): Family[] {
+const trendOf = ({ ledger }: Snapshot, id: string) => ({ id, ...ledger.trend(id) });
+
+function familiesOf({ ledger, bot, now }: Snapshot, jobs: ReturnType<typeof trendOf>[]): Family[] {
   const failing = new Set(ledger.needs().flatMap(({ jobId, kind }) => (kind === "incident" ? [jobId] : [])));
-  const jobs = [...catalog.jobs.values()].map(({ id }) => ({ id, ...ledger.trend(id) }));
   const seconds = (ms: number | undefined) => ms && ms / SECOND_MS;
   const ofBot = (name: string, help: string, value: number | undefined): Family => ({
     name: `whileaway_${name}`,

@@ -6,8 +6,13 @@ import type { Snapshot } from "./snapshot.ts";
 export const PREVIOUS = "‹ Previous";
 export const NEXT = "Next ›";
 
-/** Counts from 1. With "all" there is one page, and it has no buttons. */
-export type PageNumber = number | "all";
+/**
+ * Counts from 1. With "all" there is one page, and it has no buttons. "first rows" is the same up to a limit, for a page
+ * that the bot makes while chat waits.
+ */
+export type PageNumber = number | "all" | "first rows";
+
+const FIRST_ROWS = 500;
 
 export interface Paging extends Slice {
   /** "Page 2 of 7", when there is more than one. */
@@ -18,7 +23,11 @@ export interface Paging extends Slice {
 
 /** A page past the end is the last one, since the list may have shrunk since its button was made. */
 export function pagingOf(count: number, size: number, wanted: PageNumber, command: string): Paging {
-  if (wanted === "all") return { offset: 0, limit: count, buttons: () => [] };
+  if (typeof wanted !== "number") {
+    const limit = wanted === "all" ? count : Math.min(count, FIRST_ROWS);
+    const position = limit < count ? `The first ${limit} of ${count.toLocaleString("en-US")}` : undefined;
+    return { offset: 0, limit, position, buttons: () => [] };
+  }
   const last = Math.max(1, Math.ceil(count / size));
   const number = Math.max(1, Math.min(wanted, last));
   const turning = [

@@ -53,7 +53,7 @@ export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page
     const paging = pagingOf(channels.length, CHANNELS_PER_PAGE, pageNumber, "status");
     const health = sliced(channels, paging).map((channel) => ({ label: channel.name, value: healthOf(view, channel) }));
     const running = view.ledger.runningRuns();
-    const listed = pageNumber === "all" ? running : running.slice(0, LISTED_RUNS);
+    const listed = typeof pageNumber === "number" ? running.slice(0, LISTED_RUNS) : running;
     return {
       title: "🩺 Status",
       tone: view.bot && !view.bot.problem ? "neutral" : "failure",

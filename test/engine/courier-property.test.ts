@@ -46,7 +46,7 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
     function dismissOne() {
       const unsettled = ledger.deliveries.unsettled({});
       const chosen = random.chance(0.5) ? unsettled.find(({ state }) => state === "sending") : random.pick(unsettled);
-      if (chosen) dismiss(core, { id: chosen.id }, "the owner");
+      if (chosen) dismiss(core, [chosen.id], "the owner");
     }
     const events = [
       ...[runAll, runAll, runAll, dismissOne, dismissOne],

@@ -237,7 +237,7 @@ test("a dismissed message is never sent, and stays on record", async () => {
   const world = talkingWorld();
   world.setDown(true);
   await world.say("one", "two");
-  expect(dismiss(world.core, { runId: 1 }, "the owner")).toBe(1);
+  expect(dismiss(world.core, world.ledger.backlog.ids({ runId: 1 }), "the owner")).toBe(1);
   world.setDown(false);
   await world.pass("30s");
   expect(world.bodies()).toEqual(["two"]);
@@ -343,7 +343,7 @@ describe("a backlog", () => {
         return RESET;
       };
       await world.pass("30s");
-      dismiss(world.core, { runId }, "the owner");
+      dismiss(world.core, world.ledger.backlog.ids({ runId }), "the owner");
       world.setDown(false);
       await world.pass("30s");
       expect(world.sent.map(({ note }) => note)).toEqual(Array(2).fill("may be a repeat · from 08:00"));
@@ -353,7 +353,7 @@ describe("a backlog", () => {
 
   test.each([1, 5])("loses nothing when run %i is dismissed while the digest is being sent", async (runId) => {
     const world = await overnight(numbered(13));
-    world.platform.fault = () => void dismiss(world.core, { runId }, "the owner");
+    world.platform.fault = () => void dismiss(world.core, world.ledger.backlog.ids({ runId }), "the owner");
     await world.pass("30s");
     const others = numbered(13).toSpliced(runId - 1, 1);
     expect(attached(world).map((text) => text.match(/result \d+/g))).toEqual([expect.arrayContaining(others)]);

@@ -103,6 +103,6 @@ test("a notice keeps its file until it is delivered or dismissed", async () => {
   expect(world.stored()).toBe(1);
   await world.pass();
   post();
-  dismiss(world.core, {}, "me");
+  dismiss(world.core, world.ledger.backlog.ids({}), "me");
   expect([world.names(), world.stored()]).toEqual([["a.png"], 0]);
 });

@@ -130,7 +130,7 @@ describe("health", () => {
     expect(await problemOf(world)).toBe(early);
     await world.pass("2m");
     expect(await problemOf(world)).toBe(UNREACHABLE);
-    dismiss(world.core, {}, "the owner");
+    dismiss(world.core, world.ledger.backlog.ids({}), "the owner");
     expect(await problemOf(world)).toBeUndefined();
   });
 

@@ -5,6 +5,7 @@ import { reloadOnSave, reportingOnce } from "../../config/reload.ts";
 import { parseId } from "../../config/values.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
+import { atOnce } from "../../core/steps.ts";
 import { createMask } from "../../secrets/mask.ts";
 import { plural } from "../../text/text.ts";
 import { logToStderr } from "../../wiring/log.ts";
@@ -35,7 +36,7 @@ export async function worker({ home, name, concurrency = 8 }: WorkerRequest): Pr
     const names = takeVariables(environment, reloadEnvironment(home, environment));
     if (names.length > 0) log("warn", `Restart the worker to use the new ${names.join(", ")}.`);
   }, complain);
-  reloadOnSave(homePaths(home).env, reload, complain);
+  reloadOnSave(homePaths(home).env, () => atOnce(reload()), complain);
 
   const stopping = once(stopSignal(), "abort");
   const running = startWorker({ name: parseId(name), concurrency, queueUrl, home, environment, log });

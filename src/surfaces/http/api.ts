@@ -89,7 +89,8 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
       const body = await readInputs(c.env.incoming, endpoint.takesFiles);
       const input = { ...(key && { key }), ...c.req.query(), ...body, ...c.req.param(), ...endpoint.sets };
       const signal = endpoint.accepts ? undefined : c.req.raw.signal;
-      return respond(c, endpoint, await perform(endpoint.operation, caller(), input, signal));
+      const pageNumber = endpoint.operation.chat?.paged ? "first rows" : "all";
+      return respond(c, endpoint, await perform(endpoint.operation, { ...caller(), pageNumber }, input, signal));
     });
   }
 

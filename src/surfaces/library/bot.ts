@@ -3,6 +3,7 @@ import { createProgramWriter } from "../../config/program-file.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Environment } from "../../core/execution.ts";
 import type { Log } from "../../core/log.ts";
+import { gather } from "../../core/steps.ts";
 import { busy } from "../../operations/busy.ts";
 import type { Input, Operation } from "../../operations/operation.ts";
 import { pending, runbook, runs } from "../../operations/reading.ts";
@@ -126,8 +127,10 @@ export function createBot(options: BotOptions = {}): Bot {
   const request = () => requestOf(caller());
   const methodOf =
     (operation: Operation) =>
-    async (input: Input = {}) =>
-      (await perform(operation, caller(), input, running().stopped)).data?.();
+    async (input: Input = {}) => {
+      const { items, data } = await perform(operation, caller(), input, running().stopped);
+      return items ? gather(items()) : data?.();
+    };
   const entries = Object.entries(OPERATIONS).map(([name, one]) => [name, methodOf(one)] as const);
   const methods = Object.fromEntries(entries) as unknown as Methods;
   let starting = new AbortController();

@@ -1,0 +1,25 @@
+import type { Steps } from "../core/steps.ts";
+import { sleep } from "../time/clock.ts";
+import { type Answer, type Request, retryIfLocked } from "./request.ts";
+
+/** Long enough for another process to get the ledger's lock. */
+const BETWEEN_STEPS_MS = 2;
+
+/**
+ * Answers with what an action on many records comes to. Its first step shares the request's transaction, and for most
+ * requests that is all. Each further step has a transaction of its own, and the answer comes only after the last.
+ */
+export function stepByStep<Out>({ core }: Request, steps: Steps<Answer<Out>>): Answer<Out> {
+  const first = steps.next();
+  if (first.done) return first.value;
+  return {
+    // It goes on when the caller has left, since stopping would leave the action half done.
+    async later(say) {
+      for (;;) {
+        await sleep(core.clock, BETWEEN_STEPS_MS);
+        const step = await retryIfLocked(core, () => core.ledger.write(() => steps.next()));
+        if (step.done) return void (await say(step.value));
+      }
+    },
+  };
+}
