@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
 import { parse } from "dotenv";
 import { UserError } from "../core/errors.ts";
+import { CA_SETTING } from "../net/settings.ts";
 import { readTextFile } from "./text-file.ts";
 
 const MAX_ENV_MIB = 1;
@@ -56,4 +58,11 @@ function wholeValue(rest: string, lines: Iterator<[number, string]>, subject: st
   throw refusal(
     `goes on after its closing ${quote}. Put the whole value in one pair of quotes that it does not contain.`,
   );
+}
+
+/** The file's variables by name. The path of a certificate authority counts from the home, wherever we were started. */
+export function variablesIn({ entries }: EnvFile, home: string): Record<string, string> {
+  const variables = Object.fromEntries([...entries].map(([name, { value }]) => [name, value]));
+  if (variables[CA_SETTING]) variables[CA_SETTING] = resolve(home, variables[CA_SETTING]);
+  return variables;
 }

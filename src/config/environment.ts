@@ -1,12 +1,11 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
 import { PLATFORMS } from "../../adapters/platforms.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { SettingValues } from "../core/settings.ts";
 import { CA_SETTING, NETWORK_SETTINGS, type Network, networkOf, proxySecrets } from "../net/settings.ts";
 import { isSecretName } from "../secrets/mask.ts";
-import { type EnvFile, readEnvFile } from "./env-file.ts";
+import { type EnvFile, readEnvFile, variablesIn } from "./env-file.ts";
 import { homePaths } from "./home.ts";
 import { secretFromFile } from "./secret-files.ts";
 import { credentialsIn, type OWN_SETTINGS, SETTINGS } from "./settings.ts";
@@ -36,8 +35,7 @@ const BOTS = PLATFORMS.flatMap(({ name, chat }) => (chat?.bot ? { name, ...chat.
 export function loadEnvironment(home: string, real: Environment = process.env): BotEnvironment {
   const path = homePaths(home).env;
   const file = readEnvFile(path);
-  const inFile = Object.fromEntries([...file.entries].map(([name, { value }]) => [name, value]));
-  if (inFile[CA_SETTING]) inFile[CA_SETTING] = resolve(home, inFile[CA_SETTING]);
+  const inFile = variablesIn(file, home);
   const values = { ...inFile, ...Object.fromEntries(Object.entries(real).filter(([, value]) => value !== undefined)) };
   const fromFiles = addSecretFiles(values, home);
 
@@ -62,6 +60,10 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
     if (doubt) warnings.push(`${name} ${doubt}`);
   }
 
+  // A company's machines often set this for every program, and our own advice is to set it in the file.
+  if (inFile[CA_SETTING] && inFile[CA_SETTING] !== values[CA_SETTING]) {
+    warnings.push(`${path}: ${CA_SETTING} has no effect, because the environment sets it too. Unset it there.`);
+  }
   const network = networkOf(values);
   // A value in the file that the real environment replaces is still a secret.
   const named = Object.keys(inFile)

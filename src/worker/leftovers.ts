@@ -2,12 +2,12 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { ensureStore, homePaths } from "../config/home.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
 import { failure } from "../core/result.ts";
 import { killProcesses } from "../host/end-processes.ts";
+import { ownFile } from "../host/own-files.ts";
 import { identify, isAlive, thisProcess } from "../host/processes.ts";
 import { DAY_MS } from "../time/units.ts";
 import type { Tickets } from "./tickets.ts";
@@ -96,7 +96,7 @@ export async function reportLeftovers(home: string, name: string, ids: string[],
  * clean-up-main.ts. Meanwhile it runs that whenever a command is overdue. Returns the function that dismisses it.
  */
 export function startWatchdog(home: string, name: string): () => void {
-  const cleanUp = [process.execPath, fileURLToPath(new URL("clean-up-main.js", import.meta.url)), home, name];
+  const cleanUp = [process.execPath, ownFile("#worker-clean-up"), home, name];
   const script = `folder=$1; shift
     while sleep ${LOOK_EVERY_S}; do [ -z "$(find "$folder" -type f -mmin +0)" ] || "$@"; done &
     read _ || "$@"

@@ -1,7 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
+import { findChromium } from "../../src/web/browser.ts";
+import { createHome } from "../support/bot-process.ts";
 import { DISCORD_CHANNEL } from "../support/fake-discord.ts";
 import { startFakeModel } from "../support/fake-model.ts";
 import { until } from "../support/fake-server.ts";
+import { freePort } from "../support/free-port.ts";
 import { lacksProxy, PROXY_PASSWORD, startProxy } from "../support/proxy.ts";
 import { createStage } from "../support/stage.ts";
 import { startSite } from "../web/site.ts";
@@ -73,3 +76,45 @@ test.skipIf(lacksProxy)("every client works through a proxy and a private author
   expect((await bot.kill()).code).toBe(0);
   expect(bot.printed()).not.toContain(PROXY_PASSWORD);
 });
+
+test.skipIf(lacksProxy)(
+  "report --url, checks and the browser work through an https:// proxy",
+  async () => {
+    const port = await freePort();
+    const site = await startSite({
+      "/": '<body><script src="/app.js"></script>',
+      "/app.js": 'document.write("Drawn")',
+    });
+    const proxy = await startProxy({ "bot.fake.test": `http://127.0.0.1:${port}`, "site.fake.test": site.url });
+    const jobs = {
+      offsite: { expect: true },
+      secure: { check: { url: "https://site.fake.test/", certDays: 0 } },
+      plain: { check: "http://site.fake.test/" },
+      drawn: { watch: "https://site.fake.test/", allow: { browser: "isolated" } },
+    };
+    const [home, elsewhere] = [createHome(JSON.stringify({ jobs }), { WHILEAWAY_HTTP: `${port}` }), createHome()];
+    onTestFinished(() => Promise.all([home.close(), elsewhere.close()]).then(() => {}));
+    home.write("ca.pem", proxy.authority);
+    const proxies = `HTTPS_PROXY=${proxy.secureUrl}\nHTTP_PROXY=${proxy.secureUrl}`;
+    home.write(".env", `${proxies}\nNODE_EXTRA_CA_CERTS=ca.pem\nWHILEAWAY_HTTP_TOKEN=the-token-of-senders\n`);
+    const bot = home.start();
+    await bot.waitFor("Listening on", 60_000);
+
+    for (const scheme of ["https", "http"]) {
+      const flags = ["--home", home.path, "--url", `${scheme}://bot.fake.test`];
+      expect(await elsewhere.cli("report", "offsite", ...flags, "--", "echo", `by ${scheme}!`)).toMatchObject({
+        stderr: "",
+      });
+      await bot.waitFor(`by ${scheme}!`, 60_000);
+    }
+    for (const id of ["secure", "plain"]) expect(await home.json("run", id)).toMatchObject({ status: "ok" });
+    if (findChromium(process.env))
+      expect(await home.json("run", "drawn")).toMatchObject({ text: "First check: Drawn" });
+    expect(new Set(proxy.seen)).toEqual(
+      new Set(["CONNECT bot.fake.test:443", "POST bot.fake.test", "CONNECT site.fake.test:443", "GET site.fake.test"]),
+    );
+    const overridden = await home.launch(["check"], { NODE_EXTRA_CA_CERTS: `${elsewhere.path}/other.pem` }).exited;
+    expect(overridden.stdout + overridden.stderr).toContain("NODE_EXTRA_CA_CERTS has no effect");
+  },
+  180_000,
+);

@@ -6,7 +6,7 @@ import { type AddressInfo, connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
-import { TLSSocket } from "node:tls";
+import { createServer as createTlsServer, TLSSocket } from "node:tls";
 import { onTestFinished, vi } from "vitest";
 import { freePort } from "./free-port.ts";
 
@@ -61,11 +61,17 @@ export async function startProxy(hosts: Record<string, string>) {
   const lines = [`Port ${port}`, "Listen 127.0.0.1", `BasicAuth sam ${PROXY_PASSWORD}`, `Upstream http ${upstream}`];
   writeFileSync(join(folder, "conf"), `${lines.join("\n")}\nTimeout 600\nMaxClients 100\n`);
   const tinyproxy = spawn("tinyproxy", ["-d", "-c", join(folder, "conf")], { stdio: "ignore" });
+  // tinyproxy speaks no TLS, so this stands before it as an https:// proxy.
+  const front = createTlsServer(identity, (socket) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {}));
+  await once(front.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
+    front.close();
     tinyproxy.kill("SIGKILL");
     internet.close().closeAllConnections();
     rmSync(folder, { recursive: true });
   });
   await vi.waitFor(() => once(connect(port, "127.0.0.1").end().resume(), "connect"), 30_000);
-  return { url: `http://sam:${PROXY_PASSWORD}@127.0.0.1:${port}`, authority: identity.cert, identity, seen };
+  const login = `sam:${PROXY_PASSWORD}@127.0.0.1`;
+  const secureUrl = `https://${login}:${(front.address() as AddressInfo).port}`;
+  return { url: `http://${login}:${port}`, secureUrl, authority: identity.cert, identity, seen };
 }

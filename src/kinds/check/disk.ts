@@ -1,4 +1,6 @@
 import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { pathIn } from "../../host/path.ts";
 import { untilAborted } from "../../web/abort.ts";
@@ -20,6 +22,7 @@ export async function observeDisk(task: CheckTask, context: CheckContext): Promi
   const path = pathIn(context.home, task.disk);
   const [, freeKb, space, mount] = COLUMNS.exec(await df("-Pk", path, context)) ?? [];
   if (space === undefined) throw new UserError("df gives no size for it");
+  if (mount !== path && (await isMountPoint(path, mount))) throw new UserError("nothing is mounted there");
   // Some file systems, such as Btrfs and FAT, have no count of inodes.
   const inodes = Number(COLUMNS.exec(await df("-Pi", path, context))?.[2] ?? 0);
   const most = parsePercent(task.maxUsed ?? DEFAULT_MAX_USED);
@@ -31,11 +34,19 @@ export async function observeDisk(task: CheckTask, context: CheckContext): Promi
   };
 }
 
+/** The empty folder of a disk that is not mounted would pass for the disk above it, which is mounted at `above`. */
+async function isMountPoint(path: string, above = ""): Promise<boolean> {
+  if (!path.startsWith(above)) return false;
+  const table = await readFile("/etc/fstab", "utf8").catch(() => "");
+  const points = [...table.matchAll(/^[ \t]*[^#\s]\S*[ \t]+(\/\S*)/gm)].map(([, point = ""]) => point);
+  return points.some((point) => resolve(point.replaceAll("\\040", " ")) === path);
+}
+
 function df(flags: string, path: string, { env, signal }: CheckContext): Promise<string> {
   const key = `${flags} ${path}`;
   const printed =
     underWay.get(key) ??
-    new Promise<string>((resolve, reject) => {
+    new Promise<string>((answer, reject) => {
       const options = { env: { PATH: env.PATH, LC_ALL: "C" } };
       const child = execFile("df", [flags, path], options, (error, stdout, stderr) => {
         underWay.delete(key);
@@ -43,7 +54,7 @@ function df(flags: string, path: string, { env, signal }: CheckContext): Promise
         // df's complaint starts with the path, which may have come from a variable.
         const cause = stderr.trim().split(": ").at(-1) || `df failed (${error?.code ?? error?.signal})`;
         if (error) reject(new UserError(cause));
-        else resolve(stdout);
+        else answer(stdout);
       });
       const kill = () => child.kill("SIGKILL");
       signal.addEventListener("abort", kill);

@@ -1,9 +1,10 @@
 // What the commands that hand something to a bot have in common: `report`, `send` and `ask`.
-import { readEnvFile } from "../../config/env-file.ts";
+import { readEnvFile, variablesIn } from "../../config/env-file.ts";
 import { homePaths } from "../../config/home.ts";
 import { secretFromFile } from "../../config/secret-files.ts";
 import { UserError } from "../../core/errors.ts";
 import { parseUrl } from "../../core/settings.ts";
+import { networkOf } from "../../net/settings.ts";
 import { createMask, isSecretName, type Mask } from "../../secrets/mask.ts";
 
 /** The bot does not know the secrets in this process's environment, so they are masked before it gets anything. */
@@ -13,15 +14,12 @@ export function maskOfEnvironment(): Mask {
 
 /** How to reach the bot at `--url`. The token and the proxy settings come from the environment, else from `.env`. */
 export async function botAt(url: string, home: string, tokenName: string) {
-  const values = Object.fromEntries(
-    [...readEnvFile(homePaths(home).env).entries].map(([key, { value }]) => [key, value]),
-  );
+  const values = variablesIn(readEnvFile(homePaths(home).env), home);
   const token = (
     process.env[tokenName] ||
     secretFromFile(tokenName, { ...values, ...process.env }, home) ||
     values[tokenName]
   )?.trim();
   if (!token) throw new UserError(`--url needs the bot's ${tokenName} in the environment.`);
-  const { networkOf } = await import("../../net/settings.ts");
   return { url: parseUrl(url), token, network: networkOf({ ...values, ...process.env }) };
 }
