@@ -31,9 +31,10 @@ function expandText(text: string, env: Environment, path: Path): string {
     if (found === "$${") return "${";
     if (!name) refuse(path, "Only the form ${NAME} is expanded. For a literal ${, write $${.");
     const value = Object.hasOwn(env, name) ? env[name] : undefined;
-    return (
-      value ??
-      refuse(path, `\${${name}} is not set. Add it to .env and restart, or write $\${${name}} for that text itself.`)
-    );
+    if (value !== undefined) return value;
+    const fix = env[`${name}_FILE`]
+      ? `${name}_FILE gives it only if that file can be read and the name is a secret's, as with TOKEN or PASSWORD.`
+      : `Add it to .env, or write $\${${name}} for that text itself.`;
+    return refuse(path, `\${${name}} is not set. ${fix}`);
   });
 }

@@ -11,7 +11,7 @@ export type Secrets = [values: string[], logins: string[]];
 export function askForLogin(allow: Allow, env: Environment): Execution | undefined {
   const missing = allow.login.find((login) => !env[login.env]);
   if (!missing) return undefined;
-  const text = `The login for ${shownSite(allow, missing.site)} is missing. Set ${missing.env} in .env and restart, then answer "done". Do not send its value here.`;
+  const text = `The login for ${shownSite(allow, missing.site)} is missing. Set ${missing.env} in .env, then answer "done". Do not send its value here.`;
   return { output: { status: "needs-input", text }, evidence: { neverStarted: true } };
 }
 

@@ -69,6 +69,11 @@ test("a credential in a file is used and masked, and no command inherits it", as
   expect((await home.json("run", "a")).text).toBe("[] 17\n[masked]\n[masked]");
 });
 
+test("a variable whose file cannot be read is refused with that cause", async () => {
+  const home = homeWith({ ".env": "SHOP_KEY_FILE=gone\n", "jobs.yaml": 'jobs:\n  a: { message: "${SHOP_KEY}" }' });
+  expect((await home.cli("check")).stderr).toContain("SHOP_KEY_FILE gives it only if that file can be read");
+});
+
 test.each([
   [{ MODEL_API_KEY_FILE: "sk-pasted-here" }, /^MODEL_API_KEY_FILE: The file that it names does not exist\.$/],
   [{ MODEL_API_KEY_FILE: "empty" }, /is empty/],
