@@ -66,7 +66,8 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
   }
   const network = networkOf(values);
   // A value in the file that the real environment replaces is still a secret.
-  const named = Object.keys(inFile)
+  // A container gets all its variables from the real environment, and commands inherit them.
+  const named = Object.keys(values)
     .filter(isSecretName)
     .flatMap((name) => [values[name], inFile[name]]);
   const secrets = [

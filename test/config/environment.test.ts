@@ -28,6 +28,10 @@ test("the real environment wins, and the value that it hides is still a secret",
   });
 });
 
+test("a variable that is named like a secret is one in the real environment too", () => {
+  expect(load("", { PGPASSWORD: "zebra", PWD: "/srv", SSH_AUTH_SOCK: "/run/agent" }).secrets).toEqual(["zebra"]);
+});
+
 test("a URL is a credential only when it holds a password", () => {
   const { secrets, values } = load("NTFY_URL=https://me:hunter%40two@ntfy.example\nDISCORD_BOT_TOKEN=a.b.c\nA=b");
   expect(secrets).toEqual(expect.arrayContaining(["hunter@two", "a.b.c"]));

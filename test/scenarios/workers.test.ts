@@ -105,6 +105,17 @@ describe.skipIf(!HAS_REDIS)("workers", { timeout: 180_000 }, () => {
       ledger.close();
     });
 
+    test("of a check looks at the worker's disk", async (context) => {
+      const check = { disk: "only-on-the-worker", maxUsed: "0.1%" };
+      const world = await setUp(context, {
+        disk: { worker: "nas", schedule: "@reboot", retries: 0, timeout: "1m", check },
+      });
+      world.nas.write("only-on-the-worker", "");
+      await world.startWorker();
+      world.home.start();
+      context.expect((await world.runOf("disk")).text).toMatch(/\d+% used/);
+    });
+
     test("uses the worker's home and secrets, and is masked by both sides", async (context) => {
       const command = 'ls .env; echo "$GREETING|$ONLY_BOT|$TELEGRAM_BOT_TOKEN|$NAS_PASSWORD|$(cat copy)"';
       const jobs = { where: remote(command, { env: { GREETING: "${PLACE}" } }) };

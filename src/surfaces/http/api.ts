@@ -4,6 +4,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
 import { UserError } from "../../core/errors.ts";
+import { lazy } from "../../host/lazy.ts";
 import {
   type Answer,
   type Context as Caller,
@@ -75,11 +76,10 @@ export function createApi(callerFor: (by: string) => Caller, { token, adminToken
     throw new UserError("This route needs WHILEAWAY_ADMIN_TOKEN.", { code: "forbidden", fix });
   }
 
-  let mcp: Promise<(request: Request) => Response | Promise<Response>> | undefined;
+  const loadMcp = lazy(async () => (await import("../mcp/http.ts")).createMcpEndpoint(caller));
   api.all("/mcp", async (c) => {
     requireAdmin(c);
-    mcp ??= import("../mcp/http.ts").then(({ createMcpEndpoint }) => createMcpEndpoint(caller));
-    return (await mcp)(c.req.raw);
+    return (await loadMcp())(c.req.raw);
   });
 
   for (const endpoint of ENDPOINTS) {
