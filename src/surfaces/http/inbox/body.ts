@@ -2,11 +2,9 @@
 import { type InlineFile, inlineFile, mediaTypeOf } from "../../../core/file.ts";
 import { parseJsonOrText } from "../../../core/json.ts";
 
-/** JSON with more values than this would take too long to lay out, and is shown as it came. */
+/** Room for a group of several thousand alerts. */
 const MAX_JSON_VALUES = 300_000;
 const FORM_FIELDS = ["body", "message", "text", "content"];
-/** It matches strings too, so that the digits inside them are passed over. */
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 
 export interface Body {
   text: string;
@@ -44,11 +42,19 @@ function decode(bytes: Buffer, type: string): string {
 
 /** Long ids become strings, because a JavaScript number would round them. */
 function parseJson(text: string): unknown {
-  if (text.split(/[,[{]/, MAX_JSON_VALUES).length === MAX_JSON_VALUES) return text;
+  if (hasMoreValuesThan(MAX_JSON_VALUES, text)) return text;
   const value = parseJsonOrText(text);
   if (typeof value !== "object" || !/[:,[]\s*-?\d{16}/.test(text)) return value;
-  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)));
+  let isInString = false;
+  const quoted = text.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
+    if (token === '"') isInString = !isInString;
+    return !isInString && /^-?\d{16,}$/.test(token) ? `"${token}"` : token;
+  });
+  return JSON.parse(quoted);
 }
+
+/** A quick estimate, which also counts the commas and brackets inside strings. */
+export const hasMoreValuesThan = (most: number, json: string) => json.split(/[,[{]/, most + 1).length > most;
 
 /** Returns undefined for plain text that is only labelled a form. */
 async function readForm(bytes: Buffer, type: string): Promise<Body | undefined> {

@@ -4,8 +4,10 @@ import type { Execution } from "../../../core/execution.ts";
 import { type InlineFile, inlineFileSchema, MAX_FILES } from "../../../core/file.ts";
 import { nestedDeeperThan, type Output, outputSchema } from "../../../core/output.ts";
 import { oneLine } from "../../../text/text.ts";
-import type { Body } from "./body.ts";
+import { type Body, hasMoreValuesThan } from "./body.ts";
 
+/** Larger JSON would keep chat waiting while it is laid out, so it is shown as it came. */
+const MAX_SHOWN_VALUES = 10_000;
 const MAX_SHOWN_DEPTH = 20;
 
 /** A field that is missing, or of another type, has nothing to show. */
@@ -139,7 +141,11 @@ const STYLES: { schema: z.ZodType<Execution>; reply?: Reply; keys?: string }[] =
 
 /** Never refuses a body. */
 export function readWebhook({ text, value, files = [] }: Body): { reply?: Reply; execution: Execution } {
-  const isStructured = typeof value === "object" && value !== null && !nestedDeeperThan(MAX_SHOWN_DEPTH, value);
+  const isStructured =
+    typeof value === "object" &&
+    value !== null &&
+    !hasMoreValuesThan(MAX_SHOWN_VALUES, text) &&
+    !nestedDeeperThan(MAX_SHOWN_DEPTH, value);
   for (const { reply, schema, keys } of isStructured ? STYLES : []) {
     const known = keys?.split(/\s+/);
     if (known && !Object.keys(value ?? {}).every((key) => known.includes(key))) continue;
