@@ -42,12 +42,15 @@ function textForUs(message: Message, botName: string, repliesToUs: boolean): str
 }
 
 /** What a message says to us, if anything. */
-function contentOf(message: Message, bot: UserFromGetMe): Pick<Incoming, "text" | "replyTo" | "notText"> | undefined {
+function contentOf(
+  message: Message,
+  bot: UserFromGetMe,
+): Pick<Incoming, "text" | "replyTo" | "quoted" | "notText"> | undefined {
   const replied = message.reply_to_message;
   // Each message in a topic counts as a reply to the one that opened it.
   const replyTo = replied?.from?.id === bot.id && !replied.forum_topic_created ? `${replied.message_id}` : undefined;
   const text = textForUs(message, bot.username, replyTo !== undefined);
-  if (text) return { text, replyTo };
+  if (text) return { text, replyTo, quoted: replyTo && (replied?.text ?? replied?.caption) };
   // An album arrives as one message for each picture, and only one of them has the caption.
   const isMedia = MEDIA.some((kind) => kind in message) && !message.media_group_id;
   return text === "" && isMedia ? { text, notText: true } : undefined;

@@ -30,6 +30,10 @@ export interface ChatStore {
   writeBack(): void;
   /** Does nothing when an identical job exists already. */
   addJob(job: ChatJob): void;
+  /** A job made in chat, as it is stored. */
+  findJob(id: string): ChatJob | undefined;
+  /** Puts a job in the place of the one with its id. */
+  replaceJob(job: ChatJob): void;
   /** Ignores the id of any job that was not made in chat. */
   removeJobs(ids: readonly string[]): void;
   addOwner(platform: string, userId: string): void;
@@ -153,6 +157,15 @@ export function openChatStore(host: Host): { store: ChatStore; state(): ChatStat
       }
       if (job.to.includes(":")) at(["to"], () => checkAddress(job.to, host.platforms));
       save({ jobs: [...db.data.jobs, job] });
+    },
+    findJob(id) {
+      refresh();
+      return db.data.jobs.find((job) => job.id === id);
+    },
+    replaceJob(definition) {
+      refresh();
+      const job = validate(chatJobSchema, definition);
+      save({ jobs: db.data.jobs.map((old) => (old.id === job.id ? job : old)) });
     },
     removeJobs(ids) {
       refresh();

@@ -116,6 +116,8 @@ export interface Incoming extends Origin {
   notText?: boolean;
   /** The message of ours that this one replies to. */
   replyTo?: string;
+  /** The text of that message, where the platform gives it. */
+  quoted?: string;
   /** One attempt to answer. With `replace`, a press rewrites the message that it was on. */
   respond(message: Outgoing, options?: { replace?: boolean }): Promise<Attempt>;
   /** One attempt to rewrite an answer that `respond` has sent. */

@@ -28,6 +28,8 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
     keys: ChatShape;
     /** The title of the message that confirms it. */
     title: string;
+    /** The key that holds its text, which `edit` can change. */
+    textKey?: string;
     /** The words from which its name is made. Default: the first text that `describe` gives. */
     subject?(task: T): string;
   };

@@ -35,6 +35,9 @@ const WITH_CARRIED = "id IN (SELECT @id UNION ALL SELECT id FROM deliveries WHER
 const PART_KEPT_MS = 30 * DAY_MS;
 const partKey = (address: string, messageId: string) => `part:${address}:${messageId}`;
 
+/** No index orders the deliveries of an address, so a search for its newest looks at only this many. */
+const RECENT_DELIVERIES = 10_000;
+
 /** Reads deliveries and moves them from one state to the next. */
 export function deliveryTable(sql: Sql) {
   const select = (where: string, ...parameters: unknown[]) =>
@@ -72,6 +75,14 @@ export function deliveryTable(sql: Sql) {
     byMessage: (address: string, messageId: string): Delivery | undefined =>
       select("address = ? AND messageId = ?", address, messageId)[0] ??
       select("id = (SELECT value FROM keys WHERE key = ?) AND messageId IS NOT NULL", partKey(address, messageId))[0],
+    /** The runs whose messages last arrived at an address, newest first. */
+    lastPostedRunIds: (address: string, limit: number) =>
+      select(
+        `id > (SELECT max(id) FROM deliveries) - ${RECENT_DELIVERIES} AND address = ? AND state = 'delivered'
+           AND runId > 0 ORDER BY id DESC LIMIT ?`,
+        address,
+        limit,
+      ).flatMap(({ runId }) => runId ?? []),
     rememberPart: (id: number, address: string, messageId: string, now: number) =>
       keyTable(sql).set(partKey(address, messageId), `${id}`, now + PART_KEPT_MS),
     unsettled: ({ id, runId, jobId, address }: DeliveryFilter) =>

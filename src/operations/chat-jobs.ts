@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { kindOfKeys } from "../config/build-job.ts";
+import { chatJobSchema } from "../config/chat-file.ts";
 import { buildChatJob, type ChatJob } from "../config/chat-store.ts";
+import { validate } from "../config/problems.ts";
 import { type Channel, channelsOf } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
-import { firstSlot } from "../core/plan.ts";
+import { firstSlot, keyOf, type Plan, plannedSchedule } from "../core/plan.ts";
 import { act } from "../engine/actions.ts";
 import { postNotice } from "../engine/outbox.ts";
 import { describePermissions, describeTask, isReminder, kindOf } from "../kinds/kinds.ts";
@@ -19,6 +21,7 @@ import { formatRelative } from "../time/format.ts";
 import { comingSlots } from "../time/slots.ts";
 import { withTools } from "../tools/grant.ts";
 import { findChannel } from "./names.ts";
+import type { Proposal } from "./operation.ts";
 import { type Answer, chatOf, type Request, snapshotFor } from "./request.ts";
 
 export type JobRow = ReturnType<typeof jobRow>;
@@ -27,6 +30,7 @@ export type ChatWatch = Pick<WatchTask, "url" | "select" | "json" | "feed" | "ab
 /** What an operation can make a job do. It has no key for a command, so no surface can make one. */
 export type Draft = Omit<ChatJob, "id" | "name" | "createdAt" | "timezone" | "to" | "byAgent">;
 
+const NAME_LENGTH = 40;
 const SUFFIX_LENGTH = 4;
 /** An agent that is stuck in a loop must not fill the schedule, or the chat with its announcements. */
 const MAX_AGENT_JOBS = 200;
@@ -37,7 +41,7 @@ const MAX_AGENT_JOBS = 200;
  */
 export function chatJobOf(request: Request, draft: Draft, seed: string, channel?: string): ChatJob {
   const { core, snapshot } = request;
-  const name = cut(snapshot, subjectOf(draft), 40);
+  const name = nameOf(request, draft);
   const word = /[a-z]{3,12}/.exec(name.toLowerCase())?.[0] ?? "job";
   const hash = BigInt(`0x${sha256(seed, "hex")}`).toString(36);
   const usual = request.incoming ? chatOf(request) : channelsOf(snapshot.catalog, { to: [] })[0];
@@ -56,10 +60,17 @@ export function chatJobOf(request: Request, draft: Draft, seed: string, channel?
   return isFree ? short : { ...job, id: `${word}-${hash.slice(-3 * SUFFIX_LENGTH)}` };
 }
 
-function subjectOf(draft: Draft): string {
+export function nameOf({ snapshot }: Request, draft: Draft): string {
   const kind = kindOfKeys(draft);
   const task = kind.toTask(draft);
-  return kind.chat?.subject?.(task) ?? kind.describe(task).code[0] ?? "";
+  return cut(snapshot, kind.chat?.subject?.(task) ?? kind.describe(task).code[0] ?? "", NAME_LENGTH);
+}
+
+/** The card on which the chat's model proposes a job. Its times are worked out now, and Confirm makes exactly it. */
+export function proposeJob(request: Request, draft: Draft, title: string): Proposal {
+  const job = chatJobOf(request, draft, request.id);
+  const built = withTools(buildChatJob(validate(chatJobSchema, job)), request.config.tools);
+  return { intent: { job }, page: jobCard(request, built, title, { label: "Posts", value: "in this chat" }) };
 }
 
 /** On disk when it returns. A job that a crash left made but unconfirmed is kept as it is. */
@@ -72,7 +83,7 @@ export function createJob(request: Request, job: ChatJob): Job {
     timesOf(built, now);
     if (job.byAgent) {
       checkRoomForAgent(request);
-      announce(request, built, "🤖 An agent made this job");
+      announce(request, announcementOf(request, built));
     }
     config.chat.addJob({ ...job, createdAt: now });
     return built;
@@ -85,38 +96,49 @@ function checkRoomForAgent({ core }: Request): void {
   throw new UserError(problem, { code: "conflict", fix: "Remove some first." });
 }
 
-/** Tells the owner, in the default channel, all that an agent's job will do. Call it in the change's transaction. */
-export function announce(request: Request, job: Job, title: string): void {
-  const card = jobCard(request, job, title, { label: "Posts", value: `to ${job.to[0]}` });
-  const blocks: Block[] = [...card.blocks, { note: ["To undo: ", { code: `/remove ${job.id}` }] }];
-  const buttons = [[{ label: "Remove", command: `remove ${job.id}` }]];
-  postNotice(request.core, maskPage({ title, blocks, buttons }, request.core.mask));
+/** Tells the owner, in the default channel, what an agent has done. Call it in the change's transaction. */
+export function announce({ core }: Request, page: Page): void {
+  postNotice(core, maskPage(page, core.mask));
 }
 
-/** Its first three times. Throws a UserError when it would never run. */
-function timesOf(job: Job, now: number): [number, ...number[]] {
-  const first = firstSlot(job, now);
-  if (first === null || !job.schedule)
-    throw new UserError("That time has passed.", { fix: "Ask again with a later one." });
-  return [first, ...comingSlots(job.schedule, first, 2)];
+function announcementOf(request: Request, job: Job): Page {
+  const card = jobCard(request, job, "🤖 An agent made this job", { label: "Posts", value: `to ${job.to[0]}` });
+  return {
+    ...card,
+    blocks: [...card.blocks, { note: ["To undo: ", { code: `/remove ${job.id}` }] }],
+    buttons: [[{ label: "Remove", command: `remove ${job.id}` }]],
+  };
+}
+
+/** Its next three times, from its plan if it has one for this schedule. Throws a UserError when it would never run. */
+function timesOf(job: Job, now: number, plan?: Plan): [number, ...number[]] {
+  const { schedule } = job;
+  const isPlanned = schedule && plan?.scheduleKey === keyOf(schedule);
+  const first = isPlanned ? plan.nextSlot : firstSlot(job, now);
+  if (first === null || !schedule) throw new UserError("That time has passed.", { fix: "Ask again with a later one." });
+  return [first, ...comingSlots(isPlanned ? plannedSchedule(plan, schedule) : schedule, first, 2)];
+}
+
+/** What a job does, in its owner's words. */
+export function taskBlocks(job: Job): Block[] {
+  const { code } = describeTask(job);
+  return isReminder(job)
+    ? [{ text: code.join("\n"), format: "text" }, { gap: true }]
+    : code.map((one) => ({ code: one }));
 }
 
 /** All that a job made in chat will do, and when. */
 export function jobCard({ snapshot }: Request, job: Job, title: string, ...more: Block[]): Page {
   const moment = { now: snapshot.now, timezone: job.timezone };
-  const [first, ...later] = timesOf(job, snapshot.now);
+  const [first, ...later] = timesOf(job, snapshot.now, snapshot.ledger.plan(job.id));
   const next = [
     `${timeOf(first, moment)} (${formatRelative(first, moment.now)})`,
     ...later.map((at) => timeOf(at, moment)),
   ];
-  const { code } = describeTask(job);
-  const isText = isReminder(job);
   return {
     title,
     blocks: [
-      ...(isText
-        ? [{ text: code.join("\n"), format: "text" as const }, { gap: true as const }]
-        : code.map((one) => ({ code: one }))),
+      ...taskBlocks(job),
       ...(job.schedule?.kind === "once"
         ? [{ label: "When", value: `${next[0]}, ${job.timezone}` }]
         : [
@@ -124,7 +146,7 @@ export function jobCard({ snapshot }: Request, job: Job, title: string, ...more:
             { label: "Next", value: next.join(", ") },
           ]),
       ...more,
-      ...(isText ? [] : [{ note: describePermissions(job) }]),
+      ...(isReminder(job) ? [] : [{ note: describePermissions(job) }]),
     ],
   };
 }

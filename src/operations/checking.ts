@@ -2,7 +2,7 @@ import { buildChatJob } from "../config/chat-store.ts";
 import { UserError } from "../core/errors.ts";
 import type { CheckTask } from "../kinds/check/declaration.ts";
 import { runJob } from "../kinds/run-job.ts";
-import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow } from "./chat-jobs.ts";
+import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow, proposeJob } from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
 import { scheduleOf } from "./watching.ts";
@@ -39,6 +39,9 @@ function checkDraft({
   const given = Object.fromEntries(Object.entries(keys).filter(([, value]) => value));
   return { schedule: scheduleOf(schedule), check: { url: url.includes("://") ? url : `https://${url}`, ...given } };
 }
+
+export const proposeCheck = (request: Request, input: CheckInput) =>
+  proposeJob(request, checkDraft(input), "Make this check?");
 
 /** The answer shows how the target is now. One that is down still gets its check, to tell when it is back. */
 export function check(request: Request, { channel, ...input }: CheckInput): Answer<JobRow> {

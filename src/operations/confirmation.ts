@@ -16,16 +16,17 @@ export type Intent = (Command & { id: string; isSure?: boolean }) | { job: ChatJ
 
 /** A token works only in the chat in which it was asked. */
 const keyOf = (request: Request, token: string) => `confirm:${chatOf(request).address}:${token.toLowerCase()}`;
+const fateKeyOf = (request: Request, token: string) => `fate:${keyOf(request, token)}`;
 
 /** Keeps the intent in the ledger, so that its buttons work after a restart. */
-export function askFirst(request: Request, intent: Intent, page: Page): Answer<never> {
+export function askFirst(request: Request, intent: Intent, page: Page): Answer<never> & { token: string } {
   const token = newToken();
   keep(request, token, intent);
   const buttons = [
     { label: "Confirm", command: `confirm ${token}` },
     { label: "Cancel", command: `cancel ${token}` },
   ];
-  return { page: () => ({ ...page, buttons: [buttons] }) };
+  return { token, page: () => ({ ...page, buttons: [buttons] }) };
 }
 
 /** Offers several jobs, each with a button. The first press makes its job and closes the question. */
@@ -61,8 +62,16 @@ export function intentOf(request: Request, token: string): Intent {
 }
 
 /** Throws when it is already closed, so that it is acted on once. */
-export function closeIntent(request: Request, token: string): void {
+export function closeIntent(request: Request, token: string, fate: "confirmed" | "cancelled"): void {
+  const { ledger, clock } = request.core;
   const intent = intentOf(request, token);
   const tokens = ("job" in intent && intent.rivals) || [token];
-  for (const one of tokens) request.core.ledger.keys.remove(keyOf(request, one));
+  for (const one of tokens) ledger.keys.remove(keyOf(request, one));
+  ledger.keys.set(fateKeyOf(request, token), fate, clock.now() + CONFIRM_WITHIN_MS);
+}
+
+/** What became of a question of the last day, for the model that proposed it. */
+export function fateOf(request: Request, token: string): string {
+  const { ledger, clock } = request.core;
+  return ledger.keys.get(fateKeyOf(request, token), clock.now()) ?? "not confirmed yet";
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { CommandOption } from "../core/adapter.ts";
 import { UserError } from "../core/errors.ts";
+import type { Page } from "../core/page.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
 import { oneLine } from "../text/text.ts";
+import type { Intent } from "./confirmation.ts";
 import type { Handler, Reader, Request } from "./request.ts";
 
 export type Input = Record<string, unknown>;
@@ -36,6 +38,22 @@ interface McpTool {
   openWorld?: boolean;
 }
 
+/** What the chat's model wants to do: the card that the owner sees, and what their Confirm performs. */
+export interface Proposal {
+  page: Page;
+  intent: Intent;
+}
+
+/** How the chat's model gets an operation. */
+interface ModelTool<In> {
+  /** In place of the summary. */
+  description?: string;
+  /** In place of the inputs that chat omits. */
+  omit?: string[];
+  /** Loads what makes its card, where a time must be worked out or a run named. By default the card lists the inputs. */
+  propose?(): Promise<(request: Request, input: In) => Proposal>;
+}
+
 /** Something that an owner or a program can ask for. A surface offers it when it has that surface's key. */
 interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
   summary: string;
@@ -63,6 +81,11 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
     /** It is answered without a confirmation, however late it arrives. */
     neverTooOld?: boolean;
   };
+  /**
+   * The chat's model can call every chat command that reads, and propose every one that writes, unless this is `false`.
+   * With an object here it also gets an operation that is no chat command.
+   */
+  model?: false | ModelTool<NoInfer<z.output<z.ZodObject<Shape>>>>;
   /** Its arguments, as in "<job> [duration...]". The other inputs become flags. */
   cli?: string;
   http?: string | Route[];
@@ -83,8 +106,9 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
 }
 
 export interface Operation<In = Input, Out = unknown>
-  extends Omit<Declaration<z.ZodRawShape, Out, Request>, "input" | "load"> {
+  extends Omit<Declaration<z.ZodRawShape, Out, Request>, "input" | "load" | "model"> {
   effect: "read" | "write";
+  model?: false | ModelTool<never>;
   input: z.ZodObject & z.ZodType<unknown, In>;
   load(): Promise<Handler<never, Out>>;
 }

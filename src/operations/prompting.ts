@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import { chatJobOf, confirmationOf, createJob } from "./chat-jobs.ts";
+import { chatJobOf, confirmationOf, createJob, type Draft, proposeJob } from "./chat-jobs.ts";
 import type { Request } from "./request.ts";
 import { scheduleOf } from "./when.ts";
 
@@ -11,12 +11,22 @@ interface PromptInput {
 }
 
 /** Like a prompt job that was confirmed in chat, it gets only the `forChat` tools and reaches no private address. */
-export function prompt(request: Request, { when, text, sites, channel }: PromptInput) {
+export function prompt(request: Request, input: PromptInput) {
   if (!request.config.environment.model) {
     throw new UserError("No model is set up, so a prompt job could not run.", {
       fix: "Put MODEL_BASE_URL and MODEL_NAME in .env.",
     });
   }
-  const draft = { schedule: scheduleOf(when, request.snapshot), prompt: text, ...(sites && { sites }) };
-  return confirmationOf(request, createJob(request, chatJobOf(request, draft, request.id, channel)));
+  return confirmationOf(
+    request,
+    createJob(request, chatJobOf(request, draftOf(request, input), request.id, input.channel)),
+  );
+}
+
+export function proposePrompt(request: Request, input: PromptInput) {
+  return proposeJob(request, draftOf(request, input), "Make this prompt job?");
+}
+
+function draftOf({ snapshot }: Request, { when, text, sites }: PromptInput): Draft {
+  return { schedule: scheduleOf(when, snapshot), prompt: text, ...(sites && { sites }) };
 }

@@ -63,18 +63,26 @@ export function runs({ snapshot, pageNumber }: Reader, input: { job: string }) {
 
 export function result(reader: Reader, { run }: { run: string }): Answer<Receipt | Page> {
   const { snapshot, pageNumber } = reader;
-  const { runId, noticeId, jobId = "" } = findRecord(reader, run);
+  const { noticeId } = findRecord(reader, run);
   if (noticeId !== undefined) {
     const page = () => noticePage(snapshot, noticeId);
     return { data: page, page, line: `result run:n${noticeId}` };
   }
-  const id = runId ?? snapshot.ledger.runIdsOf(jobId, 1)[0];
-  if (id === undefined) throw new UserError(`${jobId} has not run yet.`, { code: "not-found" });
+  const runId = findRunId(reader, run);
   return {
-    data: () => receiptOf(snapshot, id),
-    page: () => resultPage(snapshot, id, pageNumber),
-    line: `result #${id} page ${pageNumber}`,
+    runId,
+    data: () => receiptOf(snapshot, runId),
+    page: () => resultPage(snapshot, runId, pageNumber),
+    line: `result #${runId} page ${pageNumber}`,
   };
+}
+
+/** A run's number, or a job's newest run. */
+export function findRunId(reader: Reader, typed: string): number {
+  const { runId, jobId = typed } = findRecord(reader, typed);
+  const id = runId ?? reader.snapshot.ledger.runIdsOf(jobId, 1)[0];
+  if (id === undefined) throw new UserError(`${jobId} has not run yet.`, { code: "not-found" });
+  return id;
 }
 
 /** The HTTP token is on other people's machines, so this shows nothing of a run but its status and the answer. */

@@ -17,11 +17,11 @@ import {
 } from "../time/reminder.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { toWall } from "../time/wall-clock.ts";
-import { chatJobOf, confirmationOf, createJob, type JobRow } from "./chat-jobs.ts";
+import { chatJobOf, confirmationOf, createJob, type JobRow, proposeJob } from "./chat-jobs.ts";
 import { askWhich } from "./confirmation.ts";
 import { type Answer, type Request, snapshotFor } from "./request.ts";
 import { PRESS_KEPT_MS } from "./running.ts";
-import { lengthOf } from "./when.ts";
+import { lengthOf, scheduleOf } from "./when.ts";
 
 const USUAL_SNOOZE_MS = 10 * MINUTE_MS;
 const LONGEST_LABEL = 60;
@@ -50,6 +50,10 @@ export function remind(
   const reading = soleReading(understood, context);
   const draft = { schedule: reading.schedule, message: reading.text };
   return confirmationOf(request, createJob(request, chatJobOf(request, draft, request.id, channel)));
+}
+
+export function proposeReminder(request: Request, { when, text }: { when: string; text: string }) {
+  return proposeJob(request, { schedule: scheduleOf(when, request.snapshot), message: text }, "Make this reminder?");
 }
 
 const contextOf = ({ snapshot }: Request) => ({ now: snapshot.now, zone: snapshot.timezone });

@@ -71,6 +71,8 @@ export interface Answer<Out = unknown> {
   content?(signal?: AbortSignal): Promise<Buffer>;
   /** The command line that shows this page again, so that a long one can be turned instead of sent whole. */
   line?: string;
+  /** The run that its page shows in full. */
+  runId?: number;
   /** Which part of a long page to show, from 1. */
   part?: number;
   /** A press rewrites the message that it was on. */

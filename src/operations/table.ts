@@ -17,6 +17,9 @@ const delivering = () => import("./delivering.ts");
 const reminders = () => import("./reminders.ts");
 const outside = () => import("./outside.ts");
 const checking = () => import("./checking.ts");
+const editing = () => import("./editing.ts");
+const prompting = () => import("./prompting.ts");
+const proposals = () => import("./proposals.ts");
 const watching = () => import("./watching.ts");
 
 const text = (summary: string) => z.string().trim().min(1).describe(summary);
@@ -41,6 +44,8 @@ function jobsThat(fit: (job: Job, snapshot: Snapshot) => unknown = () => true) {
   return (snapshot: Snapshot) => [...snapshot.catalog.jobs.values()].filter((one) => fit(one, snapshot)).map(idOf);
 }
 const idOf = ({ id }: Job) => id;
+const madeInChat = jobsThat(({ origin }) => origin === "chat");
+const runsOrJobs = (snapshot: Snapshot) => jobsThat()(snapshot).map((id) => id.replace(/^n?\d+$/i, "job:$&"));
 const channels = (snapshot: Snapshot) => visibleChannels(snapshot).map(({ name }) => name);
 const undeliveredRuns = ({ ledger }: Snapshot) => ledger.undeliveredRunIds({ offset: 0, limit: 9 }).map(String);
 const undelivered = (snapshot: Snapshot) => [...undeliveredRuns(snapshot), "all", ...channels(snapshot)];
@@ -94,7 +99,7 @@ export const OPERATIONS = {
   result: reads({
     summary: "One run in full",
     input: { run: text("A run's number, or a job's id for its newest run") },
-    choices: { run: (snapshot) => jobsThat()(snapshot).map((id) => id.replace(/^n?\d+$/i, "job:$&")) },
+    choices: { run: runsOrJobs },
     example: "42",
     chat: { group: "Look", long: true },
     cli: "<run>",
@@ -146,6 +151,7 @@ export const OPERATIONS = {
     input: { job, run: text("Only if the run that is going has this number").optional() },
     choices: { job: jobsThat(({ id }, { ledger }) => ledger.runsOf(id, 3).some((run) => run.finishedAt === null)) },
     chat: { group: "Jobs" },
+    model: { omit: ["run"], propose: async () => (await proposals()).proposeStop },
     cli: "<job>",
     http: "POST /jobs/:job/stop",
     mcp: { openWorld: false },
@@ -203,6 +209,7 @@ export const OPERATIONS = {
     choices: { job: ({ ledger }) => ledger.needs().flatMap(({ kind, jobId }) => (kind === "question" ? jobId : [])) },
     example: "deploy yes",
     chat: { group: "Jobs" },
+    model: { propose: async () => (await proposals()).proposeAnswer },
     cli: "<job> <text...>",
     http: "POST /jobs/:job/answer",
     mcp: false,
@@ -335,6 +342,7 @@ export const OPERATIONS = {
     example: "in 20m tea",
     fromWords: async (words, snapshot) => (await import("./when.ts")).remindFromWords(words, snapshot),
     chat: { group: "Make", omit: ["channel"] },
+    model: { propose: async () => (await reminders()).proposeReminder },
     cli: "<when> [text]",
     http: "POST /reminders",
     mcp: { destructive: false, openWorld: false },
@@ -355,6 +363,7 @@ export const OPERATIONS = {
     example: "https://shop.example/item .price every 2h",
     fromWords: async (words) => (await watching()).watchFromWords(words),
     chat: { group: "Make", omit: ["channel"] },
+    model: { propose: async () => (await watching()).proposeWatch },
     cli: "<url>",
     http: "POST /watches",
     mcp: { description: "Watch a public page, feed or API, and tell the owner when it changes", destructive: false },
@@ -376,6 +385,7 @@ export const OPERATIONS = {
     example: "https://example.com every 5m",
     fromWords: async (words) => (await checking()).checkFromWords(words),
     chat: { group: "Make", omit: ["channel"] },
+    model: { propose: async () => (await checking()).proposeCheck },
     cli: "[url]",
     http: "POST /checks",
     mcp: {
@@ -393,14 +403,36 @@ export const OPERATIONS = {
       channel: postTo,
     },
     example: '"weekdays at 8:30" "Sum up the top stories of news.example" --sites news.example',
+    model: {
+      description: "Make a job in which a model follows a prompt on a schedule",
+      omit: ["channel"],
+      propose: async () => (await prompting()).proposePrompt,
+    },
     cli: "<when> <text>",
     http: "POST /prompts",
-    load: async () => (await import("./prompting.ts")).prompt,
+    load: async () => (await prompting()).prompt,
+  }),
+  edit: writes({
+    summary: "Change a job's time or text",
+    input: {
+      job,
+      when: text("The new time, as in tomorrow 9am or every 2h. A time of day alone keeps the days").optional(),
+      text: text("The new text of a reminder or a prompt").optional(),
+    },
+    choices: { job: madeInChat },
+    example: "tea-k3f9 tomorrow 9am text green tea",
+    fromWords: async (words) => (await editing()).editFromWords(words),
+    chat: { group: "Make" },
+    model: { propose: async () => (await editing()).proposeEdit },
+    cli: "<job>",
+    http: "POST /jobs/:job/edit",
+    mcp: { description: "Change the time or the text of a job that is not from jobs.yaml. The owner is told." },
+    load: async () => (await editing()).edit,
   }),
   remove: writes({
     summary: "Remove a job made in chat",
     input: { job },
-    choices: { job: jobsThat(({ origin }) => origin === "chat") },
+    choices: { job: madeInChat },
     chat: { group: "Make" },
     cli: "<job>",
     http: "DELETE /jobs/:job",
@@ -454,10 +486,24 @@ const CHAT_OPERATIONS = {
   }),
   ask: writes({
     summary: "Ask the model",
-    input: { question: text("About your jobs, or a job that you want") },
+    input: {
+      question: text("About your jobs, or something that you want done"),
+      about: text("A run's number, or a job's id for its newest run").optional(),
+    },
+    choices: { about: runsOrJobs },
+    fromWords: async (question) => ({ question }),
     example: "why did the backup fail?",
     chat: { group: "Make", neverTooOld: true },
-    load: async () => (await import("./asking.ts")).ask,
+    model: false,
+    async load() {
+      const { ask } = await import("./asking.ts");
+      return (request, input): Answer => ask(request, input, TABLE);
+    },
+  }),
+  forget: writes({
+    summary: "Clear the model's memory",
+    chat: { group: "Make", neverTooOld: true },
+    load: async () => (await import("./assistant/memory.ts")).forget,
   }),
   here: writes({
     summary: "Name this chat as a channel",
@@ -470,6 +516,7 @@ const CHAT_OPERATIONS = {
     summary: "Run a failed job again",
     input: { job, run: text("The number of the run that failed").optional() },
     chat: {},
+    model: false,
     load: async () => (await running()).again,
   }),
   done: writes({
@@ -482,24 +529,28 @@ const CHAT_OPERATIONS = {
     summary: "Answer a question with one of its choices",
     input: { run: text("The run that asked"), choice: z.number().int().describe("The choice's number, from 1") },
     chat: {},
+    model: false,
     load: async () => (await import("./questions.ts")).choose,
   }),
   reply: writes({
     summary: "Answer a question in your own words",
     input: { run: text("The run that asked"), text: text("Your answer") },
     chat: {},
+    model: false,
     load: async () => (await import("./questions.ts")).reply,
   }),
   allow: writes({
     summary: "Confirm a tool call",
     input: { call: text("The code in its request") },
     chat: {},
+    model: false,
     load: async () => (await import("./tool-calls.ts")).allow,
   }),
   deny: writes({
     summary: "Decline a tool call",
     input: { call: text("The code in its request") },
     chat: { neverTooOld: true },
+    model: false,
     load: async () => (await import("./tool-calls.ts")).deny,
   }),
   snooze: writes({

@@ -4,7 +4,15 @@ import type { WatchTask } from "../kinds/watch/declaration.ts";
 import { withDeadline } from "../net/network.ts";
 import { head } from "../text/text.ts";
 import { SECOND_MS } from "../time/units.ts";
-import { type ChatWatch, chatJobOf, confirmationOf, createJob, type Draft, type JobRow } from "./chat-jobs.ts";
+import {
+  type ChatWatch,
+  chatJobOf,
+  confirmationOf,
+  createJob,
+  type Draft,
+  type JobRow,
+  proposeJob,
+} from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
 
@@ -48,13 +56,16 @@ export async function watchFromWords(words: string): Promise<Input> {
 /** A bare length of time, such as "2h", means "every 2h". */
 export const scheduleOf = (words: string) => (/^\d+ ?[a-z]+$/i.test(words) ? `every ${words}` : words);
 
-export function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
+function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined && value !== ""));
   return {
     schedule: scheduleOf(schedule),
     watch: { url: url.includes("://") ? url : `https://${url}`, ...given },
   };
 }
+
+export const proposeWatch = (request: Request, input: WatchInput) =>
+  proposeJob(request, watchDraft(input), "Make this watch?");
 
 /** The job is made only once its page has been read, so that a wrong selector shows now and not as an alert. */
 export function watch(request: Request, { channel, ...input }: WatchInput): Answer<JobRow> {

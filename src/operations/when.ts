@@ -1,8 +1,10 @@
 import { UserError } from "../core/errors.ts";
+import { recurs } from "../core/plan.ts";
 import type { LocalNow } from "../pages/outcome.ts";
 import { parseEnd } from "../time/bounds.ts";
 import { parseTimeOfDay } from "../time/calendar-words.ts";
-import { readReminderAt, soleReading } from "../time/reminder.ts";
+import { parseSchedule } from "../time/parse-schedule.ts";
+import { NotUnderstood, readReminderAt, soleReading } from "../time/reminder.ts";
 
 /** A typed line holds the time and the text in any order, so both inputs get all of it and `remind` splits it. */
 export function remindFromWords(words: string, _: LocalNow) {
@@ -10,9 +12,22 @@ export function remindFromWords(words: string, _: LocalNow) {
   throw new UserError("Say when and what.", { fix: "Write it like: /remind in 20m tea" });
 }
 
-/** The schedule for words that say only when. Throws when they have more than one reading. */
+/** The schedule for words that say only when, or for a cron expression. Throws when they have more than one reading. */
 export function scheduleOf(when: string, { now, timezone: zone }: LocalNow): string {
-  return soleReading(readReminderAt(when, "", { now, zone }), { now, zone }).schedule;
+  try {
+    return soleReading(readReminderAt(when, "", { now, zone }), { now, zone }).schedule;
+  } catch (error) {
+    if (error instanceof NotUnderstood && isRepeating(when, zone)) return when;
+    throw error;
+  }
+}
+
+function isRepeating(schedule: string, zone: string): boolean {
+  try {
+    return recurs(parseSchedule(schedule, zone));
+  } catch {
+    return false;
+  }
 }
 
 /**

@@ -38,3 +38,11 @@ export function listed<T>(items: readonly T[], most: number, nameOf: (item: T) =
   const more = items.length - most;
   return `${items.slice(0, most).map(nameOf).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }
+
+/** At most `length` units. A longer text keeps its start and its end, where a log has its error, and says so. */
+export function withinLength(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const markOf = (leftOut: number) => `\n[… ${plural(leftOut, "character")} left out …]\n`;
+  const half = Math.max(0, Math.floor((length - markOf(text.length).length) / 2));
+  return head(text, half) + markOf(text.length - 2 * half) + tail(text, half);
+}

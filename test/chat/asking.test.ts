@@ -34,7 +34,7 @@ test("a command is not conversation, and calls no model", async () => {
 });
 
 test("the model reads jobs, and its answer is masked", async () => {
-  const chat = await chatWithModel({ calls: [["list_jobs", {}]] }, { text: `**Two** jobs, ghp_${"a1B2".repeat(9)}` });
+  const chat = await chatWithModel({ calls: [["read_jobs", {}]] }, { text: `**Two** jobs, ghp_${"a1B2".repeat(9)}` });
   await chat.say("what runs?");
   expect((await chat.answer(0)).text).toBe("Two jobs, [masked]");
   expect(chat.model.requests[1].messages.at(-1).content).toMatch(/news.*site/s);
@@ -51,9 +51,9 @@ test("a reply to a result gives the model that result", async () => {
 
 test("in a group the model can read only the jobs that post there", async () => {
   const calls = [
-    ["list_jobs", {}],
-    ["read_job", { id: "NEWS" }],
-    ["read_run", { runId: 1 }],
+    ["read_jobs", {}],
+    ["read_runbook", { job: "NEWS" }],
+    ["read_result", { run: 1 }],
   ];
   const chat = await chatWithModel({ calls }, { text: "One job." });
   await chat.pass("20s");
@@ -76,8 +76,8 @@ test("while the model thinks, commands go on and results wait, but not for ever"
 
 test("a proposal shows all that it would make, and only Confirm makes it, once", async () => {
   const proposal = {
-    prompt: "Summarise the status page.",
-    schedule: "weekdays at 8:30",
+    text: "Summarise the status page.",
+    when: "weekdays at 8:30",
     sites: ["status.example.com"],
   };
   const chat = await chatWithModel({ calls: [["propose_prompt", proposal]] }, { text: "Here it is." });
@@ -89,12 +89,12 @@ test("a proposal shows all that it would make, and only Confirm makes it, once",
   await chat.restart();
   await chat.press(card, "Confirm");
   await chat.press(card, "Confirm");
-  expect(chat.chatJobs()).toMatchObject([{ task: { prompt: proposal.prompt }, allow: { sites: proposal.sites } }]);
+  expect(chat.chatJobs()).toMatchObject([{ task: { prompt: proposal.text }, allow: { sites: proposal.sites } }]);
 });
 
 test("code computes a proposed reminder's time, and refuses it once that has passed", async () => {
   const chat = await chatWithModel(
-    { calls: [["propose_reminder", { when: "in 2m", text: "at 9 sharp" }]] },
+    { calls: [["propose_remind", { when: "in 2m", text: "at 9 sharp" }]] },
     { text: "Ok." },
   );
   await chat.say("remind me");
@@ -106,7 +106,7 @@ test("code computes a proposed reminder's time, and refuses it once that has pas
 
 test("a proposal that cannot be made, or could not be shown whole, goes back to the model", async () => {
   const calls = [
-    ["propose_reminder", { when: "whenever", text: "tea" }],
+    ["propose_remind", { when: "whenever", text: "tea" }],
     ["propose_watch", { url: "file:///etc/hosts" }],
     ["propose_watch", { url: "https://shop.example/?token=abcdef123456" }],
   ];
@@ -127,4 +127,34 @@ test("a reminder in another language becomes a proposal, which is set only by a 
   await chat.press(proposal, "Tue 18:00");
   const schedule = { at: Date.parse("2027-01-05T18:00Z") };
   expect(chat.chatJobs()).toMatchObject([{ schedule, task: { text: "Mama anrufen" } }]);
+});
+
+test("the model hears of its mistakes, and can slip no other key into a job", async () => {
+  const calls = [
+    ["read_jobs", ""],
+    ["read_runbook", { job: "x" }],
+    ["fetch", {}],
+    ["read_result", "{broken"],
+    ["propose_remind", { when: "in 1h", text: "tea", command: "ls" }],
+    ["propose_prompt", { when: "in 1h", text: "tea", channel: "team" }],
+  ];
+  const chat = await chatWithModel({ calls }, { text: "Sorry." });
+  await chat.say("What broke?");
+  await chat.answer(0);
+  const heard = chat.model.requests[1].messages.slice(-calls.length).map(({ content }) => content);
+  const expected = [
+    "news",
+    'no job "x"',
+    "no tool named fetch",
+    "JSON object",
+    'no input "command"',
+    'no input "channel"',
+  ];
+  expect(heard).toEqual(expected.map((words) => expect.stringContaining(words)));
+});
+
+test("a model that never answers is given up on", async () => {
+  const chat = await chatWithModel(...Array(8).fill({ calls: [["read_jobs", {}]] }));
+  await chat.say("Well?");
+  expect((await chat.answer(0)).text).toContain("no answer after 8 turns");
 });

@@ -185,7 +185,8 @@ test("a token typed into a command is not echoed", async () => {
 test("whatever an owner types is answered in words, and makes no command job", async () => {
   const chat = createChat({ jobs: [backup] });
   const names = [
-    ...CHAT_COMMANDS.map(({ name }) => name).filter((name) => name !== "watch"),
+    // These two would look a random word up as a host name.
+    ...CHAT_COMMANDS.map(({ name }) => name).filter((name) => name !== "watch" && name !== "check"),
     "part",
     "confirm",
     "cancel",

@@ -28,8 +28,7 @@ test.each(PLATFORMS)("only its own folder knows the platform $name by name", ({ 
 
 test.each(KINDS)("only its own folder tests for the kind $name", ({ name }) => {
   const pattern = new RegExp(`\\bkind [!=]== "${name}"|case "${name}"`);
-  // The assistant's proposals have names of their own, some of which are spelled like a kind's.
-  expect(filesThatMatch(pattern, `src/kinds/${name}/`, "src/operations/asking.ts")).toEqual([]);
+  expect(filesThatMatch(pattern, `src/kinds/${name}/`)).toEqual([]);
 });
 
 test.each(Object.keys(SETTINGS).filter(isSecretName))("%s is masked, and withheld from commands", (name) => {

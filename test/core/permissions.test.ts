@@ -41,7 +41,7 @@ test("only hosts that a person wrote in full may be private", () => {
 
 test.each([
   [toStoredJob({ kind: "command" }), "Not sandboxed."],
-  [toStoredJob({ kind: "message" }), "None needed."],
+  [toStoredJob({ kind: "message" }), "No permissions needed."],
   [toStoredJob(prompt), "The model may reach no site."],
   [toStoredJob(watch, { read: false }), "It may reach no site."],
   [

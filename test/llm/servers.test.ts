@@ -28,8 +28,8 @@ describe.each(Object.keys(PERSONALITIES))("with only a URL, a key and a name, on
       call("fetch", { url: `${site.url}/a` }),
       call("fetch", { url: `${site.url}/b` }),
       call("report", { text: "They **differ**.\n\n| Page | Size |\n|---|---|\n| a | long |" }),
-      call("list_jobs", {}),
-      call("read_run", { runId: "1" }),
+      call("read_jobs", {}),
+      call("read_result", { run: "1" }),
       { text: "It found a difference." },
     );
     const job = `{ schedule: "@reboot", prompt: Compare the two pages., allow: { sites: ["${site.host}"] } }`;

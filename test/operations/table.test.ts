@@ -253,6 +253,13 @@ const CASES = {
     data: { kind: "check", schedule: "every 1m" },
     isDone: ({ named }, { url }) => named(new URL(url).pathname),
   },
+  edit: {
+    given: async ({ bot }) => ({ job: (await bot.remind({ when: "in 2h", text: "tea" })).id, when: "every 3h" }),
+    says: /Changed tea/,
+    data: { schedule: "every 3h" },
+    isDone: async ({ row }, { job }) => (await row(job)).schedule === "every 3h",
+  },
+  forget: { says: /Forgotten/ },
   remove: {
     given: async ({ bot, fresh }) => ({ job: (await bot.remind({ when: "in 2h", text: fresh() })).id }),
     says: /Removed j/,

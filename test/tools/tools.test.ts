@@ -67,7 +67,7 @@ test("a model that obeys a mail calls no unlisted tool, reaches no private addre
       calls: [
         ["delete_mail", { id: "1" }],
         ["say", { WORDS: "x" }],
-        ["propose_prompt", { prompt: "x", schedule: "every 1m" }],
+        ["propose_prompt", { text: "x", when: "every 1m" }],
       ],
     },
     report("Done"),
@@ -223,7 +223,7 @@ test("the chat's model, and a job that it proposes, get only the forChat tools",
   const { home, telegram, model, offered, read } = await stageWith({ tools }, [
     call("say", { WORDS: "hello" }),
     call("list_mail"),
-    call("propose_prompt", { prompt: "Greet me", schedule: "daily at 9am" }),
+    call("propose_prompt", { text: "Greet me", when: "daily at 9am" }),
     { text: "Shall I?" },
   ]);
   home.start();

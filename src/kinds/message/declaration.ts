@@ -19,14 +19,14 @@ const chatKeys = { message: chatText.optional() };
 export const messageKind: JobKind<MessageTask, typeof keys, typeof chatKeys> = {
   name: "message",
   keys,
-  chat: { keys: chatKeys, title: "⏰ Reminder set" },
+  chat: { keys: chatKeys, title: "⏰ Reminder set", textKey: "message" },
   toTask: ({ message = "" }) => ({ kind: "message", text: message }),
   hasNoUseFor: ["allow"],
   runsOn: "bot",
   needsPlace: false,
   onlyReminds: true,
   isReminder: ({ schedule, origin }) => schedule?.kind === "once" || origin === "chat",
-  describe: (task) => ({ heading: "Posts", code: [task.text] }),
-  permissions: () => "None needed.",
+  describe: (task) => ({ heading: "Message", code: [task.text] }),
+  permissions: () => "No permissions needed.",
   run: async (_, task) => ({ output: { text: task.text } }),
 };

@@ -80,7 +80,7 @@ const chatKeys = { prompt: chatText.optional() };
 export const promptKind: JobKind<PromptTask, typeof keys, typeof chatKeys> = {
   name: "prompt",
   keys,
-  chat: { keys: chatKeys, title: "💬 Prompt job set" },
+  chat: { keys: chatKeys, title: "💬 Prompt job set", textKey: "prompt" },
   toTask({ prompt = "", model, input: given = [], tools }) {
     if (given.length > MAX_INPUTS) refuse(["input"], `A prompt can have at most ${MAX_INPUTS} inputs.`);
     const inputs = mapInputs(given, inputOf);

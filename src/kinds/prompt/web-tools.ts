@@ -13,7 +13,7 @@ import type pageText from "./page-text.ts";
 const PIECE_LENGTH = 16_000;
 
 const url = z.string().refine(URL.canParse, "Give a whole URL, starting with https://");
-const fetchInput = z.object({
+export const fetchInput = z.object({
   url,
   offset: z.number().min(0).default(0).describe("Where to go on reading a long page"),
 });
@@ -24,19 +24,23 @@ const sendInput = z.object({
   contentType: z.string().default("application/json"),
 });
 
+type Reading = Pick<RunContext, "mask" | "signal"> & { offset?: number };
+
+/** One piece of a response, as a model reads it. */
+export async function readPage(guard: Guard, request: WebRequest, { mask, signal, offset = 0 }: Reading) {
+  const response = await visit(guard, request, signal);
+  const whole = await inThread<typeof pageText>("prompt/page-text", { response, secrets: guard.secrets }, signal);
+  // Masked before it is cut, or a secret could be read in two halves.
+  const text = mask(whole);
+  const piece = head(text.slice(offset), PIECE_LENGTH);
+  const end = offset + piece.length;
+  const more = request.method === "GET" ? `; call again with offset ${end} to go on` : "";
+  return `HTTP ${response.status}\n\n${piece}${end < text.length ? `\n\n[${text.length - end} more characters${more}]` : ""}`;
+}
+
 /** The tools that `allow` grants. The guard judges each request all the same. */
 export function webTools(guard: Guard, { mask, signal }: RunContext): Record<string, Tool> {
-  async function ask(request: WebRequest, offset = 0): Promise<string> {
-    const response = await visit(guard, request, signal);
-    const whole = await inThread<typeof pageText>("prompt/page-text", { response, secrets: guard.secrets }, signal);
-    // Masked before it is cut, or a secret could be read in two halves.
-    const text = mask(whole);
-    const piece = head(text.slice(offset), PIECE_LENGTH);
-    const end = offset + piece.length;
-    const more = request.method === "GET" ? `; fetch with offset ${end} to go on` : "";
-    return `HTTP ${response.status}\n\n${piece}${end < text.length ? `\n\n[${text.length - end} more characters${more}]` : ""}`;
-  }
-
+  const ask = (request: WebRequest, offset?: number) => readPage(guard, request, { mask, signal, offset });
   const { read, interact, sites } = guard.reach;
   const tools: Record<string, Tool> = {};
   if (sites.length === 0) return tools;

@@ -162,12 +162,12 @@ async function confirm(context: Context, token: string): Promise<Answer> {
     action = (request) => prepared({ ...request, id, unconfirmed: isSure ? undefined : command });
   }
   return once(context, (request) => {
-    closeIntent(request, token);
+    closeIntent(request, token, "confirmed");
     return { ...told(`✓ Confirmed by ${request.by}`), ...action(request), replace: true };
   });
 }
 
 function cancel(request: Request, token: string): Answer {
-  closeIntent(request, token);
+  closeIntent(request, token, "cancelled");
   return { ...told(`✕ Cancelled by ${request.by}`), replace: true };
 }

@@ -135,7 +135,7 @@ test("gives a long page in pieces", async () => {
     report({ silent: true }),
   );
   await run({ allow: { sites: [site.host] } });
-  expect(model.requests[1].messages.at(-1).content).toContain("a\n\n[3 more characters; fetch with offset 16000");
+  expect(model.requests[1].messages.at(-1).content).toContain("a\n\n[3 more characters; call again with offset 16000");
   expect(lastSaid()).toBe("HTTP 200\n\nend");
 });
 

@@ -1,0 +1,74 @@
+// One question to the chat's model, from what it is about to the messages that answer it.
+import { withDeadline } from "../../net/network.ts";
+import { notes } from "../../pages/messages/result.ts";
+import { resultPage } from "../../pages/result.ts";
+import { withinLength } from "../../text/text.ts";
+import { usingChatTools } from "../../tools/for-chat.ts";
+import type { Named } from "../operation.ts";
+import { findRunId } from "../reading.ts";
+import { chatOf, type Request, repliedTo, type Say, snapshotFor } from "../request.ts";
+import { answerOwner } from "./answer.ts";
+import { linkTool } from "./links.ts";
+import { type Exchange, recall, remember, rememberAnswer } from "./memory.ts";
+import { commandTools, MAX_READING_LENGTH, readingOf } from "./tools.ts";
+
+const NAMED_POSTS = 3;
+
+interface Question {
+  question: string;
+  /** A run or a job, for a chat that has no replies. */
+  about?: string;
+  table: readonly Named[];
+  say: Say;
+  stopping: AbortSignal;
+  limitMs: number;
+}
+
+export async function converse(asked: Request, { question, about, table, say, stopping, limitMs }: Question) {
+  const request = { ...asked, snapshot: snapshotFor(asked) };
+  const { core, config, snapshot, id } = request;
+  const channel = chatOf(request);
+  const earlier = recall(request);
+  const exchange: Exchange = { id, at: snapshot.now, question, ...subjectOf(request, about), proposals: [] };
+  remember(request, exchange);
+
+  const posted = core.ledger.deliveries.lastPostedRunIds(channel.address, NAMED_POSTS);
+  const commands = commandTools(request, table, exchange);
+  const answer = await withDeadline({ clock: core.clock, limitMs, who: "The model", stopping }, (signal) => {
+    const own = { ...commands.tools, read_link: linkTool(request, [...earlier, exchange], signal) };
+    const chat = { core, declared: config.tools, channel, taken: Object.keys(own), until: snapshot.now + limitMs };
+    return usingChatTools({ ...chat, signal }, async (declared, problem) => {
+      const text = await answerOwner(request, { earlier, exchange, posted, signal, tools: { ...declared, ...own } });
+      return { text, problem };
+    });
+  });
+  const { text, problem } = answer;
+  rememberAnswer(request, { ...exchange, answer: text });
+
+  const blocks = [
+    { text, format: "markdown" as const },
+    ...notes(problem && `Answered without your tools. ${problem}`),
+  ];
+  await say({ page: () => ({ title: "", blocks }) });
+  for (const attached of commands.attached) await (attached.later?.(say, stopping) ?? say(attached));
+}
+
+/** The runs in the message that was replied to. Of any other message of ours, such as a page, only its text is known. */
+function subjectOf(request: Request, named: string | undefined): Pick<Exchange, "about" | "runIds"> {
+  const { core, snapshot, incoming } = request;
+  const runIds = named ? [findRunId(request, named)] : runsRepliedTo(request);
+  const share = MAX_READING_LENGTH / runIds.length;
+  const texts = runIds.map((runId) => readingOf(snapshot, resultPage(snapshot, runId), share));
+  const text = texts.join("\n\n") || core.mask(incoming?.quoted ?? "");
+  return { runIds, about: withinLength(text, MAX_READING_LENGTH) || undefined };
+}
+
+/** A digest holds several runs. */
+function runsRepliedTo(request: Request): number[] {
+  const delivery = repliedTo(request);
+  const all = delivery
+    ? [delivery, ...request.core.ledger.deliveries.carriedBy(delivery.carrierId ?? delivery.id)]
+    : [];
+  const runIds = all.flatMap(({ runId }) => (runId !== null && request.snapshot.ledger.runStart(runId) ? runId : []));
+  return [...new Set(runIds)];
+}

@@ -1,0 +1,79 @@
+// What the chat's model remembers. It is kept in the ledger, masked, so that it outlasts a restart.
+import { chatOn } from "../../../adapters/platforms.ts";
+import { maskAll } from "../../pages/frame.ts";
+import { withinLength } from "../../text/text.ts";
+import { DAY_MS } from "../../time/units.ts";
+import { chatOf, type Request, told } from "../request.ts";
+
+const KEPT_MS = DAY_MS;
+const MAX_EXCHANGES = 10;
+/** About 8,000 tokens, which every request to the model repeats. */
+const MAX_LENGTH = 32_000;
+/** One exchange at its longest, with the result that was replied to, must fit in `MAX_LENGTH`. */
+const MAX_MESSAGE_LENGTH = 4000;
+const MAX_PROPOSAL_LENGTH = 1000;
+
+/** A message from the owner, and what came of it. */
+export interface Exchange {
+  /** The id of its request. */
+  id: string;
+  at: number;
+  question: string;
+  /** The text of what the owner replied to. */
+  about?: string;
+  /** The runs that the model was shown. It may follow their links. */
+  runIds: number[];
+  /** Absent when the model failed, or the bot stopped first. */
+  answer?: string;
+  proposals: { token: string; text: string }[];
+}
+
+/** Where only the asker sees an answer, the owners who share a channel do not share a conversation. */
+function keyOf(request: Request): string {
+  const { platform, address } = chatOf(request);
+  return `conversation:${address} ${chatOn(platform).answersPrivately ? request.incoming?.userId : ""}`;
+}
+
+/** This chat's exchanges of the last day, oldest first. */
+export function recall(request: Request): Exchange[] {
+  const { ledger, clock } = request.core;
+  const exchanges: Exchange[] = JSON.parse(ledger.keys.get(keyOf(request), clock.now()) ?? "[]");
+  return exchanges.filter(({ at }) => clock.now() - at < KEPT_MS);
+}
+
+/** Adds an exchange as soon as it begins, so that "try again" makes sense after a failure. */
+export function remember(request: Request, exchange: Exchange): void {
+  request.core.ledger.write(() => save(request, [...recall(request), shortened(request, exchange)]));
+}
+
+/** Completes an exchange, unless the owner has had it forgotten meanwhile. */
+export function rememberAnswer(request: Request, exchange: Exchange): void {
+  const completed = (one: Exchange) => (one.id === exchange.id ? shortened(request, exchange) : one);
+  request.core.ledger.write(() => save(request, recall(request).map(completed)));
+}
+
+export function forget(request: Request) {
+  request.core.ledger.keys.remove(keyOf(request));
+  return told("✓ Forgotten", "The model no longer sees what was said in this chat.");
+}
+
+/** It masks first, since half of a secret would no longer be recognised. */
+function shortened({ core }: Request, exchange: Exchange): Exchange {
+  const { question, about, answer, proposals } = maskAll(exchange, core.mask);
+  return {
+    ...exchange,
+    about,
+    question: withinLength(question, MAX_MESSAGE_LENGTH),
+    answer: answer && withinLength(answer, MAX_MESSAGE_LENGTH),
+    proposals: proposals.map(({ token, text }) => ({ token, text: withinLength(text, MAX_PROPOSAL_LENGTH) })),
+  };
+}
+
+function save(request: Request, exchanges: Exchange[]): void {
+  const { ledger, clock } = request.core;
+  const textsOf = ({ question, about, answer, proposals }: Exchange) =>
+    [question, about, answer, ...proposals.map(({ text }) => text)].join("");
+  const kept = exchanges.slice(-MAX_EXCHANGES);
+  while (kept.map(textsOf).join("").length > MAX_LENGTH) kept.shift();
+  ledger.keys.set(keyOf(request), JSON.stringify(kept), clock.now() + KEPT_MS);
+}

@@ -1,0 +1,125 @@
+import { buildChatJob, type ChatJob } from "../config/chat-store.ts";
+import { placeInJobsFile } from "../config/job-place.ts";
+import { UserError } from "../core/errors.ts";
+import type { Job } from "../core/job.ts";
+import type { Block, Page } from "../core/page.ts";
+import { act } from "../engine/actions.ts";
+import { kindOf } from "../kinds/kinds.ts";
+import { cut } from "../pages/frame.ts";
+import { jobRow } from "../pages/jobs.ts";
+import { scheduleInWords } from "../pages/runbook.ts";
+import { findJob } from "../pages/snapshot.ts";
+import { withTools } from "../tools/grant.ts";
+import { announce, type JobRow, jobCard, nameOf, taskBlocks } from "./chat-jobs.ts";
+import { newSchedule } from "./new-schedule.ts";
+import type { Input, Proposal } from "./operation.ts";
+import { type Answer, firstWord, type Request, snapshotFor } from "./request.ts";
+
+interface Edit {
+  job: string;
+  when?: string;
+  text?: string;
+}
+
+/** Reads "tea tomorrow 9am", "tea text green tea", or both at once. A mistyped time must never become the text. */
+export function editFromWords(words: string): Input {
+  const [job, rest] = firstWord(words.trim());
+  const keyword = /(?:^|\s)text:?(?:\s|$)/i.exec(rest);
+  const time = rest.slice(0, keyword?.index).replace(/^(?:time|when):?(?:\s|$)/i, "");
+  const text = keyword ? rest.slice(keyword.index + keyword[0].length) : undefined;
+  return { job, when: time.trim() || undefined, text };
+}
+
+/** The job keeps its id, its history, its pause and, for a watch, its baseline. */
+export function edit(request: Request, input: Edit): Answer<JobRow> {
+  const { core, config, snapshot } = request;
+  const job = findJob(snapshot, input.job);
+  const stored = storedFormOf(request, job);
+  if (!input.when && !input.text) return { page: () => howToEdit(request, job), data: () => jobRow(snapshot, job) };
+  const changed = changedJob(request, job, stored, input);
+  const card = cardOf(request, job, changed, `✏️ Changed ${job.id}`);
+  act(core, () => {
+    if (request.isAgent) announce(request, { ...card, title: `🤖 An agent changed ${job.id}` });
+    config.chat.replaceJob(changed);
+  });
+  const after = snapshotFor(request);
+  return { page: () => card, data: () => jobRow(after, findJob(after, job.id)) };
+}
+
+/** The time is worked out now, so that "in 20m" is the time on the card however late the press comes. */
+export function proposeEdit(request: Request, input: Edit): Proposal {
+  const job = findJob(request.snapshot, input.job);
+  const stored = storedFormOf(request, job);
+  if (!input.when && !input.text) throw new UserError('Give "when", "text" or both.');
+  const changed = changedJob(request, job, stored, input);
+  const options = { job: job.id, when: input.when && changed.schedule, text: input.text };
+  return {
+    intent: { line: "edit", options, id: request.id },
+    page: cardOf(request, job, changed, `Change ${job.id} to this?`),
+  };
+}
+
+/** Throws, with where to change it, for a job that was not made in chat. */
+function storedFormOf({ config, snapshot }: Request, { id, origin }: Job): ChatJob {
+  const stored = origin === "chat" && config.chat.findJob(id);
+  if (stored) return stored;
+  if (origin === "chat") throw new UserError(`${id} has just been removed.`, { code: "not-found" });
+  // The members of a group need not learn the paths of this machine.
+  const place = origin === "file" && placeInJobsFile(config.home, id, { withPath: snapshot.scope === undefined });
+  const fix = place
+    ? `Change it in ${place}. A running bot takes the change when you save the file.`
+    : "Change it in the code that calls createBot or addJob.";
+  const problem = `${id} comes from ${place ? "jobs.yaml" : "the program"}, so you cannot edit it here.`;
+  throw new UserError(problem, { code: "conflict", fix });
+}
+
+function changedJob(request: Request, job: Job, stored: ChatJob, { when, text }: Edit): ChatJob {
+  const { now, timezone } = request.snapshot;
+  const { textKey } = kindOf(job).chat ?? {};
+  if (text && !textKey) {
+    const fix = "Only its time can be changed. For anything else, remove it and make a new one.";
+    throw new UserError(`A ${job.written.kind} has no text.`, { fix });
+  }
+  const schedule = when ? newSchedule(request.snapshot, job, when) : stored.schedule;
+  const isMoved = when && (schedule !== stored.schedule || timezone !== stored.timezone);
+  // A schedule counts from `createdAt`. With the old one, the new schedule would have slots in the past to catch up on.
+  const moved = isMoved ? { ...stored, schedule, timezone, createdAt: now } : stored;
+  if (!text || !textKey) return moved;
+  const reworded = { ...moved, [textKey]: text };
+  return { ...reworded, name: nameOf(request, reworded) };
+}
+
+function cardOf(request: Request, before: Job, changed: ChatJob, title: string): Page {
+  const { config, snapshot } = request;
+  const after = withTools(buildChatJob(changed), config.tools);
+  const [was, is] = [before, after].map((job) => ({
+    when: scheduleInWords(job),
+    text: cut(snapshot, kindOf(job).describe(job.written).code.join(" "), 300),
+  }));
+  const isPaused = (snapshot.ledger.plan(before.id)?.pausedUntil ?? 0) > snapshot.now;
+  const notes: (Block | false)[] = [
+    was?.when !== is?.when && { label: "Was due", value: was?.when ?? "" },
+    was?.text !== is?.text && { label: "Said", value: was?.text ?? "" },
+    isPaused && { line: "⏸ It stays paused until it is resumed." },
+  ];
+  return jobCard(request, after, title, ...notes.filter((block) => block !== false));
+}
+
+function howToEdit({ incoming }: Request, job: Job): Page {
+  const command = `${incoming ? "/" : "whileaway "}edit ${job.id}`;
+  const hasText = kindOf(job).chat?.textKey !== undefined;
+  const forms = [
+    { label: "Change the time", command: `edit ${job.id} time`, form: "The new time" },
+    ...(hasText ? [{ label: "Change the text", command: `edit ${job.id} text`, form: "The new text" }] : []),
+  ];
+  return {
+    title: `✏️ Edit ${job.id}`,
+    blocks: [
+      ...taskBlocks(job),
+      { label: "When", value: scheduleInWords(job) },
+      { note: ["To change the time: ", { code: `${command} ${hasText ? "tomorrow 9am" : "every 2h"}` }] },
+      ...(hasText ? [{ note: ["To change the text: ", { code: `${command} text …` }] }] : []),
+    ],
+    buttons: [forms],
+  };
+}
