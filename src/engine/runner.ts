@@ -52,7 +52,8 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
         if (lateMs > 0) expectLateResult(core, run, ticket, lateMs);
       };
       // A result that waits a moment could be lost in a crash, which does no harm if the next run finds the same.
-      const mayWait = active.size > 1 && kindOf(job).onlyObserves;
+      const { onlyObserves, postsOnlyChanges } = kindOf(job);
+      const mayWait = active.size > 1 && (onlyObserves || postsOnlyChanges);
       if (!leftRunning) await (mayWait ? writeShared(record) : persist(core, record, closed));
       active.delete(run.id);
       placesTaken -= Number(takesPlace);

@@ -30,8 +30,8 @@ export async function connect(network: Network, url: URL, options: ConnectOption
   const attempt = new AbortController();
   const { signal } = attempt;
   const giveUp = () => attempt.abort();
-  const endings = [AbortSignal.timeout(CONNECT_TIMEOUT_MS), options.signal];
-  for (const ending of endings) ending?.addEventListener("abort", giveUp);
+  const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS).unref();
+  options.signal?.addEventListener("abort", giveUp);
   const proxy = proxyFor(network, url);
   const opened: Socket[] = [];
   let atProxy = proxy !== undefined;
@@ -65,7 +65,8 @@ export async function connect(network: Network, url: URL, options: ConnectOption
     const { code, reason } = explain(error as NodeJS.ErrnoException);
     throw neverConnected(atProxy ? `the proxy failed: ${reason}` : reason, code);
   } finally {
-    for (const ending of endings) ending?.removeEventListener("abort", giveUp);
+    clearTimeout(timer);
+    options.signal?.removeEventListener("abort", giveUp);
   }
 }
 

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 export function sha256(data: string | Uint8Array, encoding: "hex" | "base64url"): string {
-  return createHash("sha256").update(data).digest(encoding);
+  return hash("sha256", data, encoding);
 }

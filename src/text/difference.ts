@@ -1,5 +1,7 @@
-import { diffArrays } from "diff";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { head, plural, tail } from "./text.ts";
+
+const diff = onFirstUse<typeof import("diff")>("diff");
 
 /** About one screen of a phone. */
 export const PHONE_ROOM = 1500;
@@ -80,7 +82,7 @@ function markWords({ removed, added }: Hunk): string | undefined {
 
 function markLine(before: string, after: string): string | undefined {
   if (after.length <= LONG_LINE) return undefined;
-  const hunks = diffArrays(before.split(" "), after.split(" "), { maxEditLength: MAX_MARKED_WORDS });
+  const hunks = diff().diffArrays(before.split(" "), after.split(" "), { maxEditLength: MAX_MARKED_WORDS });
   const parts: (string | { old: string; now: string })[] = [];
   for (const { added, removed, value } of hunks ?? []) {
     const [words, last] = [value.join(" "), parts.at(-1)];
@@ -104,7 +106,7 @@ function linesOf(text: string): string[] {
 }
 
 function findHunks(before: string[], after: string[]): Hunk[] {
-  const changes = diffArrays(before, after, { timeout: SEARCH_MS });
+  const changes = diff().diffArrays(before, after, { timeout: SEARCH_MS });
   if (!changes) {
     const start = sharedStart(before, after);
     return [{ above: before[start - 1], removed: before.slice(start), added: after.slice(start) }];

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { decodeBuffer } from "encoding-sniffer";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { sha256 } from "../secrets/sha256.ts";
 import type { WebResponse } from "./exchange.ts";
+
+const sniffer = onFirstUse<typeof import("encoding-sniffer")>("encoding-sniffer");
 
 /** Stands in a table's row for a cell with no text, so that a value that moves to another column is a change. */
 export const EMPTY_CELL = "▫";
@@ -24,11 +26,15 @@ export function formatOf({ headers, body }: WebResponse): "html" | "xml" | "json
 export function textOf(response: WebResponse, encoding?: string): string {
   const { body, headers } = response;
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
-  const label = encoding ?? /charset=["']?([\w.:-]+)/i.exec(headers["content-type"] ?? "")?.[1];
+  const inHeader = /charset=["']?([\w.:-]+)/i.exec(headers["content-type"] ?? "")?.[1];
   // An XML declaration counts only at the very start, and templates often leave a blank line before it.
   const blank = /^\s*(?=<\?xml)/.exec(bytes.toString("latin1", 0, 1024))?.[0].length ?? 0;
+  const saysUtf8 = /^utf-?8$/i.test(encoding ?? inHeader ?? "");
+  if (saysUtf8 && isUtf8(bytes)) return new TextDecoder().decode(bytes.subarray(blank));
+  // Some servers label every file as UTF-8. Where the bytes disprove that, the document's own declaration counts.
+  const label = encoding ?? (saysUtf8 ? undefined : inHeader);
   const maxBytes = !label && formatOf(response) === "html" ? DECLARATION_BYTES : 1024;
-  return decodeBuffer(bytes.subarray(blank), {
+  return sniffer().decodeBuffer(bytes.subarray(blank), {
     transportLayerEncodingLabel: label,
     defaultEncoding: "utf-8",
     maxBytes,

@@ -71,6 +71,8 @@ type Style = MarkupOptions & { xml: boolean; base: string };
 class TextWriter {
   readonly lines: string[] = [];
   readonly #style: Style;
+  /** The elements that come later, with the next one on top. One stack spares each element a list of its children. */
+  readonly #unwritten: Element[] = [];
   #line = "";
   #endsInDigit = false;
 
@@ -81,8 +83,11 @@ class TextWriter {
   /** Returns whether the element had any text. */
   writeInside(element: Element, preformatted: boolean): boolean {
     let hasText = this.write(element.text, preformatted);
-    if (!element.last) return hasText;
-    for (const child of element.elements()) {
+    const unwritten = this.#unwritten;
+    const outer = unwritten.length;
+    for (let child = element.last; child; child = child.prev) unwritten.push(child);
+    while (unwritten.length > outer) {
+      const child = unwritten.pop() as Element;
       if (this.#style.xml || !UNSEEN.has(child.name)) hasText = this.#writeElement(child, preformatted) || hasText;
       hasText = this.write(child.tail, preformatted) || hasText;
     }
@@ -91,17 +96,16 @@ class TextWriter {
 
   #writeElement(element: Element, preformatted: boolean): boolean {
     const { name } = element;
-    this.#writeEdge(name);
+    const endsLine = this.#style.xml || BLOCKS.has(name);
+    const edge = !endsLine && SPACED.has(name) ? " " : "";
+    if (endsLine) this.endLine();
+    this.#line += edge;
     const hasText = this.writeInside(element, preformatted || name === "pre");
     if (!hasText && name === "td") this.#line += EMPTY_CELL;
     if (this.#style.links) this.writeLink(element.attribs.href);
-    this.#writeEdge(name);
+    this.#line += edge;
+    if (endsLine) this.endLine();
     return hasText;
-  }
-
-  #writeEdge(name: string): void {
-    if (this.#style.xml || BLOCKS.has(name)) this.endLine();
-    else if (SPACED.has(name)) this.#line += " ";
   }
 
   write(text: string, preformatted: boolean): boolean {
@@ -110,6 +114,9 @@ class TextWriter {
       if (this.#endsInDigit && /^\d/.test(text)) this.#line += " ";
       this.#endsInDigit = /\d$/.test(text);
     }
+    const hasText = /\S/.test(text);
+    // The indentation between two blocks would only have to be trimmed off again.
+    if (!hasText && !this.#line) return false;
     if (!preformatted) this.#line += text;
     else {
       for (const [index, part] of text.split(/[\r\n]/).entries()) {
@@ -117,7 +124,7 @@ class TextWriter {
         this.#line += part;
       }
     }
-    return /\S/.test(text);
+    return hasText;
   }
 
   writeLink(href: string | undefined): void {

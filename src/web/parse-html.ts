@@ -1,6 +1,9 @@
-import { defaultTreeAdapter, html, parse, type Token, type TreeAdapter } from "parse5";
+import type { html, Token, TreeAdapter } from "parse5";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { parseQuickly } from "./parse-quickly.ts";
 import { checkDepth, Element, NO_ATTRIBUTES } from "./tree.ts";
+
+const parse5 = onFirstUse<typeof import("parse5")>("parse5");
 
 /** The tree that a browser builds from this HTML, so that a selector copied from a browser finds the same elements. */
 export function parseHtml(text: string): Element {
@@ -9,11 +12,12 @@ export function parseHtml(text: string): Element {
 
 /** parse5 repairs any markup as the standard says, but takes several times as long as the quick parser. */
 export function parseLikeBrowser(text: string): Element {
-  return parse(text, { treeAdapter: createAdapter() as unknown as TreeAdapter }) as unknown as Element;
+  return parse5().parse(text, { treeAdapter: createAdapter() as unknown as TreeAdapter }) as unknown as Element;
 }
 
 /** Tells parse5 how to build our tree. Comments and the doctype are dropped, and so is the content of a template. */
 function createAdapter() {
+  const { defaultTreeAdapter, html } = parse5();
   const namespaces = new Map<Element, html.NS>();
   const dropped = new Element("");
   let mode = html.DOCUMENT_MODE.NO_QUIRKS;

@@ -1,4 +1,4 @@
-import { decodeHTML } from "entities";
+import { decodeHTML } from "entities/decode";
 import { checkDepth, Element } from "./tree.ts";
 
 export const names = (list: string) => new Set(list.split(" "));
@@ -60,9 +60,12 @@ const SPACE = String.raw`[ \t\r\n\f]`;
 const ATTRIBUTE = String.raw`${SPACE}+[^\s"'<>/=]+(?:${SPACE}*=${SPACE}*(?:"[^"]*"|'[^']*'|[^\s"'>][^\s>]*(?![^\s>])))?`;
 /** A tag that is written in the usual way, a comment or the doctype. */
 const MARKUP = new RegExp(
-  String.raw`<(/?)([a-z][\w:-]*)((?:${ATTRIBUTE})*)${SPACE}*(/?)>|<!--(?!-?>)[^]*?--!?>|<!doctype[^>]*>`,
+  String.raw`</?[a-z][\w:-]*(?:${ATTRIBUTE})*${SPACE}*/?>|<!--(?!-?>)[^]*?--!?>|<!doctype[^>]*>`,
   "iy",
 );
+
+/** The slash in `<a href=/news/>` belongs to the address, and does not close the tag. */
+const SELF_CLOSING = new RegExp(`^(?:${ATTRIBUTE})*${SPACE}*/$`);
 
 class NeedsRepair extends Error {}
 
@@ -90,18 +93,23 @@ function readNext(html: string, at: number, builder: Builder): number {
   if (html[at] !== "<" || html[at + 1] === " ") {
     const next = html.indexOf("<", at + 1);
     const end = next < 0 ? html.length : next;
-    builder.addText(decodeHTML(html.slice(at, end)));
+    const text = html.slice(at, end);
+    builder.addText(text.includes("&") ? decodeHTML(text) : text);
     return end;
   }
   MARKUP.lastIndex = at;
-  const match = MARKUP.exec(html);
-  expect(match);
+  // `exec` would hand over the tag's parts, but its arrays would be most of the memory that a page takes.
+  expect(MARKUP.test(html));
   const end = MARKUP.lastIndex;
-  if (!match[2]) return end;
-  const tag = builder.tagOf(match[2]);
-  if (match[1]) builder.end(tag);
-  else builder.start(tag, match[3] ?? "", match[4] === "/");
-  if (match[1] || !tag.rawEnd || builder.inSvg) return end;
+  if (html[at + 1] === "!") return end;
+  const isEndTag = html[at + 1] === "/";
+  const nameStart = at + (isEndTag ? 2 : 1);
+  let nameEnd = nameStart + 1;
+  while (isInName(html.charCodeAt(nameEnd))) nameEnd++;
+  const tag = builder.tagOf(html.slice(nameStart, nameEnd));
+  if (isEndTag) builder.end(tag);
+  else builder.start(tag, html.slice(nameEnd, end - 1));
+  if (isEndTag || !tag.rawEnd || builder.inSvg) return end;
 
   tag.rawEnd.lastIndex = end;
   const rawEnd = tag.rawEnd.exec(html)?.index;
@@ -111,6 +119,11 @@ function readNext(html: string, at: number, builder: Builder): number {
   expect(!(raw.includes("<!--") && /<script/i.test(raw)));
   builder.addText(tag.name === "title" || tag.name === "textarea" ? decodeHTML(raw) : raw);
   return rawEnd;
+}
+
+/** In a tag that fits `MARKUP`, the name ends at a space, a slash or the closing bracket. */
+function isInName(code: number): boolean {
+  return code > 0x20 && code !== 0x2f && code !== 0x3e;
 }
 
 /** The rules for one name, looked up once for a page, and how many elements of that name are open. */
@@ -162,7 +175,10 @@ class Builder {
     return tag;
   }
 
-  start(tag: Tag, attributes: string, selfClosing: boolean): void {
+  /** `rest` is what stands between the tag's name and its closing bracket. */
+  start(tag: Tag, rest: string): void {
+    const selfClosing = rest.endsWith("/") && SELF_CLOSING.test(rest);
+    const attributes = selfClosing ? rest.slice(0, -1) : rest;
     if (this.inSvg || tag === this.#svg) {
       expect(IN_SVG.has(tag.name) && this.#tag.name !== "title" && this.#tag.name !== "desc");
       if (!this.inSvg) this.#makeRoomFor(tag);

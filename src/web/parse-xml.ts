@@ -1,14 +1,23 @@
-import { decodeXML } from "entities";
-import { Parser } from "htmlparser2";
+import { decodeXML } from "entities/decode";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { checkDepth, Element, NO_ATTRIBUTES } from "./tree.ts";
 
+const htmlparser2 = onFirstUse<typeof import("htmlparser2")>("htmlparser2");
+
+interface XmlOptions {
+  /** Replaces the entities in a text or an attribute. */
+  decode?(text: string): string;
+  /** Put the names of elements and attributes in lower case, so that `<Title>` is ended by `</title>`. */
+  lowerCase?: boolean;
+}
+
 /** Reads XML that need not be well formed. `unclosed` names the elements that were still open where the text ended. */
-export function parseXml(xml: string, decode: (text: string) => string = decodeXML) {
+export function parseXml(xml: string, { decode = decodeXML, lowerCase = false }: XmlOptions = {}) {
   const root = new Element("");
   const open = [root];
   let current = root;
   let inCdata = false;
-  const parser = new Parser(
+  const parser = new (htmlparser2().Parser)(
     {
       onopentag(name, attributes) {
         const names = Object.keys(attributes);
@@ -28,7 +37,7 @@ export function parseXml(xml: string, decode: (text: string) => string = decodeX
         inCdata = false;
       },
     },
-    { xmlMode: true, decodeEntities: false },
+    { xmlMode: true, decodeEntities: false, lowerCaseTags: lowerCase, lowerCaseAttributeNames: lowerCase },
   );
   parser.write(xml);
   const unclosed = open.slice(1).map(({ name }) => name);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import { UserError } from "../core/errors.ts";
+import { ownFile } from "../host/own-files.ts";
 import { withDeadline } from "../net/network.ts";
 
 const READING_MS = 20_000;
@@ -92,7 +92,7 @@ function giveBack(worker?: Worker): void {
 
 function startThread(): Worker {
   // package.json names the built file, because a thread cannot load TypeScript when tests run the source.
-  const worker = new Worker(createRequire(import.meta.url).resolve("#parser-thread"), {
+  const worker = new Worker(ownFile("#parser-thread"), {
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     // Flags of an embedding program, such as --input-type, may not suit a thread.
     execArgv: [],

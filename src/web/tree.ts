@@ -1,6 +1,8 @@
-import { filter, select } from "cheerio-select";
-import { decodeHTMLAttribute } from "entities";
+import { decodeHTMLAttribute } from "entities/decode";
 import { errorMessage, UserError } from "../core/errors.ts";
+import { onFirstUse } from "../core/on-first-use.ts";
+
+const selectors = onFirstUse<typeof import("cheerio-select")>("cheerio-select");
 
 /** Parsing takes time in proportion to a page's size times its depth. */
 const MAX_DEPTH = 2000;
@@ -123,6 +125,7 @@ function isChildAt(element: Element, position: unknown): boolean {
 
 /** The elements that match a CSS selector, without those inside another match, whose text that one already holds. */
 export function findOutermost(root: Element, selector: string, xmlMode: boolean): Element[] {
+  const { filter, select } = selectors();
   const quicker = selector.replace(/:nth-child\(([1-9]\d*)\)/g, ":child-at($1)");
   try {
     const options = { xmlMode, pseudos: { "child-at": isChildAt as never } };

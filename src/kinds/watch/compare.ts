@@ -8,9 +8,10 @@ import type { WebResponse } from "../../web/exchange.ts";
 import type { Secrets } from "../../web/logins.ts";
 import { describeNews, digestOf, type HiddenLine, type Version } from "./changes.ts";
 import type { WatchTask } from "./declaration.ts";
-import { type Entry, readFeed } from "./feed.ts";
+import type { Entry } from "./entry.ts";
+import { readFeed } from "./feed.ts";
 import { withNote } from "./flips.ts";
-import { findNew } from "./identity.ts";
+import { findNew, sourcesOf } from "./identity.ts";
 import { readNumber } from "./number.ts";
 import { applyPatterns } from "./patterns.ts";
 import { hasThreshold, isBlank, readLines } from "./reading.ts";
@@ -138,16 +139,20 @@ function compareNumber({ response, task, before, upgrading }: Comparison, mask: 
 }
 
 function compareEntries({ response, task, before, forModel }: Comparison, mask: Mask): Finding {
-  const all = isBlank(response, task) ? [] : readFeed(response, task.encoding);
+  const known = before?.known ?? [];
+  const sources = sourcesOf(known);
+  const { entries: all, unchanged } = isBlank(response, task)
+    ? { entries: [], unchanged: [] }
+    : readFeed(response, task.encoding, sources);
   const headline = ({ title, summary, link }: Entry) => title || summary || link || "Untitled";
   const entries = applyPatterns(all, headline, task);
   if (all.some(({ title }) => title.includes(UNREADABLE))) {
-    const exact = readFeed(response, EVERY_BYTE);
+    const exact = readFeed(response, EVERY_BYTE).entries;
     for (const [index, entry] of all.entries()) {
       if (entry.title.includes(UNREADABLE)) entry.exactTitle = exact[index]?.title;
     }
   }
-  const { fresh, remember } = findNew(entries, before?.known ?? []);
+  const { fresh, remember } = findNew({ entries, unchanged }, known);
   // A key of version 0.1 is kept until its entry is seen again, which may be after it has left the feed for a while.
   const former = new Set(before?.entries);
   const keysOf = (entry: Entry) => (former.size > 0 ? entry.formerKeys() : []);
@@ -163,7 +168,7 @@ function compareEntries({ response, task, before, forModel }: Comparison, mask: 
   const titles = entries.map((entry, index) => (index < PREVIEW_LINES ? mask(headline(entry)) : ""));
   return {
     seen: { known: remember, ...(former.size > 0 && { entries: [...former] }) },
-    summary: plural(entries.length, "entry", "entries"),
+    summary: plural(entries.length + unchanged.length, "entry", "entries"),
     preview: previewOf(titles, "entry", "entries"),
     // Each entry is news of its own, so entries get more room than a diff.
     news: newsOf((room) => listEntries(texts, room), 8 * (forModel ? MODEL_ROOM : PHONE_ROOM)),

@@ -1,12 +1,13 @@
 import { sha256 } from "../../secrets/sha256.ts";
 import { withoutTracking } from "../../web/content.ts";
-import type { Entry } from "./feed.ts";
+import type { Entry } from "./entry.ts";
+import type { Feed } from "./feed.ts";
 
 /** Entries that have left a feed are remembered up to this many, since some come back. */
 const FORMER_ENTRIES = 1000;
 
 /** What is remembered of an entry: a short digest of each field, or "" where the feed gives none. */
-type Marks = Record<"id" | "link" | "title" | "date" | "text", string>;
+type Marks = Record<"id" | "link" | "title" | "date" | "text" | "source", string>;
 
 interface Rule {
   /** Two entries are candidates when this is equal. An entry without a key is passed over. */
@@ -26,7 +27,7 @@ const isRewritten = (now: Marks, then: Marks) => differ(now.date, then.date) && 
  */
 const RULES: Rule[] = [
   // Nothing has changed.
-  { key: pack },
+  { key: contentOf },
   // The id stays. It has been reused if what the entry says and where it leads, or when it was written, are both new.
   {
     key: ({ id }) => id,
@@ -67,16 +68,20 @@ const RULES: Rule[] = [
 ];
 
 /** Picks the entries that are new, and returns what to remember for the next check. */
-export function findNew(entries: Entry[], remembered: string[]): { fresh: Entry[]; remember: string[] } {
-  const current = new Map(entries.map((entry) => [pack(marksOf(entry)), entry]));
-  const [now, then] = [[...current.keys()].map(unpack), remembered.map(unpack)];
+export function findNew(feed: Feed, remembered: string[]): { fresh: Entry[]; remember: string[] } {
+  const then = remembered.map(unpack);
+  const unchanged = new Set(feed.unchanged);
+  const read = new Map(feed.entries.map((entry) => [marksOf(entry), entry]));
+  const listed = [...then.filter(({ source }) => unchanged.has(source)), ...read.keys()];
+  // An entry that the feed lists twice counts once.
+  const now = [...new Map(listed.map((marks) => [contentOf(marks), marks])).values()];
   const [unmatched, unclaimed] = [new Set(now), new Set(then)];
   for (const { key, unique, accepts = () => true } of RULES) {
     if (unmatched.size === 0) break;
-    const [listed, known] = [groupBy(now, key), groupBy(then, key)];
+    const [inFeed, known] = [groupBy(now, key), groupBy(then, key)];
     for (const entry of unmatched) {
       const candidates = known.get(key(entry)) ?? [];
-      if (unique && (candidates.length > 1 || listed.get(key(entry))?.length !== 1)) continue;
+      if (unique && (candidates.length > 1 || inFeed.get(key(entry))?.length !== 1)) continue;
       const match = candidates.find((one) => unclaimed.has(one) && accepts(entry, one));
       if (!match) continue;
       unmatched.delete(entry);
@@ -84,9 +89,14 @@ export function findNew(entries: Entry[], remembered: string[]): { fresh: Entry[
     }
   }
   return {
-    fresh: [...unmatched].flatMap((marks) => current.get(pack(marks)) ?? []),
-    remember: [...current.keys(), ...[...unclaimed].slice(0, FORMER_ENTRIES).map(pack)],
+    fresh: [...unmatched].flatMap((marks) => read.get(marks) ?? []),
+    remember: [...now, ...[...unclaimed].slice(0, FORMER_ENTRIES)].map(pack),
   };
+}
+
+/** The digests of the XML from which the remembered entries were read. */
+export function sourcesOf(remembered: string[]): Set<string> {
+  return new Set(remembered.map((packed) => packed.slice(packed.lastIndexOf(",") + 1)));
 }
 
 function groupBy(entries: Marks[], key: Rule["key"]): Map<string, Marks[]> {
@@ -98,7 +108,7 @@ function groupBy(entries: Marks[], key: Rule["key"]): Map<string, Marks[]> {
   return groups;
 }
 
-function marksOf({ id, link, title, exactTitle = title, date, summary }: Entry): Marks {
+function marksOf({ id, link, title, exactTitle = title, date, summary, source = "" }: Entry): Marks {
   const mark = (text: string) => text && sha256(text, "base64url").slice(0, 8);
   const page = (address: string) => withoutTracking(address).replace(/^https?:\/\/(www\.)?|\/$/g, "");
   return {
@@ -107,14 +117,19 @@ function marksOf({ id, link, title, exactTitle = title, date, summary }: Entry):
     title: mark(exactTitle),
     date: mark(date),
     text: mark(summary),
+    source,
   };
 }
 
-function pack({ id, link, title, date, text }: Marks): string {
-  return [id, link, title, date, text].join();
+function contentOf({ id, link, title, date, text }: Marks): string {
+  return `${id},${link},${title},${date},${text}`;
+}
+
+function pack(marks: Marks): string {
+  return `${contentOf(marks)},${marks.source}`;
 }
 
 function unpack(packed: string): Marks {
-  const [id = "", link = "", title = "", date = "", text = ""] = packed.split(",");
-  return { id, link, title, date, text };
+  const [id = "", link = "", title = "", date = "", text = "", source = ""] = packed.split(",");
+  return { id, link, title, date, text, source };
 }

@@ -1,29 +1,48 @@
 import { UserError } from "../../core/errors.ts";
 import { oneLine } from "../../text/text.ts";
 
+/** Stands in for a language where numbers are written for programs, with a decimal point. */
+export const MACHINE_FORM = "machine";
+
 /** Digits with their separators. A space joins only a group of three, and a minus may stand before a currency. */
 const NUMBER =
   /((?<![\p{L}\d])[-−–]\p{Sc}?)?((?:(?<![\p{L}\d.])\.|(?<=^|[\s\p{Sc}]),)?\d+(?:[.,'’]\d+| \d{3}(?!\d))*)(e[-+]?\d+)?/gu;
 /** Groups of three, or India's groups of two before the last. */
 const GROUPED = /^[1-9]\d{0,2}(?:([.,'’ ])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})$/;
-/** `1.2k` is not 1.2, `3M` may be millions or megabytes, and `2½` is not 2. */
+/** `1.2k` is not 1.2, `3M` may be millions or megabytes, `2½` is not 2, and `$50+` is only a lower limit. */
 const NOT_IN_FULL =
-  /\d(?:[kKMB]| ?(?:[MmBb]illion\p{L}*|[Mm]ilh?[oó]n\p{L}*|thousand|Mio|Mrd|Tsd|bn|mln|tys|[Ll]akhs?|[Cc]rores?|juta|ribu|triệu|тыс|млн|млрд))(?![\p{L}\d])|\p{Sc}[\d.,]+m\b|\d ?[万萬億亿千만억¼-¾⅐-⅞]|\p{Sc}\.\.+\d/u;
+  /\d(?:[kKMB]| ?(?:[MmBb]illion\p{L}*|[Mm]ilh?[oó]n\p{L}*|thousand|Mio|Mrd|Tsd|bn|mln|tys|[Ll]akhs?|[Cc]rores?|juta|ribu|triệu|тыс|млн|млрд))(?![\p{L}\d])|\p{Sc}[\d.,]+m\b|\d ?[万萬億亿千만억¼-¾⅐-⅞]|\p{Sc}\.\.+\d|\p{Sc}[\d.,]+\+/u;
 
 const currencies = (signs: string, words: string) =>
   new RegExp(`${signs}|(?<!\\p{L})(?:${words.replaceAll(" ", "|")})(?!\\p{L})`, "u");
 /** Nobody writes three decimals in these currencies. */
-const WHOLE_MONEY = currencies("[₫₩¥￥₲원円]", "Rp RP IDR VND VNĐ đ KRW JPY Ft HUF CLP COP ISK PYG Gs تومان");
+const WHOLE_MONEY = currencies("[₫₩¥￥₲원円]", "Rp RP IDR VND VNĐ đ KRW JPY Ft HUF CLP COP ISK PYG Gs IRR تومان ریال");
 /** These are divided into thousandths. */
 const THOUSANDTHS = currencies("د\\.[كبت]|ر\\.ع", "KD KWD BD BHD OMR JD JOD TND DT LYD");
 const MONEY = currencies(
   "\\p{Sc}|元",
   `${Intl.supportedValuesOf("currency").join(" ")} [Ee]uros? [Kk]r zł Kč lei Lei TL Rs R RM [Рр] [Рр]уб\\p{L}* грн лв din`,
 );
+/** The countries of these currencies write a decimal point, and those of the next a decimal comma. */
+const POINT_MONEY = currencies(
+  "(?<!R)\\$|[£₹₦₱฿₪元र]",
+  "R RM Rs AED AUD CAD EGP GBP INR MYR NGN PHP PKR SAR SGD THB USD",
+);
+const COMMA_MONEY = currencies("R\\$|₺", "[Kk]r DKK NOK SEK TL TRY [Ll]ei RON BRL Kč CZK zł PLN din RSD");
+
+/** Shops set the cents apart: `$119. 95`, `12 ,99 €` and `35€ 99`. */
+const DETACHED_CENTS = /(?<=\d)(?:([.,]) | ([.,]) ?)(?=\d\d(?![\d.,]))|(?<=\d) ?€ ?(?=\d\d$)/g;
+/** Beside a price, these say something else about it: `19% VAT`, `/ 100 g`, `per m2`. */
+const BESIDE_A_PRICE = /[-−–]?\d[\d.,]* ?(?:%|(?:[km]?g|[cm]?l|oz|lbs?|pcs|[Pp]ieces?|Stück)(?!\p{L}))|\bm[23]\b/gu;
+/** The digits in a product's code or in a month and year are no amount. */
+const NOT_AN_AMOUNT =
+  /\b[A-Z]{2,}\d+\b(?![.,]\d)|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*,? (?:19|20)\d\d\b/g;
+const FREE = /^(?:free|gratis|gratuit|kostenlos)[!.]?$/i;
 
 /** The one number in a text. `language`, which the page declares, helps to settle whether `1,299` is large or small. */
 export function readNumber(written: string, language?: string): number {
-  const text = withLatinDigits(written);
+  if (FREE.test(written)) return 0;
+  const text = withoutOtherNumbers(withLatinDigits(written));
   const quoted = `"${oneLine(written, 60)}"`;
   if (NOT_IN_FULL.test(text)) throw new UserError(`above and below need a number in full, and ${quoted} is rounded.`);
   const found = new Set<number>();
@@ -40,6 +59,14 @@ export function readNumber(written: string, language?: string): number {
     throw new UserError(`above and below need a number, and ${quoted} is not one.`);
   }
   return number;
+}
+
+/** Leaves out the numbers that cannot be the one that is meant, and joins a price to its cents. */
+function withoutOtherNumbers(written: string): string {
+  const text = written.replace(NOT_AN_AMOUNT, (found) => (MONEY.test(found) ? found : ""));
+  if (!MONEY.test(text)) return text;
+  const price = text.replace(BESIDE_A_PRICE, "").replace(DETACHED_CENTS, (_, before, after) => before ?? after ?? ",");
+  return /\d/.test(price) ? price : text;
 }
 
 /** Turns Arabic, Persian and full-width digits and marks into ours. Each of these runs of digits starts at a multiple of 16. */
@@ -64,17 +91,18 @@ function withoutGrouping(digits: string, text: string, language?: string): strin
 /** Decides whether the one mark in digits such as `1.299` parts thousands ("large") or decimals ("small"). */
 function sizeOf(digits: string, text: string, language = ""): "large" | "small" | undefined {
   const mark = digits.includes(".") ? "." : ",";
+  if (language === MACHINE_FORM) return mark === "." ? "small" : "large";
   // The dash of `1.899,-` stands for the cents.
   if (/\d[.,] ?[-–—=]/.test(text) || WHOLE_MONEY.test(text)) return "large";
   if (THOUSANDTHS.test(text) && mark === ".") return "small";
   const declared = decimalMarkOf(language);
-  const inDollars = /(?<!R)[$£₹]/.test(text);
-  if (!declared) return inDollars && mark === "," ? "large" : undefined;
+  if (!declared) return (mark === "," ? POINT_MONEY : COMMA_MONEY).test(text) ? "large" : undefined;
   if (declared !== mark) return "large";
-  if (!MONEY.test(text)) return "small";
+  // A bare `249.900` is more often a price on a page that declares the wrong language than a decimal with two zeros.
+  if (!MONEY.test(text)) return /^\d{2,3}[.,]\d00$/.test(text) ? undefined : "small";
   // Shops often declare the wrong language. A price with three decimals is believed only where it looks like that of
   // a litre of fuel, in a currency that suits the language.
-  return digits.indexOf(mark) === 1 && (mark === "." ? inDollars : /€|EUR|R\$/.test(text)) ? "small" : undefined;
+  return digits.indexOf(mark) === 1 && (mark === "." ? /(?<!R)[$£₹]/ : /€|EUR|R\$/).test(text) ? "small" : undefined;
 }
 
 function readWith(mark: string, digits: string): string | undefined {

@@ -5,6 +5,7 @@ import type { WebResponse } from "../../web/exchange.ts";
 import { readEmbedded, readMarkup } from "../../web/html.ts";
 import type { WatchTask } from "./declaration.ts";
 import { readJson } from "./json.ts";
+import { MACHINE_FORM } from "./number.ts";
 import { applyPatterns } from "./patterns.ts";
 
 export interface Reading {
@@ -60,5 +61,5 @@ function narrow(response: WebResponse, task: WatchTask): Reading {
 
 /** In JSON, XML, plain text and attributes, a bare `1.085` is a decimal whatever the site's language. */
 function forMachines(lines: string[], language?: string): Reading {
-  return { lines, language: lines.every((line) => /(^|: )-?\d+\.\d+$|^\D*$/.test(line)) ? "en" : language };
+  return { lines, language: lines.every((line) => /(^|: )-?\d+\.\d+$|^\D*$/.test(line)) ? MACHINE_FORM : language };
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import compare from "../../../src/kinds/watch/compare.ts";
 import { readFeed } from "../../../src/kinds/watch/feed.ts";
+import { sourcesOf } from "../../../src/kinds/watch/identity.ts";
 
 const responseOf = (body) => ({
   url: "https://a.example/news/feed",
@@ -35,6 +36,12 @@ test.each([
   [rss("<title>A &lt;em&gt;new&lt;/em&gt; day</title>"), "A new day"],
   [rss("<title>Why &lt;div&gt; and vector&lt;int&gt;</title>"), "Why <div> and vector<int>"],
   [rss("<title>I <3 <![CDATA[x<1]]></title><link>/1</link>"), "I <3 x<1\nhttps://a.example/1"],
+  [rss("<title>&lt;del&gt;Old&lt;/del&gt; new&#x10;</title>"), "Old new"],
+  [`<!DOCTYPE rss [<!ENTITY us "Our club">]>${rss("<title>&us; wins</title>")}`, "Our club wins"],
+  [rss("<Title>A</title><link>www.b.example/?a&amp;#038;b</link>"), "A\nhttps://www.b.example/?a&b"],
+  [rss('<itunes:subtitle>B</itunes:subtitle><guid isPermaLink="true">/1</guid>'), "B\nhttps://a.example/1"],
+  [atom("<title><![CDATA[Tom&#8217;s <b> tag]]></title>"), "Tom’s <b> tag"],
+  [atom('<content type="image/png">AAAA</content><link xml:base="/1" href="#top"/>'), "https://a.example/1#top"],
   [rss("<title>A <b>bold</b> move</title>"), "A bold move"],
   [rss("<media:title>Other</media:title><title>Own</title>"), "Own"],
   [rss('<x:title xmlns:x="http://purl.org/dc/elements/1.1/">Core</x:title>'), "Core"],
@@ -148,4 +155,27 @@ test("posts each entry exactly once, whatever the feed does with its guids", asy
 test("gives a model each entry's summary", async () => {
   const feeds = [rss(item("g a /a 1 x")), rss(item("h b /b 2 Summary"))];
   expect(await posted(feeds, { forModel: true })).toEqual(["b\nhttps://a.example/b\nSummary"]);
+});
+
+test("entries that are known to the letter are not read again, and still count", async () => {
+  const item = (number) => `<title>Post ${number}</title><description><![CDATA[<item> ${number}]]></description>`;
+  const check = (feed, before) =>
+    compare({ response: responseOf(feed), task: { feed: true }, before, secrets: [[], []] });
+  const first = await check(rss(item(1), item(2)));
+  const longer = rss(item(3), item(1), item(2));
+  const { entries, unchanged } = readFeed(responseOf(longer), undefined, sourcesOf(first.seen.known));
+  expect([entries.map(({ title }) => title), unchanged.length]).toEqual([["Post 3"], 2]);
+  const second = await check(longer, first.seen);
+  expect([second.news.text, second.summary]).toEqual(["Post 3", "3 entries"]);
+  expect(second.seen.known.toSorted()).toEqual((await check(longer)).seen.known.toSorted());
+  await expect(check(longer.slice(0, -30), second.seen)).rejects.toThrow("cut off");
+});
+
+test.each([
+  ["utf8", "utf-8", "iso-8859-1"],
+  ["latin1", "iso-8859-1", "utf-8"],
+])("a feed in %s that declares %s is readable although its server says %s", (bytes, declared, charset) => {
+  const body = Buffer.from(`<?xml version="1.0" encoding="${declared}"?>${rss("<title>Café</title>")}`, bytes);
+  const response = { ...responseOf(body), headers: { "content-type": `text/xml; charset=${charset}` } };
+  expect(readFeed(response).entries[0].title).toBe("Café");
 });

@@ -26,6 +26,15 @@ test.each([
   ["2.490,- kr", 2490],
   ["1e-7", 1e-7],
   ["$5\n$5.00", 5],
+  ["$249. 50", 249.5],
+  ["2.450, 75 €", 2450.75],
+  ["18€ 49", 18.49],
+  ["44,90 € inkl. 7% MwSt.", 44.9],
+  ["£3.20 / 250 ml", 3.2],
+  ["₱4,750", 4750],
+  ["kr 2.495", 2495],
+  ["USD250", 250],
+  ["Free", 0],
 ])("reads %j", (text, number) => {
   expect(readNumber(text)).toBe(number);
 });
@@ -34,6 +43,10 @@ test.each([
   ["1.299 €", "could be 1.299 or 1299"],
   ["1,299", "could be 1299 or 1.299"],
   ["Was $20, now $15", "has several"],
+  ["49 € 39 €", "has several"],
+  ["$24 99", "has several"],
+  ["Model XR500", "is not one"],
+  ["March 2026", "is not one"],
   ["10-20", "has several"],
   ["1.2.3", "is not one"],
   ["Sold out", "is not one"],
@@ -41,6 +54,7 @@ test.each([
   ["$3 million", "rounded"],
   ["£2.5m", "rounded"],
   ["1,5 млн руб", "rounded"],
+  ["Orders of $50+", "rounded"],
   ["3万円", "rounded"],
 ])("does not guess at %j", (text, cause) => {
   expect(() => readNumber(text)).toThrow(cause);
@@ -54,6 +68,7 @@ test.each([
   ["1,899 €", "de", 1.899],
   ["$3.499", "en", 3.499],
   ["1.899 €", "en", undefined],
+  ["249.900", "en", undefined],
   ["$ 31.500", "en", undefined],
   ["52,300 руб", "ru", undefined],
   ["$1,299", "de", undefined],

@@ -22,7 +22,7 @@ async function check({ task, type, stub }, page, baseline) {
 
 test.each(cases)("a baseline of $name carries on", async (one) => {
   const upgraded = await check(one, one.page, one.baseline);
-  expect(upgraded.output).toEqual({ silent: true, text: expect.stringMatching(/^Nothing new/) });
+  expect(upgraded.output).toMatchObject({ silent: true, text: expect.stringMatching(/^Nothing new/) });
   if (!one.edit) return;
   const changed = one.page.replace(...one.edit);
   const news = { text: expect.stringContaining(one.news) };
