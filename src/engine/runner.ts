@@ -8,6 +8,7 @@ import type { Run } from "../core/run.ts";
 import { endProcesses, killProcesses } from "../host/end-processes.ts";
 import { isAlive, thisProcess } from "../host/processes.ts";
 import { kindOf, runsElsewhere } from "../kinds/kinds.ts";
+import { stopped } from "../kinds/run-job.ts";
 import type { RunningRun } from "../ledger/runs.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { executeRun, outputNoter, type Workers } from "./execute-run.ts";
@@ -18,10 +19,12 @@ import { createStuckRunCheck } from "./other-processes.ts";
 import { emptyLog, maskStoredAnswer, storedJobOf } from "./records.ts";
 import { createSharedWrite } from "./shared-write.ts";
 import { withThresholdChart } from "./trends.ts";
+import { createTurns } from "./turns.ts";
 
 /** Runs start in batches, so that chat stays responsive between them. Those that take a place cost more to start. */
 const BATCH = 20;
 const BATCH_WITH_PLACES = 8;
+const NEXT_BATCH_MS = 20;
 const CHECK_OTHER_PROCESSES_MS = 2000;
 
 interface Active {
@@ -38,6 +41,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
   const checkStuck = createStuckRunCheck();
   const writeShared = createSharedWrite(core, closed);
   const awaitLateResults = createLateResults(core, workers, closed);
+  const turns = createTurns(clock);
   let placesTaken = 0;
 
   function track(job: StoredJob, run: Run, takesPlace: boolean, work: (signal: AbortSignal) => Promise<Result>) {
@@ -82,9 +86,13 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
 
   function launch(job: Job, run: Run, takesPlace: boolean): Promise<void> {
     if (run.input !== null && core.mask(run.input) !== run.input) emptyLog(core);
-    return track(job, run, takesPlace, async (signal) =>
-      withThresholdChart(core, job, await executeRun(core, job, run, signal, workers), signal),
-    );
+    return track(job, run, takesPlace, async (signal) => {
+      if (kindOf(job).onlyObserves && !job.worker) {
+        await turns.take();
+        if (signal.aborted) return failure("interrupted", stopped(signal.reason), { neverStarted: true });
+      }
+      return withThresholdChart(core, job, await executeRun(core, job, run, signal, workers), signal);
+    });
   }
 
   function startQueued(ids: number[], needsPlace: boolean, now: number): void {
@@ -164,10 +172,10 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
       );
       return undefined;
     }
-    startQueued(runQueue.startable(false, BATCH), false, now);
+    if (!turns.isTaken()) startQueued(runQueue.startable(false, BATCH), false, now);
     const places = Math.min(core.catalog().concurrency - placesTaken, BATCH_WITH_PLACES);
     if (places > 0) startQueued(runQueue.startable(true, places), true, now);
-    return undefined;
+    return turns.isTaken() ? now + NEXT_BATCH_MS : undefined;
   };
 
   return {

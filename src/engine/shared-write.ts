@@ -1,6 +1,6 @@
 import { type Core, persist } from "./core.ts";
 
-const GATHER_MS = 20;
+const GATHER_MS = 50;
 /** More in one transaction would keep chat waiting. */
 const MOST_TOGETHER = 25;
 

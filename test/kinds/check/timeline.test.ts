@@ -82,6 +82,20 @@ test("sites that share a certificate share its warning", async () => {
   expect(sent).toMatchObject([{ text: expect.stringMatching(/30 warnings.*site0.*less than a week.*20 more/s) }]);
 });
 
+test("checks that are due together do not all start together, since each would slow the others", async () => {
+  const { pass, runs } = await start(checks(45));
+  let [underWay, most] = [0, 0];
+  targets.answer = async () => {
+    most = Math.max(most, ++underWay);
+    await turn();
+    underWay--;
+    return UP;
+  };
+  await pass(62);
+  expect(runs("site44")).toMatchObject([{ status: "ok" }]);
+  expect(most).toBeLessThan(5);
+});
+
 test("hung targets take no place", async () => {
   const job = { id: "work", schedule: "every 62s", run: () => "done" };
   const { pass, runs } = await start([...checks(30), job], { concurrency: 1 });
