@@ -18,7 +18,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 1000 -g 1000 /data
 COPY --from=build /package/package /opt/whileaway
-RUN chmod +x /opt/whileaway/dist/src/cli/main.js && ln -s /opt/whileaway/dist/src/cli/main.js /usr/local/bin/whileaway
+RUN ln -s /opt/whileaway/dist/src/cli/main.js /usr/local/bin/whileaway
 
 USER 1000:1000
 ENV WHILEAWAY_HOME=/data HOME=/data WHILEAWAY_HTTP=0.0.0.0:8080

@@ -15,6 +15,15 @@ process.on("exit", () => {
   writeFileSync("loaded.txt", urls.join("\\n"));
 });`;
 
+/** The files that were loaded, and the source files in those that are chunks of the bundle. */
+function loadedBy(home) {
+  const urls = readFileSync(join(home.path, "loaded.txt"), "utf8").split("\n");
+  const chunks = urls.filter((url) => url.includes("/dist/src/cli/"));
+  return [...urls, ...chunks.flatMap((url) => readFileSync(new URL(url), "utf8").match(/^\/\/ \S+$/gm) ?? [])].join(
+    "\n",
+  );
+}
+
 test("a bot with only commands and Telegram loads no package of any other feature", async () => {
   const file = 'channels:\n  me: telegram:4242\njobs:\n  a:\n    schedule: "@reboot"\n    command: echo News\n';
   const { home, telegram } = await createStage(file, { DISCORD_BOT_TOKEN: "" });
@@ -24,11 +33,13 @@ test("a bot with only commands and Telegram loads no package of any other featur
   telegram.say("/runbook a");
   await telegram.waitFor("echo News");
   await bot.kill();
-  const loaded = readFileSync(join(home.path, "loaded.txt"), "utf8");
+  const loaded = loadedBy(home);
   expect(loaded).toMatch(/node_modules\/grammy\//);
   const heavy =
     /node_modules\/(@modelcontextprotocol|cheerio-select|htmlparser2|parse5|tough-cookie|diff|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
   expect(loaded.match(heavy)).toBeNull();
+  expect(loaded).toContain("src/kinds/command/command.ts");
+  expect(loaded.match(/src\/(llm\/client|tools\/toolbox|charts\/draw|backup\/|web\/guard|surfaces\/http)/g)).toBeNull();
   expect(loaded).toContain("node:_http_client");
   expect(loaded).not.toContain("node:internal/deps/undici");
 });
@@ -41,7 +52,7 @@ test("a bot that serves HTTP loads MCP only for a client, and nothing for questi
   await bot.waitFor(/Listening on \S+\n/);
   expect((await fetch(`${/Listening on (\S+)/.exec(bot.printed())[1]}/mcp`, { method: "POST" })).status).toBe(401);
   await bot.kill();
-  const loaded = readFileSync(join(home.path, "loaded.txt"), "utf8");
-  expect(loaded).toContain("surfaces/http/api.js");
+  const loaded = loadedBy(home);
+  expect(loaded).toContain("surfaces/http/api.ts");
   expect(loaded.match(/@modelcontextprotocol|surfaces\/mcp|operations\/outside/)).toBeNull();
 });
