@@ -1,21 +1,22 @@
 import { availableParallelism } from "node:os";
 import { charts } from "./charts.ts";
 import { checks } from "./checks.ts";
+import { cli } from "./cli.ts";
 import { http } from "./http.ts";
 import { kinds } from "./kinds.ts";
 import { pings } from "./pings.ts";
-import { chat, cli } from "./reading.ts";
 import { idle, lag, start } from "./running.ts";
 import { size } from "./size.ts";
 import { soak } from "./soak.ts";
 import { stalls } from "./stalls.ts";
+import { surfaces } from "./surfaces.ts";
 import { watches } from "./watches.ts";
 
 const GROUPS: Record<string, () => unknown> = {
   start,
   idle,
   lag,
-  chat,
+  surfaces,
   cli,
   http,
   pings,

@@ -26,6 +26,15 @@ export async function answerMs(messages: { at: number }[], say: () => unknown): 
   return (await until(() => messages[before])).at - saidAt;
 }
 
+/** The whole process of a command, which must succeed. */
+export function cliMs(home: Rig["home"], args: string[], times = 9): Promise<number> {
+  const run = async () => {
+    const { code, stderr } = await home.cli(...args);
+    if (code !== 0) throw new Error(`whileaway ${args.join(" ")} failed: ${stderr}`);
+  };
+  return medianOf(times, () => elapsedMs(run));
+}
+
 export function residentMb(pid: number | undefined): number {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
@@ -35,6 +44,12 @@ export function cpuMs(pid: number | undefined): number {
   const spentMs = (thread: string) =>
     Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10) / 1e6;
   return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + spentMs(thread), 0);
+}
+
+/** Of the children that have ended. Linux counts it in hundredths of a second. */
+export function childrenCpuMs(pid: number | undefined): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(15, 17);
+  return 10 * (Number(user) + Number(system));
 }
 
 export function print(measure: string, value: number, unit: string, beside = ""): void {
@@ -50,7 +65,7 @@ export function jobsYaml(count: number, keysOf: (index: number) => Record<string
   return `${top.includes("channels:") ? "" : `channels:\n  me: telegram:${TELEGRAM_USER}\n`}${top}jobs:\n${jobs.join("")}`;
 }
 
-type Rig = { home: ReturnType<typeof createHome>; telegram: Awaited<ReturnType<typeof startFakeTelegram>> };
+export type Rig = { home: ReturnType<typeof createHome>; telegram: Awaited<ReturnType<typeof startFakeTelegram>> };
 
 /** A fresh home with a fake Telegram that answers at once. */
 export async function withRig<T>(jobs: string, use: (rig: Rig) => Promise<T>, env = {}): Promise<T> {

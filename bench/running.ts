@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { PROGRAM } from "../test/support/bot-process.ts";
 import { DISCORD_USER, startFakeDiscord } from "../test/support/fake-discord.ts";
 import { until } from "../test/support/fake-server.ts";
-import { cpuMs, jobsYaml, median, medianOf, print, residentMb, withRig } from "./measure.ts";
+import { childrenCpuMs, cpuMs, jobsYaml, median, medianOf, print, residentMb, withRig } from "./measure.ts";
 
 const script = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 const OURS = [PROGRAM, "start"];
@@ -81,17 +81,23 @@ function slotCost(count: number, seconds: number, rounds: number, ours: boolean)
     const { pid } = home.node(ours ? OURS : baseline(pattern, count)).child;
     await telegram.ready();
     await sleep(300);
-    const costs: { firstMs: number; lastMs: number; cpuMs: number }[] = [];
+    const costs: { firstMs: number; lastMs: number; ownMs: number; cpuMs: number }[] = [];
     for (let round = 0; round < rounds; round++) {
-      const before = cpuMs(pid);
+      const [before, childrenBefore] = [cpuMs(pid), childrenCpuMs(pid)];
       const last = await until(() => telegram.messages[(round + 1) * count - 1]);
       const firstAt = telegram.messages[round * count]?.at ?? Number.NaN;
       const slot = firstAt - (firstAt % (seconds * 1000));
       await sleep(100);
-      costs.push({ firstMs: firstAt - slot, lastMs: last.at - slot, cpuMs: cpuMs(pid) - before });
+      const ownMs = cpuMs(pid) - before;
+      costs.push({
+        firstMs: firstAt - slot,
+        lastMs: last.at - slot,
+        ownMs,
+        cpuMs: ownMs + childrenCpuMs(pid) - childrenBefore,
+      });
     }
     const of = (key: keyof (typeof costs)[number]) => median(costs.map((cost) => cost[key]));
-    return { firstMs: of("firstMs"), lastMs: of("lastMs"), cpuMs: of("cpuMs") };
+    return { firstMs: of("firstMs"), lastMs: of("lastMs"), ownMs: of("ownMs"), cpuMs: of("cpuMs") };
   });
 }
 
@@ -101,5 +107,6 @@ export async function lag(): Promise<void> {
   const [bare, many] = [await slotCost(100, 5, 3, false), await slotCost(100, 5, 3, true)];
   print("100 command jobs at once: first message", many.firstMs, "ms", `baseline ${bare.firstMs}`);
   print("100 command jobs at once: last message", many.lastMs, "ms", `baseline ${bare.lastMs}, not paced`);
-  print("100 command jobs at once: CPU", many.cpuMs, "ms", `baseline ${bare.cpuMs.toFixed(0)}`);
+  print("100 command jobs at once: CPU, with the commands'", many.cpuMs, "ms", `baseline ${bare.cpuMs.toFixed(0)}`);
+  print("100 command jobs at once: the bot's own CPU", many.ownMs, "ms", `baseline ${bare.ownMs.toFixed(0)}`);
 }
