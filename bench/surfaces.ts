@@ -10,7 +10,6 @@ import { seedLedger } from "./seed.ts";
 
 const TOKEN = "benchmark-token-0123456789";
 const RUNS_EACH = 200;
-const NOWHERE = "http://127.0.0.1:1/";
 
 type Input = Record<string, string>;
 type Surface = (name: string, input: Input) => Promise<number> | undefined;
@@ -28,7 +27,6 @@ const CALLS: [string, Input?][] = [
   ["pause", { job: "job7" }],
   ["url", { job: "job0" }],
   ["remind", { when: "in 9h", text: "tea" }],
-  ["check", { url: NOWHERE, schedule: "every 12h" }],
   ["send", { text: "Done" }],
 ];
 
@@ -91,9 +89,7 @@ async function timeSurfaces({ home, telegram }: Rig): Promise<Record<string, (nu
   await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit }));
   await time("MCP", overMcp(client));
   await client.close();
-  await time("CLI", (name, { schedule, ...input }) =>
-    cliMs(home, [name, ...Object.values(input), ...(schedule ? ["--schedule", schedule] : [])], 5),
-  );
+  await time("CLI", (name, input) => cliMs(home, [name, ...Object.values(input)], 5));
   await Promise.all([bot.kill(), discord.close()]);
 
   const library = createBot({ home: home.path, env: telegram.env, log() {} });
