@@ -18,6 +18,11 @@ export function chatOn(name: string): Chat {
   return platformNamed(name)?.chat ?? {};
 }
 
+/** Whether people other than the owners may read a channel. */
+export function isShared({ platform, target }: { platform: string; target: string }): boolean {
+  return platformNamed(platform)?.target.isShared?.(target) ?? false;
+}
+
 /** Whether this chat is on the bot's own machine, where whoever types is an owner. */
 export function isLocalChat(name: string): boolean {
   const chat = platformNamed(name)?.chat;

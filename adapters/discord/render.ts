@@ -37,7 +37,8 @@ const COLORS: Record<Tone, number> = {
   question: 0x5865f2,
   neutral: 0x80848e,
 };
-const TIME_STYLES = { time: "t", date: "D", dateTime: "f", relative: "R" };
+/** Discord's only style with a weekday fills a phone's line, so the short date stands in for it. */
+const TIME_STYLES = { time: "t", weekdayTime: "s", dateTime: "s", relative: "R" };
 const MAX_LENGTH = 2000;
 /** Escaping makes a note longer, so this much more room is kept for it. */
 const NOTE_ESCAPE_ROOM = 20;

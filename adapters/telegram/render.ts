@@ -19,7 +19,7 @@ const MAX_ENTITIES = 100;
 const MAX_STYLED = MAX_ENTITIES - MAX_MENTIONS - 1;
 /** Telegram refuses a message whose links add up to about 9,500 characters. */
 const ADDRESS_WEIGHT = 0.5;
-const TIME_FORMATS = { time: "t", date: "D", dateTime: "dt", relative: "r" } as const;
+const TIME_FORMATS = { time: "t", weekdayTime: "wt", dateTime: "dt", relative: "r" } as const;
 const NAME = /(?<![\p{L}\p{N}_])@(?=\w|$)/gu;
 /** Text that Telegram turns into a mention or a command. A final `@` or `/` may form one with the run that follows. */
 const TAPPABLE = /(?<![\p{L}\p{N}_])@(?:\w+|$)|(?<![\p{L}\p{N}_/<>])\/(?:\w+(?![\w/<>])|$)/gu;

@@ -16,7 +16,8 @@ export interface Column extends Pick<Point, "at" | "lastAt" | "runs" | "failed" 
 }
 
 export interface Chart {
-  jobId: string;
+  /** The job's name, masked. */
+  name: string;
   metric: string;
   from: number;
   to: number;
@@ -34,7 +35,7 @@ export interface Chart {
 }
 
 interface Request extends LocalNow {
-  jobId: string;
+  name: string;
   series: Series;
   /** Without one, the chart starts at the first point of the default period. */
   periodMs?: number;
@@ -43,7 +44,7 @@ interface Request extends LocalNow {
 
 export function chartOf(
   trend: Pick<TrendView, "points" | "gapAfter">,
-  { jobId, series, periodMs, thresholds = [], now, timezone }: Request,
+  { name, series, periodMs, thresholds = [], now, timezone }: Request,
 ): Chart {
   let points = trend.points(now - (periodMs ?? DEFAULT_PERIOD_MS), now);
   if (periodMs === undefined && points.length < FEW_POINTS) points = trend.points(now - 365 * DAY_MS, now);
@@ -75,7 +76,7 @@ export function chartOf(
     undefined,
   );
   return {
-    ...{ jobId, metric: series.name, from, to: now, timezone, columns, gaps, thresholds, spread },
+    ...{ name, metric: series.name, from, to: now, timezone, columns, gaps, thresholds, spread },
     latest: spread && (series.value ?? columns.findLast((one) => one.spread)?.spread?.[1]),
     runs: columns.reduce((sum, { runs }) => sum + runs, 0),
     failed: columns.reduce((sum, { failed }) => sum + failed, 0),

@@ -94,11 +94,11 @@ export function chartToSvg(chart: Chart): string {
   ].join("\n");
 }
 
-function heading({ jobId, metric, latest }: Chart): string[] {
+function heading({ name: job, metric, latest }: Chart): string[] {
   const value = latest === undefined ? "" : formatMetric(metric, latest);
   const room = WIDTH - 3 * MARGIN - widthOf(value, TITLE_SIZE);
-  const names = [jobId, metric].filter((text) => DRAWABLE.test(text));
-  // Where both do not fit, the job's id gives way, because the caption names the job too.
+  const names = [job, metric].filter((text) => DRAWABLE.test(text));
+  // Where both do not fit, the job's name gives way, because the caption names the job too.
   const fitting = widthOf(names.join(" · ")) > room ? names.slice(-1) : names;
   const name = oneLine(fitting.join(" · "), Math.floor(room / widthOf(" ")));
   const size = Math.min(TITLE_SIZE, room / widthOf(name, 1));

@@ -12,8 +12,8 @@ export type Span =
   /** A moment, which Telegram and Discord show in the reader's own time zone. Everywhere else it is `text`. */
   | { time: number; style: TimeStyle; text: string };
 
-/** As in "14:05", "2 Jan 2027", both together, and "3 hours ago", which the platform keeps up to date. */
-export type TimeStyle = "time" | "date" | "dateTime" | "relative";
+/** As in "14:05", "Sat 14:05", "2 Jan 2027 14:05", and "3 hours ago", which the platform keeps up to date. */
+export type TimeStyle = "time" | "weekdayTime" | "dateTime" | "relative";
 
 export type Line = Span | Span[];
 

@@ -54,8 +54,6 @@ export function shownSite({ writtenAs }: Allow, site: string): string {
   return writtenAs?.find(([value]) => value === site)?.[1] ?? site;
 }
 
-export const UNSANDBOXED = "not sandboxed: it can do whatever the user that runs it can";
-
 /** What a job may reach, in the words that follow "It may". `watchUrl` is a watch's URL as it was written. */
 export function describeReach(job: StoredJob, watchUrl?: string): string {
   const { read, interact, login, browser, sites, privateSites } = reachOf(job);

@@ -90,6 +90,6 @@ function fingerprintOfText(text: string): string {
     .replace(CALENDAR_WORDS, "")
     .replace(NUMBERS, "")
     .split(/[\r\n]/);
-  const wordsOfLines = lines.map((line) => line.match(/\p{L}+/gu)?.join(" ")).filter(Boolean);
+  const wordsOfLines = [...new Set(lines)].map((line) => line.match(/\p{L}+/gu)?.join(" ")).filter(Boolean);
   return sha256([...new Set(wordsOfLines)].sort().join("\n"), "base64url").slice(0, 12);
 }

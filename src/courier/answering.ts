@@ -18,5 +18,6 @@ export function withReplies(core: Core, adapter: Adapter, channel: Channel, toge
     delivery.kind === "question" || delivery.kind === "answer" ? core.ledger.runs.get(delivery.runId) : undefined;
   if (run?.status === "needs-input") return withWaysToAnswer(page, run, answeredBy);
   const canAsk = answeredBy === "form" && core.env.MODEL_BASE_URL?.trim() && CAN_BE_ASKED_ABOUT.includes(delivery.kind);
-  return canAsk ? { ...page, buttons: [...(page.buttons ?? []), [ASK]] } : page;
+  // None of these messages has more than one row of three buttons.
+  return canAsk ? { ...page, buttons: [[...(page.buttons ?? []).flat(), ASK]] } : page;
 }

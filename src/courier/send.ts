@@ -1,4 +1,4 @@
-import { platformNamed } from "../../adapters/platforms.ts";
+import { isShared } from "../../adapters/platforms.ts";
 import { type Adapter, type Attempt, MAX_MENTIONS, type Outgoing, type Part } from "../core/adapter.ts";
 import { laneBackoffMs, unconfirmedBackoffMs } from "../core/backoff.ts";
 import type { Channel } from "../core/catalog.ts";
@@ -241,8 +241,6 @@ function consequenceOf(setback: Setback, failures: number): Pick<Lane, "state" |
   const waitMs = setback.waitMs ? Math.ceil(setback.waitMs) + 1 : laneBackoffMs(failures);
   return { state: "throttled", reason: "Waiting out a rate limit.", waitMs };
 }
-
-const isShared = ({ platform, target }: Channel) => platformNamed(platform)?.target.isShared?.(target) ?? false;
 
 /** Tells another channel that this one is parked. It prefers another platform, since a bad token breaks all chats of one. */
 function tellElsewhere(core: Core, broken: Channel, reason: string): boolean {

@@ -1,3 +1,4 @@
+import { isShared } from "../../adapters/platforms.ts";
 import { TERMINAL } from "../core/catalog.ts";
 import { newDefaultNotice } from "../pages/messages/notices.ts";
 import type { Core } from "./core.ts";
@@ -21,6 +22,6 @@ export function noteDefaultChannel(core: Core): void {
     // The first channel that is set up, and a new name for the same chat, take nothing away from anyone.
     if (name === undefined || name === TERMINAL.name || former?.address === current.address) return;
     postNotice(core, newDefaultNotice("this chat"), [current]);
-    if (former) postNotice(core, newDefaultNotice(current.name), [former]);
+    if (former) postNotice(core, newDefaultNotice(isShared(former) ? "another chat" : current.name), [former]);
   });
 }

@@ -11,7 +11,7 @@ import type { Core } from "./core.ts";
 import { besideOtherIncidents, trackIncident } from "./incidents.ts";
 import { type Posting, post } from "./outbox.ts";
 import { pruneRuns } from "./records.ts";
-import { recordTrend } from "./trends.ts";
+import { recordTrend, withUsualDuration } from "./trends.ts";
 import { postWarning, trackWarning } from "./warnings.ts";
 
 /**
@@ -22,7 +22,9 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   const { ledger } = core;
   if (started.trigger !== "report" && ledger.runs.isOver(started.id)) return;
   const result =
-    given.status === "ok" ? besideOtherIncidents(core, job, given, now) : withStepsNotRun(core, job, given);
+    given.status === "ok"
+      ? withUsualDuration(core, started, besideOtherIncidents(core, job, given, now), now)
+      : withStepsNotRun(core, job, given);
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
   const { memory, title = null, files: inline, ...ending } = result;
   const files = inline?.length ? ledger.files.addToRun(started.id, inline) : undefined;

@@ -57,7 +57,7 @@ const [LEAST_COMPARED, MOST_COMPARED] = [3, 20];
 /** Notes the usual duration on a success that took far longer. */
 export function withUsualDuration({ ledger }: Core, { jobId, startedAt }: Run, result: Result, now: number): Result {
   const tookMs = durationOf({ startedAt, finishedAt: now, evidence: result.evidence });
-  if (result.status !== "ok" || tookMs < SLOW_BY_MS) return result;
+  if (tookMs < SLOW_BY_MS) return result;
   // A job often has more to do when it has something to say, so quiet runs and others are compared apart.
   const earlier = createView(ledger.sql)
     .successesOf(jobId, MOST_COMPARED)
@@ -103,7 +103,7 @@ export async function withThresholdChart(
     const points = (from: number) => [...trend.points(from, now), next.open ?? []].flat();
     const chart = chartOf(
       { points },
-      { ...moment, jobId: job.id, series: { ...series, value }, thresholds: thresholds.values },
+      { ...moment, name: core.mask(job.name), series: { ...series, value }, thresholds: thresholds.values },
     );
     const png = await withDeadline({ limitMs: CHART_WAIT_MS, who: "The renderer", stopping }, (signal) =>
       drawChart(chart, signal),

@@ -1,3 +1,4 @@
+import { isLocalChat } from "../../adapters/platforms.ts";
 import { type Chart, chartOf } from "../charts/chart.ts";
 import { drawChart } from "../charts/draw.ts";
 import { UserError } from "../core/errors.ts";
@@ -5,8 +6,9 @@ import { inlineFile } from "../core/file.ts";
 import type { Button, Page } from "../core/page.ts";
 import { mainSeries, type Series, type Trend } from "../core/trend.ts";
 import { kindOf } from "../kinds/kinds.ts";
-import { cut, dotted, framed } from "../pages/frame.ts";
-import { timeOf } from "../pages/outcome.ts";
+import { cut, dotted, framed, jobName } from "../pages/frame.ts";
+import { phrase } from "../pages/line.ts";
+import { timeSpan } from "../pages/outcome.ts";
 import { findJobId, type Snapshot } from "../pages/snapshot.ts";
 import { formatMetric } from "../pages/trend.ts";
 import { plural } from "../text/text.ts";
@@ -33,12 +35,17 @@ export function chart({ snapshot, incoming }: Reader, input: ChartInput): Answer
   const thresholds = job && kindOf(job).thresholds?.(job.written);
   const { now, timezone } = snapshot;
   const made = chartOf(trend, {
-    ...{ jobId, series, now, timezone },
+    ...{ name: jobName(snapshot, jobId, 80), series, now, timezone },
     periodMs: period === undefined ? undefined : parsePeriod(period),
     thresholds: thresholds?.metric === series.name ? thresholds.values : [],
   });
-  const page = () => chartPage(snapshot, job?.name ?? jobId, trend, made);
-  if (!incoming) return { page, data: () => chartData(trend, made), content: (signal) => drawChart(made, signal) };
+  const page = () => chartPage(snapshot, jobId, trend, made);
+  if (!incoming)
+    return { page, data: () => chartData(jobId, trend, made), content: (signal) => drawChart(made, signal) };
+  if (isLocalChat(incoming.platform)) {
+    const note = ["For the picture: ", { code: `whileaway chart ${jobId} --out chart.png` }];
+    return { page: () => ({ ...page(), blocks: [...page().blocks, { note }], buttons: [] }) };
+  }
   return {
     async later(say, signal) {
       const files = [inlineFile(`${jobId}.png`, await drawChart(made, signal))];
@@ -69,8 +76,8 @@ function findSeries(snapshot: Snapshot, { series }: Trend, jobId: string, typed:
 }
 
 /** The picture's caption. It also stands alone where no picture can be shown. */
-function chartPage(snapshot: Snapshot, name: string, { series }: Trend, chart: Chart): Page {
-  const { jobId, metric, spread, latest, runs, failed, from } = chart;
+function chartPage(snapshot: Snapshot, jobId: string, { series }: Trend, chart: Chart): Page {
+  const { name, metric, spread, latest, runs, failed, from } = chart;
   const show = (value: number) => formatMetric(metric, value);
   const button = (label: string, words: string): Button => ({ label, command: `chart ${jobId} ${words}` });
   const others = series.filter((one) => one.name !== metric).slice(0, OFFERED_METRICS);
@@ -78,24 +85,28 @@ function chartPage(snapshot: Snapshot, name: string, { series }: Trend, chart: C
     OFFERED_PERIODS.map((period) => button(period, `${metric} ${period}`)),
     others.map((one) => button(one.name, one.name)),
   ].map((row) => row.filter(({ command }) => Buffer.byteLength(command) <= MAX_COMMAND_BYTES));
+  const varies = spread && spread[2] < spread[3];
   const figures =
     spread && latest !== undefined
-      ? dotted(
-          `Latest ${show(latest)}`,
-          ...(spread[0] > 1 ? [`mean ${show(spread[1])}`, `${show(spread[2])} to ${show(spread[3])}`] : []),
-        )
-      : "No values in this period.";
+      ? [
+          dotted(`Latest ${show(latest)}`, varies && `mean ${show(spread[1])}`),
+          ...(varies ? [`Range ${show(spread[2])} to ${show(spread[3])}`] : []),
+        ]
+      : ["No values in this period."];
   return framed(snapshot, () => ({
-    title: `📈 ${cut(snapshot, name, 80)}: ${metric}`,
+    title: `📈 ${name}: ${metric}`,
+    tone: "neutral",
     blocks: [
-      { line: figures },
-      { note: dotted(`${plural(runs, "run")} since ${timeOf(from, snapshot)}`, failed > 0 && `${failed} failed`) },
+      ...figures.map((line) => ({ line })),
+      {
+        note: phrase`${plural(runs, "run")}${failed > 0 ? `, ${failed} failed,` : ""} since ${timeSpan(from, snapshot)}`,
+      },
     ],
     buttons: buttons.filter(({ length }) => length > 0),
   }));
 }
 
-function chartData({ series }: Trend, { jobId, metric, from, to, columns, gaps, latest, runs, failed }: Chart) {
+function chartData(jobId: string, { series }: Trend, { metric, from, to, columns, gaps, latest, runs, failed }: Chart) {
   const iso = (at: number) => new Date(at).toISOString();
   return {
     ...{ job: jobId, metric, metrics: series.map(({ name }) => name), from: iso(from), to: iso(to), runs, failed },

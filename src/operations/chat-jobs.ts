@@ -155,11 +155,12 @@ export function jobCard({ snapshot }: Request, job: Job, title: string, ...more:
 export function confirmationOf(asked: Request, job: Job, ...more: Block[]): Answer<JobRow> {
   const request = { ...asked, snapshot: snapshotFor(asked) };
   const card = jobCard(request, job, kindOf(job).chat?.title ?? "✓ Job set", ...more);
-  const [where, undo] = request.incoming ? ["here", "/remove"] : [`to ${job.to[0]}`, "whileaway remove"];
+  const elsewhere = [`It posts to ${job.to[0]}. To undo: `, { code: `whileaway remove ${job.id}` }];
+  const buttons = request.incoming && [[{ label: "Undo", command: `remove ${job.id}` }]];
   const blocks: Block[] = [
     ...card.blocks,
-    { note: [`It posts ${where}. To undo: `, { code: `${undo} ${job.id}` }] },
+    { note: request.incoming ? "It posts here." : elsewhere },
     ...(request.bot ? [] : [{ line: "⚠️ The bot is not running, so nothing is posted until it starts." }]),
   ];
-  return { page: () => ({ ...card, blocks }), data: () => jobRow(request.snapshot, job) };
+  return { page: () => ({ ...card, blocks, buttons }), data: () => jobRow(request.snapshot, job) };
 }

@@ -4,7 +4,8 @@ import { inBatches } from "../core/steps.ts";
 import * as engine from "../engine/actions.ts";
 import type { DeliveryFilter } from "../ledger/deliveries.ts";
 import { deliveryStatusOf } from "../pages/delivery-status.ts";
-import { timeOf } from "../pages/outcome.ts";
+import { phrase } from "../pages/line.ts";
+import { timeSpan } from "../pages/outcome.ts";
 import { isoOrNull } from "../pages/receipts.ts";
 import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
@@ -114,7 +115,7 @@ export function hold(request: Request, input: { duration?: string; channel?: str
   return did(
     { until: isoOrNull(until === FOREVER ? null : until) },
     `⏸ Holding results${onChannel(channel)}`,
-    until === FOREVER ? ["Until ", { command: "/release" }] : `Until ${timeOf(until, snapshot)}.`,
+    until === FOREVER ? ["Until ", { command: "/release" }] : phrase`Until ${timeSpan(until, snapshot)}.`,
     "Alerts, questions, reminders and urgent jobs still come through.",
   );
 }

@@ -17,8 +17,12 @@ export function progressAnswer(request: Request, runId: number): Answer<never> {
   return { page: () => progressPage(snapshotFor(request), runId), line: `result #${runId}` };
 }
 
+export function editProgress(request: Request, runId: number, say: Say<never>): Promise<boolean> {
+  return say({ ...progressAnswer(request, runId), rewrite: true });
+}
+
 /**
- * Keeps the answer to /run up to date, and resolves when the run is over. The result is never part of these edits,
+ * Keeps the answer to /run up to date until the run is over. The result is not part of these edits,
  * so nothing is lost when one fails. After that, as on Discord after 15 minutes, the Refresh button still works.
  */
 export async function followRun(request: Request, runId: number, say: Say<never>, signal: AbortSignal): Promise<void> {
@@ -26,7 +30,6 @@ export async function followRun(request: Request, runId: number, say: Say<never>
   const { clock } = core;
   const startedAt = clock.now();
   const ended = runEnded(core, runId, signal).then(() => true);
-  const edit = () => say({ ...progressAnswer(request, runId), rewrite: true });
 
   /** Resolves to false if the run ends first. */
   async function waitForTurn(gapMs: number): Promise<boolean> {
@@ -37,9 +40,8 @@ export async function followRun(request: Request, runId: number, say: Say<never>
   }
 
   let gapMs = FIRST_EDIT_MS;
-  while ((await waitForTurn(gapMs)) && (await edit())) {
+  while ((await waitForTurn(gapMs)) && (await editProgress(request, runId, say))) {
     gapMs = Math.min(Math.max(SHORTEST_GAP_MS, (clock.now() - startedAt) / 5), LONGEST_GAP_MS);
   }
   await ended;
-  if (!signal.aborted) await edit();
 }

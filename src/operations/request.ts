@@ -97,6 +97,7 @@ export function snapshotFor({ core, bot, incoming }: Pick<Context, "core" | "bot
     mask: core.mask,
     now: core.clock.now(),
     scope: incoming?.shared ? channelAt(incoming.platform, incoming.target).address : undefined,
+    takesNames: incoming !== undefined,
     bot,
   });
 }

@@ -17,7 +17,7 @@ import { resultPage } from "../pages/result.ts";
 import { findJob, findJobId } from "../pages/snapshot.ts";
 import { DAY_MS } from "../time/units.ts";
 import { askIfSure } from "./confirmation.ts";
-import { followRun, progressAnswer } from "./follow-run.ts";
+import { editProgress, followRun, progressAnswer } from "./follow-run.ts";
 import { type Answer, chatOf, did, type Request, snapshotFor, told } from "./request.ts";
 import { waitUntil } from "./waiting.ts";
 
@@ -142,9 +142,15 @@ function started(request: Request, job: Job, runId: number): Answer<never> {
     ...progressAnswer(request, runId),
     async later(say, signal) {
       await followRun(request, runId, say, signal);
-      if (isPosted) return;
       const line = `result ${runId}`;
-      if (!signal.aborted && (await say({ page: () => resultPage(snapshotFor(request), runId, 1), line }))) return;
+      if (!signal.aborted) {
+        const result = { page: () => resultPage(snapshotFor(request), runId, 1), line };
+        // A private answer turns into the result, unless that has files, which an edit cannot add.
+        if (!isPosted && !core.ledger.runs.get(runId)?.files && (await say({ ...result, rewrite: true }))) return;
+        await editProgress(request, runId, say);
+        if (!isPosted && (await say(result))) return;
+      }
+      if (isPosted) return;
       const title = `The run that you asked for: /${line}`;
       const buttons = [[{ label: "Show it to me", command: line }]];
       postNotice(core, { title, blocks: [], buttons }, [chatOf(request)]);

@@ -1,6 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import type { Block, Page } from "../core/page.ts";
 import type { Tally } from "../core/run.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { formatDuration } from "../time/duration.ts";
 import { DAY_MS, SECOND_MS } from "../time/units.ts";
 import { readyCount } from "./delivery-status.ts";
@@ -79,6 +80,7 @@ export function awayPage(snapshot: Snapshot, options: { withinMs?: number; pageN
     const paging = pagingOf(counts.jobs.length, JOBS_PER_PAGE, pageNumber, awayCommand(withinMs));
     return {
       title: withinMs === undefined ? "🌙 While you were away" : `🌙 The last ${formatDuration(withinMs)}`,
+      tone: counts.failed > 0 ? "failure" : counts.needsYou > 0 ? "warning" : "neutral",
       blocks: [
         ...awayStrip(view, since, counts),
         { gap: true },
@@ -96,7 +98,7 @@ function jobLine(snapshot: Snapshot, { jobId, ran, quiet, failed, missed }: JobT
   const hasWarned = warning && (warning.active || warning.lastAt >= from);
   const worst = failed ? "error" : hasWarned ? "warning" : missed ? "missed" : "ok";
   const state = ledger.questionRunId(jobId) === undefined ? worst : "needs-input";
-  const icon = state === "ok" ? iconWithoutFailures(ledger, jobId) : ICONS[state];
+  const icon = state === "ok" ? iconWithoutFailures(snapshot, jobId) : ICONS[state];
   const counts = Object.entries({ ran, quiet, failed, missed }).map(([word, count]) => count && counted(count, word));
   return {
     line: [
@@ -113,7 +115,9 @@ function hasNamesake({ catalog: { jobs } }: Snapshot, jobId: string): boolean {
 }
 
 /** A job that did not fail in this time may still have an older incident open, or may only pass on messages. */
-function iconWithoutFailures(ledger: Snapshot["ledger"], jobId: string): string {
+function iconWithoutFailures({ ledger, catalog }: Snapshot, jobId: string): string {
+  const job = catalog.jobs.get(jobId);
+  if (job && kindOf(job).onlyReminds) return ICONS.reminder;
   const isRelay = ledger.runsOf(jobId, 1)[0]?.evidence.relayed;
   return iconOfIncident(ledger.incidentsOf(jobId, 1)[0]) ?? (isRelay ? ICONS.message : ICONS.ok);
 }

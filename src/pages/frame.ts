@@ -5,7 +5,8 @@ import type { Run } from "../core/run.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { causeLine } from "../text/summary.ts";
 import { oneLine, plural } from "../text/text.ts";
-import { timeOf } from "./outcome.ts";
+import { phrase } from "./line.ts";
+import { timeSpan } from "./outcome.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const NAMED_RECORDS = 5;
@@ -16,12 +17,13 @@ export function framed(snapshot: Snapshot, build: (snapshot: Snapshot) => Page):
   const page = build({ ...snapshot, ledger: snapshot.ledger.reporting((record) => unreadable.add(record)) });
   const drainedUntil = drainEnd(snapshot);
   const warnings = [
-    drainedUntil && `Draining: no run starts until the bot is restarted, or until ${timeOf(drainedUntil, snapshot)}.`,
+    drainedUntil &&
+      phrase`Draining: no run starts until the bot is restarted, or until ${timeSpan(drainedUntil, snapshot)}.`,
     !snapshot.bot && "The bot is not running, so nothing runs or is sent.",
     snapshot.bot?.problem && cut(snapshot, snapshot.bot.problem, 200),
     unreadable.size > 0 && `${plural(unreadable.size, "record")} could not be read: ${named([...unreadable])}.`,
   ];
-  const blocks = warnings.flatMap((warning): Block[] => (warning ? [{ line: `⚠️ ${warning}` }] : []));
+  const blocks = warnings.flatMap((warning): Block[] => (warning ? [{ line: phrase`⚠️ ${warning}` }] : []));
   return maskPage({ ...page, blocks: [...blocks, ...page.blocks] }, snapshot.mask);
 }
 

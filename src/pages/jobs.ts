@@ -12,7 +12,7 @@ import { cut, framed, jobName } from "./frame.ts";
 import type { Need } from "./ledger-view.ts";
 import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { ICONS, iconOf, iconOfIncident, timeSpan } from "./outcome.ts";
+import { ICONS, iconOf, iconOfIncident, outcomeWord, timeSpan } from "./outcome.ts";
 import { fitPerRow, jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
 import { isoOrNull } from "./receipts.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
@@ -161,7 +161,7 @@ export function jobsPage(snapshot: Snapshot, pageNumber: PageNumber = 1, filter?
     const lines = shown.flatMap(({ job, section }, index) => [
       ...(isPlainList || section === shown[index - 1]?.section ? [] : [{ heading: SECTIONS[section] ?? "" }]),
       // The id of a job made in chat means nothing to its owner, who needs it only where there is no button.
-      ...jobLines(view, job, job.name !== job.id && (job.origin !== "chat" || pageNumber === "all")),
+      ...jobLines(view, job, job.name.toLowerCase() !== job.id && (job.origin !== "chat" || pageNumber === "all")),
     ]);
     const buttons = shown.map(({ job }) => jobButton(view, job.id));
     const asOf = phrase`As of ${timeSpan(view.now, view, ` ${view.timezone}`)}`;
@@ -201,10 +201,5 @@ function jobLines(snapshot: Snapshot, job: Job, withId: boolean): Block[] {
 
 function describeLast(snapshot: Snapshot, last: Run | undefined): Line {
   if (!last) return "not run yet";
-  const { status, evidence, finishedAt, slot } = last;
-  const words: Partial<Record<Run["status"], string>> = {
-    ok: evidence.warning ? "warning" : evidence.relayed ? "message" : "ok",
-    "needs-input": "asked",
-  };
-  return phrase`${words[status] ?? status} ${timeSpan(finishedAt ?? slot, snapshot)}`;
+  return phrase`${outcomeWord(last)} ${timeSpan(last.finishedAt ?? last.slot, snapshot)}`;
 }

@@ -4,7 +4,8 @@ import type { Block } from "../core/page.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { head } from "../text/text.ts";
 
-const PIECE_LENGTH = 20_000;
+/** Small enough to lay out quickly even when every line is one character. */
+const PIECE_LENGTH = 8000;
 /** How far back from a cut to look for the end of a line or a word. */
 const LOOK_BACK = 2000;
 

@@ -45,6 +45,18 @@ const VERBS: Record<Run["status"], string> = {
   running: "is running",
 };
 
+/** How a run ended, in a word or two for a list. */
+export function outcomeWord({ status, evidence }: Pick<Run, "status" | "evidence">): string {
+  const words: Partial<Record<Run["status"], string>> = {
+    ok: evidence.warning ? "warning" : evidence.relayed ? "message" : "ok",
+    error: evidence.overdue ? "overdue" : "failed",
+    timeout: "timed out",
+    budget: "over budget",
+    "needs-input": "asked",
+  };
+  return words[status] ?? status;
+}
+
 export function timeOf(at: number, { now, timezone }: LocalNow): string {
   return formatTime(at, timezone, now);
 }
@@ -52,7 +64,8 @@ export function timeOf(at: number, { now, timezone }: LocalNow): string {
 /** A time that each platform shows in its reader's own zone. `suffix` is added only where that cannot be done. */
 export function timeSpan(at: number, moment: LocalNow, suffix = ""): Span {
   const text = timeOf(at, moment);
-  return { time: at, style: text.includes(" ") ? "dateTime" : "time", text: text + suffix };
+  const style = /^\D/.test(text) ? "weekdayTime" : text.includes(" ") ? "dateTime" : "time";
+  return { time: at, style, text: text + suffix };
 }
 
 /** "in 5m" or "2h ago", which the platform keeps up to date. */
@@ -80,23 +93,35 @@ export function iconOf({ status, evidence }: Pick<Run, "status" | "evidence">): 
 }
 
 /** "❌ Nightly backup failed" */
-export function headline({ name, status, evidence }: Pick<Run, "name" | "status" | "evidence">): string {
-  const okVerb = evidence.warning ? "ran with a warning" : evidence.relayed ? "sent a message" : VERBS.ok;
-  const verb = status === "ok" ? okVerb : VERBS[status];
-  return `${iconOf({ status, evidence })} ${name} ${evidence.overdue ? "is overdue" : verb}`;
+export function headline(run: Pick<Run, "name" | "status" | "evidence">): string {
+  return `${iconOf(run)} ${run.name} ${verbOf(run)}`;
+}
+
+export function verbOf({ status, evidence }: Pick<Run, "status" | "evidence">): string {
+  if (evidence.overdue) return "is overdue";
+  if (status !== "ok") return VERBS[status];
+  return evidence.warning ? "ran with a warning" : evidence.relayed ? "sent a message" : VERBS.ok;
+}
+
+type Timed = Pick<Run, "evidence" | "startedAt" | "finishedAt">;
+
+/** "2s", or "20m, usually 5m" for a slow success. It is undefined when no work was timed. */
+export function tookOf(run: Timed, usualMs = run.evidence.usualMs): string | undefined {
+  if (run.evidence.overdue || run.evidence.neverStarted || durationOf(run) <= 0) return undefined;
+  return `${formatDuration(durationOf(run))}${usualMs ? `, usually ${formatDuration(usualMs)}` : ""}`;
 }
 
 /** How a run ended, as far as it was observed: "exit code 1", "HTTP 503", "took 2s". */
-export function endingOf(run: Pick<Run, "evidence" | "startedAt" | "finishedAt">): string[] {
-  const { exitCode, signal, httpStatus, tries, tokens, overdue, neverStarted } = run.evidence;
-  const timed = !overdue && !neverStarted && durationOf(run) > 0;
+export function endingOf(run: Timed, usualMs?: number): string[] {
+  const { exitCode, signal, httpStatus, tries, tokens } = run.evidence;
+  const took = tookOf(run, usualMs);
   return [
     exitCode === undefined ? "" : `exit code ${exitCode}`,
     signal ? `signal ${signal}` : "",
     httpStatus ? `HTTP ${httpStatus}` : "",
     tries ? `tried ${plural(tries, "time")}` : "",
     tokens ? plural(tokens, "token") : "",
-    timed ? `took ${formatDuration(durationOf(run))}` : "",
+    took ? `took ${took}` : "",
   ].filter(Boolean);
 }
 

@@ -57,7 +57,7 @@ export function inRows(buttons: Button[], perRow: number): Button[][] {
 export const runButton = (runId: number): Button => ({ label: `#${runId}`, command: `result ${runId}` });
 
 /** Two buttons with a name of this length fit side by side on a phone. */
-export const LABEL_LENGTH = 22;
+export const LABEL_LENGTH = 19;
 
 export function jobButton(snapshot: Snapshot, jobId: string): Button {
   return { label: jobName(snapshot, jobId, LABEL_LENGTH), command: `runbook ${jobId}` };

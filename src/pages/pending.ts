@@ -20,7 +20,7 @@ import { runNowButton } from "./messages/notices.ts";
 import { notes } from "./messages/result.ts";
 import { whoHoldsLock, whoHoldsPlaces } from "./messages/waiting.ts";
 import { headline, ICONS, iconOf, timeSpan } from "./outcome.ts";
-import { fitPerRow, jobButton, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
+import { fitPerRow, jobButton, LABEL_LENGTH, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import { GIST_LENGTH } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -197,7 +197,7 @@ function questionRow(snapshot: Snapshot, run: Run): Row {
       ...gistLine(gistOf(snapshot, run, GIST_LENGTH)),
       { line: { code: `/answer ${run.jobId} …` } },
     ],
-    button: { ...jobButton(snapshot, run.jobId), command: runButton(run.id).command },
+    button: { ...runButton(run.id), label: cut(snapshot, run.name, LABEL_LENGTH) },
   };
 }
 

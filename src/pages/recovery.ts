@@ -5,7 +5,6 @@ import type { Outcome } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { causeLine } from "../text/summary.ts";
-import { formatDuration } from "../time/duration.ts";
 import { cut } from "./frame.ts";
 import { phrase } from "./line.ts";
 import { endingOf, timeSpan } from "./outcome.ts";
@@ -16,11 +15,11 @@ import type { Snapshot } from "./snapshot.ts";
 /** The advice depends only on the outcome, because a cause guessed from a run's text could be wrong. */
 const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
   error: "Read its output, fix, rerun.",
-  timeout: "Find what it waited for, or raise its timeout.",
-  interrupted: "It is never rerun on its own. Check what is half done.",
-  "needs-input": "Its schedule waits, for as long as waitForAnswer allows. Your answer starts the next run.",
+  timeout: "Find what hung, or raise its timeout.",
+  interrupted: "Check for half-done work. Nothing reruns it.",
+  "needs-input": "Its schedule waits, up to waitForAnswer. Answering runs it.",
   budget: "Wait for tomorrow's budget, or raise it.",
-  missed: "Run it now if it still matters. A longer catchUp allows late runs.",
+  missed: "Run it if still needed, or raise catchUp.",
 };
 const WARNED = "Check that it did all its work.";
 const OVERDUE = "Check its machine, and that it can reach the bot.";
@@ -53,12 +52,9 @@ export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined):
 
 function evidenceOf(snapshot: Snapshot, job: Job, run: Run): Line[] {
   const [success] = snapshot.ledger.successesOf(job.id, 1);
-  const usualMs = usualDurationOf(snapshot, job.id);
-  const beside = (fact: string) =>
-    usualMs && fact.startsWith("took") ? `${fact}, usually ${formatDuration(usualMs)}` : fact;
   const changed = success && isDefinedAs(job, success.definition) ? "unchanged" : "changed since";
   return [
-    ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run).map(beside)),
+    ...(run.status === "missed" ? [describeMissed(run, snapshot)] : endingOf(run, usualDurationOf(snapshot, job.id))),
     ...(run.evidence.warning ? [`warning: ${cut(snapshot, causeLine(run.evidence.warning), 200)}`] : []),
     ...(run.evidence.endUnknown ? ["its process died, at an unknown time"] : []),
     ...(run.evidence.refused ?? []).slice(0, 3).map((request) => `refused: ${cut(snapshot, request, 100)}`),

@@ -13,7 +13,7 @@ import { dealIntoPages } from "./long-text.ts";
 import { excerptBlocks, ownText } from "./messages/excerpts.ts";
 import { choiceButtons } from "./messages/question.ts";
 import { notes } from "./messages/result.ts";
-import { endingOf, headline, ICONS, timeSpan, toneOf, windowOf } from "./outcome.ts";
+import { endingOf, headline, ICONS, timeSpan, toneOf, verbOf, windowOf } from "./outcome.ts";
 import { inRows, type PageNumber, pagingOf } from "./paging.ts";
 import { describeProgress } from "./progress.ts";
 import { findRun } from "./receipts.ts";
@@ -31,8 +31,9 @@ export function resultPage(snapshot: Snapshot, runId: number, pageNumber: PageNu
     const run = findRun(view, runId);
     const isOver = run.finishedAt !== null;
     const isAsking = view.ledger.questionRunId(run.jobId) === runId;
-    const all = isOver ? finishedBlocks(view, run, isAsking) : activeBlocks(view, run, pageNumber === "all");
-    const pages = pageNumber === "all" ? [() => all] : dealIntoPages(all, view.mask);
+    const isInChat = pageNumber !== "all";
+    const all = isOver ? finishedBlocks(view, run, isAsking, isInChat) : activeBlocks(view, run, !isInChat);
+    const pages = isInChat ? dealIntoPages(all, view.mask) : [() => all];
     const paging = pagingOf(pages.length, 1, pageNumber, `result #${runId} page`);
     const buttons = [
       ...(isOver ? [] : activeButtons(run)),
@@ -60,13 +61,15 @@ export function progressPage(snapshot: Snapshot, runId: number): Page {
     const name = cut(view, run.name, 80);
     if (run.finishedAt !== null) {
       const took = durationOf(run) > 0 ? ` after ${formatDuration(durationOf(run))}` : "";
+      const verb = toneOf(run) === "failure" ? verbOf(run) : "ended";
       const buttons = [[{ label: "Details", command: `result #${runId}` }]];
-      return { title: `🏁 ${name} ended${took}`, blocks: [], buttons };
+      return { title: `🏁 ${name} ${verb}${took}`, blocks: [], buttons };
     }
     // A run that was asked for a moment ago has not been started yet, but only a lasting wait is worth telling.
     const waits = run.status !== "running" && view.now - run.slot > SECOND_MS;
     return {
       title: waits ? headline({ ...run, name }) : `${ICONS.running} Running ${name}`,
+      tone: "neutral",
       blocks:
         waits || run.status === "running"
           ? activeBlocks(view, { ...run, toolCalls: run.toolCalls?.slice(-1) }, false)
@@ -91,14 +94,15 @@ function activeBlocks(snapshot: Snapshot, run: Run, hasRoom: boolean): Block[] {
   return [
     { line: run.status === "running" ? describeProgress(snapshot, run) : waiting },
     ...notes(windowOf(run, snapshot), answerNote(snapshot, run)),
-    ...notes(...(run.files ?? []).map(({ name, size }) => ["📎 ", { code: name }, ` (${formatSize(size)})`])),
     ...toolCallBlocks(run),
     ...excerptBlocks({ ...run, stdout: shown(run.stdout), stderr: shown(run.stderr) }),
     { note: phrase`${`#${run.id}`} · as of ${timeSpan(snapshot.now, snapshot)}` },
   ];
 }
 
-function finishedBlocks(snapshot: Snapshot, run: Run, isAsking: boolean): Block[] {
+function finishedBlocks(snapshot: Snapshot, run: Run, isAsking: boolean, isInChat: boolean): Block[] {
+  // Chat sends each file, or else says why it cannot.
+  const named = isInChat ? [] : (run.files ?? []);
   const { refused = [] } = run.evidence;
   return [
     { note: dottedLine(`#${run.id}`, timeSpan(run.finishedAt ?? run.slot, snapshot), ...endingOf(run)) },
@@ -109,6 +113,7 @@ function finishedBlocks(snapshot: Snapshot, run: Run, isAsking: boolean): Block[
     ]),
     { gap: true },
     ...bodyOf(snapshot, run),
+    ...notes(...named.map(({ name, size }) => ["📎 ", { code: name }, ` (${formatSize(size)})`])),
     ...(isAsking ? [{ note: ["It waits for ", { code: `/answer ${run.jobId} …` }] }] : []),
     ...toolCallBlocks(run),
     ...(refused.length > 0 ? [{ heading: "Refused requests" }, { list: refused }] : []),
@@ -143,7 +148,7 @@ function bodyOf(snapshot: Snapshot, run: Run): Block[] {
   return [
     ...(evidence.reason ? [{ line: evidence.reason }] : []),
     ...(title ? [{ line: { bold: title } }] : []),
-    ...(text ? [{ text, format }] : []),
+    ...(text ? [{ text, format, fold: format !== "markdown" }] : []),
     ...notes(
       silent && !evidence.warning && (text || title ? "A quiet run: nothing was posted." : "It had nothing to say."),
     ),

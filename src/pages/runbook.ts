@@ -2,7 +2,7 @@ import { channelsOf } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
-import { describePermissions, describeTask } from "../kinds/kinds.ts";
+import { describePermissions, describeTask, kindOf } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
 import { orderData, orderLines } from "./chain.ts";
@@ -32,6 +32,7 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
     const { heading, code } = describeTask(job);
     const recovery = recoveryOf(view, job, state.last);
     const cause = view.ledger.runStart(recovery?.runId ?? 0) ?? state.last;
+    const hasTrend = runs.length > 0 && !kindOf(job).onlyReminds;
     return {
       title: `📖 ${cut(view, job.name, 80)}`,
       tone: cause ? toneOf(cause) : "neutral",
@@ -44,14 +45,14 @@ export function runbookPage(snapshot: Snapshot, job: Job): Page {
         ...(runs.length === 0 ? [{ line: "It has not run yet." }] : []),
         ...(runs.length > 1 ? stripOf(runs) : []),
         ...runLines(view, listed),
-        ...trendBlocks(view, job),
+        ...(hasTrend ? trendBlocks(view, job) : []),
         ...namedIncidentLines(view, job),
         ...(recovery ? recoveryLines(job, recovery) : [{ gap: true as const }]),
-        ...(job.recovery ? [{ label: recovery ? "Note" : "If it fails", value: job.recovery.trim() }] : []),
+        ...(job.recovery ? [{ line: `📝 ${recovery ? "" : "If it fails: "}${job.recovery.trim()}` }] : []),
         { gap: true },
         { note: "Reading this page never retries or changes the job." },
       ],
-      buttons: runs.length > 0 ? [...inRows(listed.map(runButton), LISTED_RUNS), [chartButton(job.id)]] : [],
+      buttons: [...inRows(listed.map(runButton), LISTED_RUNS), ...(hasTrend ? [[chartButton(job.id)]] : [])],
     };
   });
 }
@@ -101,12 +102,23 @@ function factsOf(snapshot: Snapshot, job: Job, state: JobState): Block[] {
     ...(identity.length > 0 ? [{ line: identity }] : []),
     ...(job.description ? [{ line: job.description.trim() }] : []),
     { line: phrase`🗓 ${dottedLine(job.schedule && scheduleInWords(job), next)}` },
-    ...channelsOf(snapshot.catalog, job).map((channel) => ({
-      line: phrase`📣 ${channelName(snapshot, channel)}: ${healthOf(snapshot, channel)}`,
-    })),
+    ...channelLines(snapshot, job),
     ...orderLines(snapshot, job),
     ...(job.worker ? [{ label: "Worker", value: job.worker }] : []),
     ...(budget.length > 0 ? [{ label: "Budget", value: `${budget.join(", ")} a day` }] : []),
+  ];
+}
+
+/** The channels that are well share a line. Each of the others says what keeps messages from it. */
+function channelLines(snapshot: Snapshot, job: Job): Block[] {
+  const channels = channelsOf(snapshot.catalog, job).map((channel) => ({
+    name: channelName(snapshot, channel),
+    health: healthOf(snapshot, channel),
+  }));
+  const well = channels.filter(({ health }) => health === "ok").map(({ name }) => name);
+  return [
+    ...(well.length > 0 ? [{ line: `📣 ${well.join(", ")} ✓` }] : []),
+    ...channels.flatMap(({ name, health }) => (health === "ok" ? [] : { line: phrase`📣 ${name}: ${health}` })),
   ];
 }
 
@@ -144,7 +156,7 @@ function namedIncidentLines(snapshot: Snapshot, job: Job): Block[] {
 
 function recoveryLines({ id }: Job, recovery: Recovery): Block[] {
   return [
-    { heading: `Recovery from #${recovery.runId}` },
+    { heading: `Recovery · #${recovery.runId}` },
     { line: recovery.advice },
     ...(recovery.outcome === "needs-input" ? [{ line: { code: `/answer ${id} …` } }] : []),
     { list: recovery.evidence },

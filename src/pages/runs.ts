@@ -1,13 +1,12 @@
 import type { Block, Line, Page } from "../core/page.ts";
-import { durationOf, type MissedReason, type Run } from "../core/run.ts";
+import type { MissedReason, Run } from "../core/run.ts";
 import { causeLine } from "../text/summary.ts";
 import { plural } from "../text/text.ts";
-import { formatDuration } from "../time/duration.ts";
 import { deliveryStatusesOf, summarizeDeliveries } from "./delivery-status.ts";
 import { cut, framed, gistOf, jobName } from "./frame.ts";
 import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
-import { iconOf, type LocalNow, timeSpan, windowOf } from "./outcome.ts";
+import { iconOf, type LocalNow, outcomeWord, timeSpan, tookOf, windowOf } from "./outcome.ts";
 import { type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -44,13 +43,19 @@ export function runLines(snapshot: Snapshot, runIds: number[]): Block[] {
       return [{ line: dottedLine(start, status, `#${id}`) }, { note: describeMissed(run, snapshot) }];
     const above = rows[index - 1];
     const isSame = !!(gist || warning) && gist === above?.gist && warning === above.warning;
-    const took = durationOf(run) > 0 && formatDuration(durationOf(run));
     const merged = status === "deferred" && run.slots > 1 && `${run.slots} checks merged so far`;
     // Everyone knows a tick and a cross, but the rarer icons need their word.
-    const word = status !== "ok" && status !== "error" && status;
+    const word = status !== "ok" && status !== "error" && outcomeWord(run);
     return [
       {
-        line: dottedLine(start, word, took, !(isSame && posted === above.posted) && posted, isSame && "same", `#${id}`),
+        line: dottedLine(
+          start,
+          word,
+          tookOf(run),
+          !(isSame && posted === above.posted) && posted,
+          isSame && "same",
+          `#${id}`,
+        ),
       },
       ...notes(dottedLine(merged, windowOf(run, snapshot), !isSame && gist), !isSame && warning),
     ];
@@ -77,6 +82,7 @@ export function runsPage(snapshot: Snapshot, jobId: string, pageNumber: PageNumb
     const lines = [...runLines(view, shown), ...notes(paging.position)];
     return {
       title: `🧾 Runs of ${jobName(view, jobId, 80)}`,
+      tone: "neutral",
       blocks: runIds.length > 0 ? lines : [{ line: "It has not run yet." }],
       buttons: paging.buttons(shown.map(runButton), 5),
     };

@@ -15,6 +15,8 @@ export interface Snapshot extends LocalNow {
   mask: Mask;
   /** The address of a group whose members can all read the page. */
   scope?: string;
+  /** A job may be given by its name, which is what pages show. A program must give the id, which cannot be mistaken. */
+  takesNames?: boolean;
   /** Absent when no bot is running. `connections` gives, for each platform, why it is down. */
   bot?: { startedAt: number; problem?: string; connections?: Record<string, string | undefined> };
 }
@@ -63,11 +65,19 @@ function jobNamed({ catalog: { jobs } }: Snapshot, typed: string): Job | undefin
   return jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);
 }
 
-/** Finds a job by its id, ignoring case. Throws a UserError that suggests the nearest ids. */
+/** Finds a job, ignoring case. Throws a UserError with the likely ids. */
 export function findJob(snapshot: Snapshot, typed: string): Job {
   const { catalog, mask } = snapshot;
   const job = jobNamed(snapshot, typed);
   if (job) return job;
+  const [named, ...namesakes] = [...catalog.jobs.values()].filter(
+    ({ name }) => snapshot.takesNames && name.toLowerCase() === typed.toLowerCase(),
+  );
+  if (named && namesakes.length === 0) return named;
+  if (named) {
+    const fix = knownIds([named, ...namesakes].map(({ id }) => id));
+    throw new UserError(`Several jobs are named "${oneLine(mask(typed), 50)}", so give an id.`, { fix });
+  }
   const meant = nearest(typed, catalog.jobs.keys());
   const hint = meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : knownIds([...catalog.jobs.keys()]);
   throw new UserError(`There is no job "${oneLine(mask(typed), 50)}".`, { code: "not-found", fix: hint });

@@ -11,7 +11,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
 /** As many bars as fit beside a value on a narrow phone. */
-const SPARKLINE_LENGTH = 16;
+const SPARKLINE_LENGTH = 12;
 const UPTIME_PERIODS = { "24h": DAY_MS, "30d": 30 * DAY_MS };
 /** When less than this share of a period is known, the page says how much is. */
 const NEARLY_ALL = 0.97;
@@ -20,6 +20,7 @@ export function formatMetric(metric: string, value: number): string {
   if (metric === DURATION && value >= 0 && value < 1e9) return formatDuration(value * SECOND_MS);
   const size = Math.abs(value);
   if (size >= 1e15) return value.toPrecision(4);
+  if (size >= 10_000) return value.toLocaleString("en-US", { maximumFractionDigits: 2 });
   return `${Number(size < 1 ? value.toPrecision(4) : value.toFixed(size < 10 ? 4 : 2))}`;
 }
 
@@ -42,12 +43,13 @@ export function trendBlocks({ ledger, now }: Snapshot, job: Job): Block[] {
   const blocks: Block[] = [];
   if (latest !== undefined && values.length > 1) {
     const value = `${sparkline(name, values)} ${formatMetric(name, latest)}`;
-    blocks.push({ label: name === DURATION ? "Duration" : name, value });
+    blocks.push(name === DURATION ? { line: `⏱ ${value}` } : { label: name, value });
   }
-  for (const [period, periodMs] of kindOf(job).hasUptime ? Object.entries(UPTIME_PERIODS) : []) {
-    const value = describeUptime(trend.uptime(now - periodMs, now), periodMs);
-    if (value) blocks.push({ label: `Uptime ${period}`, value });
-  }
+  if (!kindOf(job).hasUptime) return blocks;
+  const [day, month] = Object.values(UPTIME_PERIODS).map((ms) => describeUptime(trend.uptime(now - ms, now), ms));
+  // Both periods of a new job hold the same runs.
+  const uptimes = day === month ? { "24h, 30d": day } : { "24h": day, "30d": month };
+  for (const [period, value] of Object.entries(uptimes)) if (value) blocks.push({ label: `Uptime ${period}`, value });
   return blocks;
 }
 

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createDiscordAdapter } from "../../adapters/discord/adapter.ts";
 import { createTelegramAdapter } from "../../adapters/telegram/adapter.ts";
 import { decodeFile, inlineFile } from "../../src/core/file.ts";
+import { timeSpan } from "../../src/pages/outcome.ts";
 import { pageToText } from "../../src/text/plain-page.ts";
 import { DISCORD_CHANNEL, DISCORD_USER, startFakeDiscord } from "../support/fake-discord.ts";
 import { startFakeTelegram } from "../support/fake-telegram.ts";
@@ -91,4 +92,14 @@ test("without Embed Links on Discord, the whole text still arrives", async () =>
   expect(await send(PAGE, files())).toMatchObject({ text: expect.stringContaining(LOG), files: [{ name: "a.png" }] });
   expect(fake.messages).toHaveLength(1);
   expect((await send({ ...PAGE, title: "" })).attempt).toMatchObject({ kind: "rejected", markup: true });
+});
+
+test.each([
+  ["2027-01-04T14:05:00Z", "time"],
+  ["2027-01-06T14:05:00Z", "weekdayTime"],
+  ["2027-03-01T14:05:00Z", "dateTime"],
+])("on 4 January, %s is shown in the style %s", (at, style) => {
+  expect(timeSpan(Date.parse(at), { now: Date.parse("2027-01-04T08:00:00Z"), timezone: "UTC" })).toMatchObject({
+    style,
+  });
 });

@@ -89,7 +89,24 @@ test("a long result is laid out a piece at a time, and Next leads through all of
   ) {
     pages.push(await chat.press(pages.at(-1), "Next"));
   }
-  expect(Math.max(...pages.map((page) => page.text.length))).toBeLessThan(23_000);
+  expect(Math.max(...pages.map((page) => page.text.length))).toBeLessThan(11_000);
   expect(pages.flatMap((page) => page.text.match(/^line \d+$/gm)).join("\n")).toBe(text);
   expect((await chat.press(pages[0], "Last page")).text).toBe(pages.at(-1).text);
+});
+
+test("the answer to /run says when the run did not succeed", async () => {
+  const chat = createChat({ jobs: [{ id: "sync", timeout: "5s", run: untilStopped }] });
+  const { edits, rewrite } = editable(chat);
+  await chat.say("/run sync", { rewrite });
+  await chat.pass("1m");
+  expect(edits.at(-1).text).toBe("🏁 sync timed out after 5s");
+});
+
+test("a private answer to /run turns into the result", async () => {
+  const chat = chatWithJobs(["backup"], 40_000);
+  const { edits, rewrite } = editable(chat);
+  await chat.say("/run backup", { rewrite, platform: "discord", target: "555" });
+  await chat.pass("1m");
+  expect(chat.answers).toHaveLength(1);
+  expect(edits.at(-1).text).toMatch(/^✅ backup ran.*412 files$/s);
 });

@@ -95,8 +95,7 @@ test("a reminder that is done cannot be snoozed", async () => {
 
 test("/remove takes a job made in chat, and no other", async () => {
   const chat = createChat({ jobs: [{ id: "backup", command: "true" }] });
-  const [undo] = /\/remove \S+/.exec((await chat.say("/remind every 1h stretch")).text);
-  await chat.say(undo);
+  await chat.press(await chat.say("/remind every 1h stretch"), "Undo");
   expect((await chat.say("/remove backup")).text).toContain("cannot remove");
   expect([...chat.config.catalog.jobs.keys()]).toEqual(["backup"]);
 });

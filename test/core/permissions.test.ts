@@ -63,7 +63,7 @@ test.each([
   ],
   [
     toStoredJob({ ...prompt, input: { kind: "command" } }),
-    "The model may reach no site. Its input command is not sandboxed: it can do whatever the user that runs it can.",
+    "The model may reach no site. Its input command is not sandboxed.",
   ],
 ])("describes permissions %#", (job, line) => {
   expect(describePermissions(job)).toBe(line);

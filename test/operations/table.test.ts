@@ -88,7 +88,7 @@ const wasAnswered =
     bot.runs((await bot.result({ run })).jobId)[0].text === text;
 
 /** The answer to /run is edited when the run ends. */
-const STARTED = /Running j|j\d+x ended/;
+const STARTED = /Running j|j\d+x (ended|failed after|ran)/;
 
 /** Makes a call wait for the owner, as a tool with `confirm` does. */
 function waitingCall({ home, fresh }) {

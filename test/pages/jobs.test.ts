@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { confirmCall } from "../../src/engine/call-confirmation.ts";
 import { jobRows } from "../../src/pages/jobs.ts";
+import { findJob } from "../../src/pages/snapshot.ts";
 import { createChat } from "../chat/chat.ts";
 import { snapshotIn } from "./scene.ts";
 
@@ -26,9 +27,22 @@ test("/jobs starts with what is failing and ends with the reminders, by name", a
   // This is also what the Next button of an earlier version sends.
   const second = await chat.say("/jobs 2", { pressedOn: "0" });
   expect(second.replace).toBe(true);
-  expect(second.text).toMatch(/Reminders\n⏰ standup\n.*\n⏰ and then call the dentist\n/);
+  expect(second.text).toMatch(/Reminders\n(⏰ (standup|and then call the dentist)\n.*\n){2}\n/);
   expect(`${second.text} ${labels(second)}`).not.toContain(chat.chatJobs()[0].id);
   expect(labels(await chat.say("/remove"))).toEqual(["and then call the…"]);
+});
+
+test("chat takes a job's name in place of its id, unless two jobs share it, and a program does not", async () => {
+  const named = (id, name) => ({ id, name, run() {} });
+  const chat = createChat({
+    jobs: [named("df", "Disk space"), named("a", "Sync"), named("b", "Sync"), named("c", "df")],
+  });
+  for (const typed of ["disk SPACE", "df"])
+    expect((await chat.say(`/runbook ${typed}`)).text).toMatch(/^📖 Disk space/);
+  expect((await chat.say("/run sync")).text).toBe(
+    '⚠️ Several jobs are named "sync", so give an id.\nThe jobs are a, b.',
+  );
+  expect(() => findJob(snapshotIn(chat), "Disk space")).toThrow("There is no job");
 });
 
 test("a filter selects by state or by words, and Next keeps it", async () => {

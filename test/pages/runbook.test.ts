@@ -4,8 +4,9 @@ import { awayCounts } from "../../src/pages/away.ts";
 import { jobRows } from "../../src/pages/jobs.ts";
 import { runbookData, runbookPage } from "../../src/pages/runbook.ts";
 import { findJob } from "../../src/pages/snapshot.ts";
+import { pageToText } from "../../src/text/plain-page.ts";
 import { createWorld } from "../support/world.ts";
-import { shown, snapshotIn } from "./scene.ts";
+import { shown, snapshotIn, troubledMorning } from "./scene.ts";
 
 const forever = ({ signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
 const pageOf = (world) => shown(runbookPage(snapshotIn(world), world.job("x")));
@@ -57,6 +58,22 @@ test("the strip holds 30 outcomes and the list five, each cut to one line", asyn
   expect(page).toContain(`${"✅".repeat(10)}\n${"✅".repeat(10)}\n${"✅".repeat(10)} ← now`);
   expect(page.match(/^a b c{75}…$/gm)).toHaveLength(1);
   expect(page.match(/ · same · #\d+$/gm)).toHaveLength(4);
+});
+
+test("it needs at most 45 words of its own for a failing job", async () => {
+  const world = await troubledMorning();
+  const job = world.job("backup");
+  const jobsWords = [job.name, job.id, job.recovery, "/mnt/nas is not mounted", "412 files copied"];
+  const page = pageToText(runbookPage(snapshotIn(world), job));
+  const own = jobsWords.reduce((text, words) => text.replaceAll(words, ""), page);
+  expect(own.split(/\s+/).filter((word) => /^\W*\p{L}/u.test(word)).length).toBeLessThanOrEqual(45);
+});
+
+test("channels that are well share a line, and a reminder has no chart", async () => {
+  const world = await troubledMorning();
+  const pageFor = (id) => shown(runbookPage(snapshotIn(world), world.job(id)));
+  expect(pageFor("price")).toContain("📣 me ✓\n📣 ops: ⚠️ parked since 10:00: The bot may not post there.");
+  expect(pageOf(await worldAfter("3h", { message: "Stretch" }))).not.toMatch(/Chart|⏱/);
 });
 
 test("its buttons only read, and its last line says so", async () => {

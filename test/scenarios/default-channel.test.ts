@@ -32,4 +32,8 @@ test("an edit that makes another channel the default is told once, in both chats
   telegram.say("/status");
   await telegram.waitFor("family: ");
   expect(telegram.messages.filter(({ text }) => text.includes("default channel"))).toHaveLength(2);
+
+  home.write("jobs.yaml", withChannels("diary: telegram:4242", "family: telegram:-100500"));
+  expect((await telegram.waitFor("default channel is now another chat")).target).toBe("-100500");
+  expect(telegram.messages.filter(({ text }) => text.includes("diary"))).toEqual([]);
 });

@@ -77,6 +77,15 @@ describe("an embedded bot", () => {
     await expect(bot.run("long")).rejects.toThrow(UserError);
   });
 
+  test("gives its own channel a function's files, and draws its metrics", async () => {
+    const run = () => ({ files: [{ name: "a.txt", base64: btoa("hello") }], metrics: { used: 91 } });
+    const { bot, received } = await embed({ jobs: [{ id: "disk", run }] });
+    await bot.run("disk");
+    await expect.poll(() => received[0]?.files, { timeout: 20_000 }).toMatchObject([{ name: "a.txt" }]);
+    const { latest, png } = await bot.chart({ job: "disk" });
+    expect([latest, png.toString("latin1", 1, 4)]).toEqual([91, "PNG"]);
+  });
+
   test("keeps results waiting while it is busy", async () => {
     const { bot, received } = await embed({ jobs: [{ id: "a", run: () => "News" }] });
     bot.busy("5m", "mine");

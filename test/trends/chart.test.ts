@@ -14,7 +14,7 @@ function chartFrom(hours, make, periodMs = undefined) {
   const ledger = openLedger();
   feed(ledger, "disk", { from: NOW - hours * HOUR_MS, stepMs: HOUR_MS }, make);
   const trend = trendView(ledger.sql, "disk");
-  return chartOf(trend, { jobId: "disk", series: mainSeries(trend), periodMs, now: NOW, timezone: "UTC" });
+  return chartOf(trend, { name: "disk", series: mainSeries(trend), periodMs, now: NOW, timezone: "UTC" });
 }
 const count = (svg, piece) => svg.split(piece).length - 1;
 const labels = ({ ticks }) => ticks.map(({ label }) => label);

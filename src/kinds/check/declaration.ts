@@ -85,7 +85,7 @@ export const checkKind: JobKind<CheckTask, typeof keys, typeof chatKeys> = {
     ...secretsAmong(Object.fromEntries(new URLSearchParams(/\?[^#]*/.exec(url)?.[0]))),
   ],
   describe: (task) => ({
-    heading: "It checks",
+    heading: "Check",
     code: [`${subjectOf(task)}\nExpected: ${describeExpected(task)}`],
   }),
   permissions: describeAccess,

@@ -60,7 +60,7 @@ export const commandKind: JobKind<CommandTask, typeof keys> = {
   needsPlace: true,
   isForShell: (path) => path === "command",
   secrets: ({ env }) => secretsAmong(env),
-  describe: ({ command }) => ({ heading: "Runs", code: [command] }),
+  describe: ({ command }) => ({ heading: "Command", code: [command] }),
   permissions: () => "Not sandboxed.",
   warnings: ({ command }, { allow }) => [
     ...(!allow.read || allow.sites.length > 0 || allow.login.length > 0

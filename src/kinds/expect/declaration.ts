@@ -56,7 +56,7 @@ export const expectKind: JobKind<ExpectTask, typeof keys> = {
   graceMs: (task) => task.graceMs,
   reports: { urlKey: (task) => task.key, longestCommandMs: (task) => (task.hasOwnGrace ? task.graceMs : DAY_MS) },
   describe: ({ graceMs }) => ({ heading: `Runs elsewhere, with ${formatDuration(graceMs)} to report`, code: [] }),
-  permissions: () => "None needed.",
+  permissions: () => "No permissions needed.",
   // A report claims its slot, so the scheduler runs this only for a slot that got no report.
   run: async (_, { graceMs }) => ({
     output: { status: "error", text: `No result was reported within ${formatDuration(graceMs)} of its time.` },

@@ -46,7 +46,7 @@ export const functionKind: JobKind<FunctionTask, typeof keys> = {
   toTask: ({ run }) => ({ kind: "function", run: run as JobFunction }),
   runsOn: "bot",
   needsPlace: true,
-  describe: () => ({ heading: "Calls a function", code: [] }),
+  describe: () => ({ heading: "Function", code: [] }),
   permissions: () => "Not sandboxed.",
   async run(job, task, { slot, since, coalesced, input, memory, signal, home }) {
     const answer = await task.run({

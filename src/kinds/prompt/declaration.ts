@@ -68,11 +68,8 @@ function describeInput(one: Input): string[] {
 
 function permissionsOfInput(one: Input, job: StoredJob): string {
   if (one.kind === "job") return `It reads the results of ${one.job}.`;
-  return (
-    kindOfInput(one)
-      ?.permissions(one, job)
-      .replace(/^(It|A) /, "Its input ") ?? ""
-  );
+  const words = kindOfInput(one)?.permissions(one, job) ?? "";
+  return words.replace(/^It /, "Its input ").replace(/^Not /, `Its input ${one.kind} is not `);
 }
 
 const chatKeys = { prompt: chatText.optional() };
@@ -111,7 +108,7 @@ export const promptKind: JobKind<PromptTask, typeof keys, typeof chatKeys> = {
     const prompt = partsOf(task).map((part) => (typeof part === "string" ? part : `[the file ${part.file}]`));
     const inputs = inputsOf(task).flatMap(describeInput);
     return {
-      heading: inputs.length > 0 ? "It asks, with this input" : "It asks",
+      heading: inputs.length > 0 ? "Prompt and input" : "Prompt",
       code: [prompt.join("\n"), ...inputs],
     };
   },

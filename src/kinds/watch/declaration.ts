@@ -70,7 +70,7 @@ export const watchKind: JobKind<WatchTask, typeof keys, typeof chatKeys> = {
   secrets: ({ headers }) => secretsAmong(headers),
   describe({ kind, url, headers, ...narrowing }) {
     const lines = Object.entries(narrowing).map(([name, value]) => `${name}: ${value}`);
-    return { heading: "It watches", code: [[url, ...lines].join("\n")] };
+    return { heading: "Watch", code: [[url, ...lines].join("\n")] };
   },
   permissions: ({ url }, job) => `It may ${describeReach(job, url)}.`,
   run: async (job, task, context) => (await import("./watch.ts")).runWatch(job, task, context),

@@ -26,6 +26,7 @@ export function digestMessage(runs: Run[], moment: LocalNow): Page {
   const more = byJob.size - LISTED_JOBS;
   return {
     title: titleOf(runs),
+    tone: "neutral",
     blocks: [
       { list },
       ...notes(more > 0 && `and ${plural(more, "more job")}`, "The full texts are in the attached file."),
@@ -39,6 +40,7 @@ export function groupedWarningMessage(runs: Run[]): Page {
   const more = runs.length - LISTED_JOBS;
   return {
     title: `${ICONS.warning} ${plural(runs.length, "warning")}`,
+    tone: "warning",
     blocks: [{ list: runs.slice(0, LISTED_JOBS).map(line) }, ...notes(more > 0 && `and ${more} more`)],
     buttons: [[{ label: "Pending", command: "pending" }]],
   };

@@ -18,6 +18,7 @@ import {
   relativeSpan,
   timeSpan,
   toneOf,
+  tookOf,
   windowOf,
 } from "../outcome.ts";
 import { alertExcerpts, excerptBlocks, isShortened } from "./excerpts.ts";
@@ -43,7 +44,8 @@ function producedAt(at: number, sending: Sending): Line | undefined {
 
 /** Long plain output folds. Markdown does not, because someone wrote it to be read from top to bottom. */
 function body(run: Run, sending: Sending): Block[] {
-  const timing = notes(producedAt(run.finishedAt ?? run.slot, sending), windowOf(run, sending));
+  const slow = run.evidence.usualMs && `🐢 It took ${tookOf(run)}.`;
+  const timing = notes(producedAt(run.finishedAt ?? run.slot, sending), windowOf(run, sending), slow);
   const rest = notes(run.fullText && `All of it: /result ${run.id}`);
   return [
     ...timing,
