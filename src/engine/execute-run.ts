@@ -58,7 +58,9 @@ export async function executeRun(
     };
     const onOutput = outputNoter(core, run.id);
     if (job.worker) return await workers.run(job, ledger.runs.ticketOf(run.id), input, signal, onOutput);
-    const onProcess = (pid: number) => note(core, () => ledger.runs.noteProcessGroup(run.id, identify(pid)));
+    // A power cut ends the process too, so this need not wait for the disk.
+    const onProcess = (pid: number) =>
+      note(core, () => ledger.runs.noteProcessGroup(run.id, identify(pid)), "writeUnsynced");
     const calls = new Set<ToolCall>();
     const onToolCall = (call: ToolCall) =>
       note(core, () => ledger.runs.noteProgress(run.id, { toolCalls: [...calls.add(call)] }));
@@ -76,9 +78,9 @@ export function outputNoter(core: Core, runId: number): OnOutput {
 }
 
 /** Writes down how far a run has come, which recovery needs if this process dies. */
-function note(core: Core, change: () => void): void {
+function note(core: Core, change: () => void, how: "write" | "writeUnsynced" = "write"): void {
   try {
-    core.ledger.write(change);
+    core.ledger[how](change);
   } catch (error) {
     // The run is on record, so it goes on even though this could not be noted.
     core.trouble(error);

@@ -69,6 +69,16 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
       }
     },
 
+    /** Like `write`, for what must outlive this process but is of no use after a power cut. It does not wait for the disk. */
+    writeUnsynced(change: () => void): void {
+      database.pragma("synchronous = NORMAL");
+      try {
+        this.write(change);
+      } finally {
+        database.pragma("synchronous = FULL");
+      }
+    },
+
     /** Calls the listener after each write by this process. Returns a function that stops listening. */
     onWrite(listener: () => void): () => void {
       listeners.add(listener);

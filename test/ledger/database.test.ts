@@ -82,3 +82,15 @@ test("the read-only ledger refuses a write", () => {
   onTestFinished(() => database.close());
   expect(() => database.exec("DELETE FROM keys")).toThrow("readonly");
 });
+
+test("writes wait for the disk again after one that does not, even if that one fails", () => {
+  const ledger = openLedger();
+  const level = () => ledger.sql.get("PRAGMA synchronous").synchronous;
+  let during;
+  const failing = () => {
+    during = level();
+    throw new Error("No luck");
+  };
+  expect(() => ledger.writeUnsynced(failing)).toThrow("No luck");
+  expect([during, level()]).toEqual([1, 2]);
+});
