@@ -1,7 +1,6 @@
 import { isDraining } from "../core/drain.ts";
 import { errorMessage } from "../core/errors.ts";
 import type { StopReason } from "../core/execution.ts";
-import { fingerprintOf } from "../core/fingerprint.ts";
 import type { Job, StoredJob } from "../core/job.ts";
 import { failure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
@@ -75,8 +74,7 @@ export function createRunner(core: Core, workers: Workers, closed: AbortSignal) 
     // The job's lock may have been edited while the run was queued.
     runQueue.setLock(run.id, job.lock ?? null);
     if (job.lock && runQueue.firstOfLock(job.lock, "running")) return undefined;
-    const isUnchanged = run.definition === fingerprintOf(job);
-    const definition = isUnchanged ? run.definition : ledger.runs.saveDefinition(job, core.mask);
+    const definition = ledger.runs.saveDefinition(job, core.mask);
     if (!ledger.runs.start(run.id, definition, thisProcess(), now)) return undefined;
     maskStoredAnswer(core, run);
     ledger.warnings.remove(job.id, "missed");

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { CommandOption } from "../core/adapter.ts";
 import { UserError } from "../core/errors.ts";
 import type { Page } from "../core/page.ts";
+import { lazy } from "../host/lazy.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
 import { oneLine } from "../text/text.ts";
 import type { Intent } from "./confirmation.ts";
@@ -117,7 +118,8 @@ export type Named = Operation & { name: string };
 
 function declarer<Needs extends Reader>(effect: Operation["effect"]) {
   return <Out, Shape extends z.ZodRawShape = Record<never, never>>(declaration: Declaration<Shape, Out, Needs>) => {
-    const operation: unknown = { ...declaration, effect, input: z.strictObject(declaration.input ?? {}) };
+    const input = z.strictObject(declaration.input ?? {});
+    const operation: unknown = { ...declaration, effect, input, load: lazy(declaration.load) };
     return operation as Operation<z.input<z.ZodObject<Shape>>, Out>;
   };
 }
