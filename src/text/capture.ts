@@ -1,14 +1,20 @@
 import { head, plural, tail } from "./text.ts";
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
+/** So much is kept of the start of a long output, and as much of its end. */
 const HALF = MAX_OUTPUT_BYTES / 2;
 /** Left free for the line that marks the cut, so that the whole stays within the limit. */
 const MARK_ROOM = 100;
+/** How far a cut may move to fall between two lines. */
+const LONGEST_LINE = 4096;
 
 /** Cuts fall between lines where one is near, so that half a secret is not left unrecognisable. */
 function joinEnds(start: string, end: string, totalBytes: number): string {
-  const keptStart = start.slice(0, Math.max(start.lastIndexOf("\n", start.length - MARK_ROOM), start.length - 4096));
-  const keptEnd = end.slice(Math.min(end.indexOf("\n") + 1 || 4096, 4096));
+  const keptStart = start.slice(
+    0,
+    Math.max(start.lastIndexOf("\n", start.length - MARK_ROOM), start.length - LONGEST_LINE),
+  );
+  const keptEnd = end.slice(Math.min(end.indexOf("\n") + 1 || LONGEST_LINE, LONGEST_LINE));
   const leftOut = totalBytes - Buffer.byteLength(keptStart) - Buffer.byteLength(keptEnd);
   return `${head(keptStart, Infinity)}\n[… ${plural(leftOut, "byte")} left out …]\n${tail(keptEnd, Infinity)}`;
 }

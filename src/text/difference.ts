@@ -15,6 +15,7 @@ const LONG_LINE = 60;
 const MAX_MARKED_LINES = 50;
 const MAX_MARKED_WORDS = 60;
 
+/** One stretch of lines that differ. */
 interface Hunk {
   /** The unchanged line above, which often names what changed. */
   above?: string;
@@ -80,6 +81,7 @@ function markWords({ removed, added }: Hunk): string | undefined {
   return marked.map((line, index) => line ?? `- ${removed[index]}\n+ ${added[index]}`).join("\n");
 }
 
+/** Undefined where the line is short, or so much of it has changed that two whole lines read better. */
 function markLine(before: string, after: string): string | undefined {
   if (after.length <= LONG_LINE) return undefined;
   const hunks = diff().diffArrays(before.split(" "), after.split(" "), { maxEditLength: MAX_MARKED_WORDS });
@@ -146,6 +148,7 @@ function excerpt(line: string, counterpart: string, length: number): string {
   return rest.length > length ? `${head(rest, length - 1)}…` : rest;
 }
 
+/** How many items, or characters, the two have in common at their start. */
 function sharedStart(one: ArrayLike<string>, other: ArrayLike<string>): number {
   let length = 0;
   while (length < one.length && one[length] === other[length]) length++;

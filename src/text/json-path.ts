@@ -2,6 +2,7 @@ import { UserError } from "../core/errors.ts";
 import type { JsonValue } from "../core/json.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** One step of a path: `.name`, `[0]`, `[*]`, `[]` or `["a.b"]`. */
 const STEP = /\.([^.[\]]+)|\.?\[(?:(-?\d+|\*|)|"([^"]*)"|'([^']*)')\]/gy;
 
 /** The values that a path such as `items[*].name` picks from JSON documents. */
@@ -20,6 +21,7 @@ export function parseJson(text: string): JsonValue | undefined {
   }
 }
 
+/** The keys and indexes of a path, with `*` for every item. Throws for a text that is no path. */
 export function stepsOf(path: string): string[] {
   const rest = path.trim().replace(/^\$(?=$|[.[])|^\.$/, "");
   const dotted = /^[^.[]/.test(rest) ? `.${rest}` : rest;

@@ -1,10 +1,11 @@
-import { createRequire } from "node:module";
 import type { MarkedToken, Token } from "marked";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { safeHref, showsAddress } from "./links.ts";
 import { type Style, type TextRun, textOf } from "./rows.ts";
 
-const require = createRequire(import.meta.url);
+const entities = onFirstUse<typeof import("entities/decode")>("entities/decode");
 
+/** HTML tags that give a style, that start a new line, and that are only left out. Names are parted by `|`. */
 const TAG_STYLES: Record<string, Style> = {
   "b|strong|summary|th|h[1-6]": { bold: true },
   "i|em": { italic: true },
@@ -95,12 +96,14 @@ function openTag(name: string, tag: string): { style: Style; address?: string } 
   return href || address.startsWith("data:") ? { style: { href } } : { style: {}, address };
 }
 
+/** Returns the address to show after a link that could not be a real one. */
 function closeTag(name: string, openTags: OpenTags, style: () => Style): TextRun[] {
   const address = openTags.get(name)?.address;
   openTags.delete(name);
   return address ? [{ ...style(), text: ` (${address})` }] : [];
 }
 
+/** The line break, bullet or gap that a tag stands for. */
 function tagText(name: string, closing: boolean): string {
   if (name === "li") return closing ? "" : "\n• ";
   if (name === "td" || name === "th") return closing ? "  " : "";
@@ -113,18 +116,17 @@ function attribute(tag: string, name: string): string {
 }
 
 function decode(text: string): string {
-  if (!text.includes("&")) return text;
-  const entities: typeof import("entities/decode") = require("entities/decode");
-  return entities.decodeHTMLStrict(text);
+  return text.includes("&") ? entities().decodeHTMLStrict(text) : text;
 }
 
-function joinAlike(runs: TextRun[]): TextRun[] {
+/** Joins neighbouring runs that look the same, so that each stretch gets one pair of marks. */
+export function joinAlike(runs: TextRun[]): TextRun[] {
   const joined: TextRun[] = [];
   for (const run of runs) {
     const last = joined.at(-1);
     const alike = (["bold", "italic", "strike", "code", "href"] as const).every((key) => last?.[key] === run[key]);
     if (last && alike) last.text += run.text;
-    else if (run.text) joined.push(run);
+    else if (run.text) joined.push({ ...run });
   }
   return joined;
 }

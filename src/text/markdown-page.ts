@@ -1,9 +1,11 @@
 import type { Block, Page } from "../core/page.ts";
 import { emphasise } from "./emphasis.ts";
 import { BARE_URL } from "./links.ts";
+import { joinAlike } from "./markdown-inline.ts";
 import { pageRows } from "./page-rows.ts";
 import { groupRows, isBlank, type Row, restyleMatches, type TextRun, textOf } from "./rows.ts";
 
+/** A character that Markdown would take for markup where it stands. Others are left bare, to keep the text readable. */
 const INLINE_MARKUP = new RegExp(
   [
     /[`~]/,
@@ -18,6 +20,7 @@ const INLINE_MARKUP = new RegExp(
     .join("|"),
   "gu",
 );
+/** The place for a backslash in a line that would start a quote, a heading, a list or a rule. */
 const LINE_MARKUP = /^(\s*)(?=>|#{1,6}(?:\s|$)|[-+*](?:\s|$)|[-=|:][-=|:\s]*$)|^(\s*\d{1,9})(?=[.)](?:\s|$))/;
 
 /** A page as GitHub's Markdown, written to be read as it is too. */
@@ -32,6 +35,7 @@ function keepLayout(block: Block): Block {
   return isLaidOut ? { code: block.text } : block;
 }
 
+/** What stands between two groups of rows: a line break, or a blank line where Markdown needs one. */
 function separator(row: Row, next: Row | undefined): string {
   if (!next) return "";
   if ([row, next].some((side) => side.kind === "text" && isBlank(side))) return "\n";
@@ -57,7 +61,7 @@ function drawGroup(rows: [Row, ...Row[]]): string {
 
 function drawLine(runs: TextRun[]): string {
   const marker = textOf(runs.filter((run) => run.marker));
-  const words = runs.filter((run) => !run.marker).map(drawRun);
+  const words = joinAlike(runs.filter((run) => !run.marker)).map(drawRun);
   const bullets = marker.replace("• ", "- ").replace(/(?<!\. )[☐☑]/, "- $&");
   return bullets.replace("☐", "[ ]").replace("☑", "[x]") + words.join("").trimStart().replace(LINE_MARKUP, "$1$2\\");
 }

@@ -10,6 +10,7 @@ export function markdownRows(markdown: string): Row[] | undefined {
   return rows.length > 0 ? rows : undefined;
 }
 
+/** `spaced` puts a blank row between blocks, which the blocks inside a list item do without. */
 function blocksRows(tokens: Token[], spaced: boolean): Row[] {
   const rows: Row[] = [];
   for (const token of tokens as MarkedToken[]) {

@@ -6,6 +6,7 @@ import { blankRow, type Row, type TextRun, textOf, toRows } from "./rows.ts";
 const PHONE_COLUMNS = 32;
 const MAX_LABEL_LENGTH = 40;
 const COLUMN_GAP = "  ";
+/** Latin, Greek and Cyrillic characters are one column wide in every font. Others would break a grid. */
 const ONE_COLUMN_EACH = /^[ -~\u00a0-\u024f\u0391-\u045f–—€]*$/;
 
 /** A grid where it fits a phone, and otherwise a record for each line of the table. */
@@ -16,8 +17,8 @@ export function tableRows(table: Tokens.Table): Row[] {
   const grid = gridRows([header, ...body], table.align);
   if (grid) return grid;
   const labels = header.map(textOf);
-  const isRepeatable = body.length > 0 && labels.every((label) => label.length <= MAX_LABEL_LENGTH);
-  if (!isRepeatable) return [header, ...body].flatMap((cells) => toRows("text", joinCells(cells)));
+  const hasShortLabels = body.length > 0 && labels.every((label) => label.length <= MAX_LABEL_LENGTH);
+  if (!hasShortLabels) return [header, ...body].flatMap((cells) => toRows("text", joinCells(cells)));
   return body.flatMap((cells, index) => [
     ...(index > 0 ? [blankRow()] : []),
     ...cells.flatMap((cell, column) =>
@@ -31,9 +32,9 @@ function joinCells(cells: TextRun[][]): TextRun[] {
   return cells.flatMap((cell, column) => (column > 0 ? [{ text: " · " }, ...cell] : cell));
 }
 
-function fieldRows(label: string, cell: TextRun[], leads: boolean): Row[] {
+function fieldRows(label: string, cell: TextRun[], isFirst: boolean): Row[] {
   const runs = [{ text: label && `${label}: ` }, ...cell];
-  return toRows("text", leads ? runs.map((run) => ({ ...run, bold: true })) : runs);
+  return toRows("text", isFirst ? runs.map((run) => ({ ...run, bold: true })) : runs);
 }
 
 function gridRows(lines: TextRun[][][], align: Tokens.Table["align"]): Row[] | undefined {

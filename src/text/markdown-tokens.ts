@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type { Token, Tokenizer } from "marked";
+import { onFirstUse } from "../core/on-first-use.ts";
 
 /** Eight times what a chat shows before a text is sent as a file. */
 const MAX_LENGTH = 128 * 1024;
@@ -10,12 +10,12 @@ const EMPHASIS_OPENER = /^(?:[*~]+|_+)[^\s*~_]/;
 /** A short reference can repeat a long address any number of times. This limits the total length. */
 const MAX_REPEATED_ADDRESSES = 1_000_000;
 
-const require = createRequire(import.meta.url);
+const loadMarked = onFirstUse<typeof import("marked")>("marked");
 
 /** marked's tokens, or undefined for Markdown past the limits that keep its time and memory linear. */
 export function markdownTokens(markdown: string): Token[] | undefined {
   if (markdown.length > MAX_LENGTH) return undefined;
-  const marked: typeof import("marked") = require("marked");
+  const marked = loadMarked();
   try {
     return marked.lexer(markdown, { ...marked.getDefaults(), tokenizer: limitedTokenizer(marked.Tokenizer, markdown) });
   } catch {

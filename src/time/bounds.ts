@@ -28,12 +28,13 @@ export function readBounds(start: string | undefined, end: string | undefined, z
   return { ...(from && { from }), ...(until && { until }) };
 }
 
-function readFixed(words: string, zone: string, wholeDayMs: number): number | undefined {
+/** A full date, with or without a time. It means the same whenever it is read. */
+function readFixed(words: string, zone: string, defaultTimeMs: number): number | undefined {
   const fullDate = readFullDate(words);
   if (!fullDate) return readInstant(words, zone);
   const date = startOfDate(...fullDate);
   if (date === undefined) throw refusal(words, "is not on the calendar.");
-  return fromWall(date + wholeDayMs, zone);
+  return fromWall(date + defaultTimeMs, zone);
 }
 
 /** The moment that the words after "from" mean. A day starts at midnight, and may be today. */
@@ -59,12 +60,12 @@ export function endOf(words: string, context: Context): number | undefined {
   return fromWall(addMonths(wall, Number(count) * (unit[0] === "y" ? 12 : 1)), zone);
 }
 
-/** When a pause or hold ends, from "2h", "for 2h", "until 7am" or "until monday". A day means `wholeDayMs` into it. */
-export function parseEnd(typed: string, context: Context, wholeDayMs = 0): number {
+/** When a pause or hold ends, from "2h", "for 2h", "until 7am" or "until monday". A day means `defaultTimeMs` into it. */
+export function parseEnd(typed: string, context: Context, defaultTimeMs = 0): number {
   const { now, zone } = context;
   const words = /^(?:until|till|til)\s+(.{1,120})$/is.exec(typed.trim())?.[1];
   if (words === undefined) return now + parseDuration(typed.trim().replace(/^for\s+/i, ""));
-  const moments = readMoment(standardSpelling(words).replace(/^\d\d?$/, "at $&"), context, wholeDayMs);
+  const moments = readMoment(standardSpelling(words).replace(/^\d\d?$/, "at $&"), context, defaultTimeMs);
   if (!moments) throw refusal(typed, "is not a time. Write it like: until 7am, until monday, or 2h");
   const ahead = moments.map(({ at }) => at).filter((at) => at > now);
   const [end] = ahead;

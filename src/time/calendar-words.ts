@@ -1,3 +1,4 @@
+// The words and shapes of dates and times of day, which every grammar in this folder shares.
 import { refusal } from "./refusal.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
 import { fromWall } from "./wall-clock.ts";
@@ -98,7 +99,9 @@ export function readFullDate(words: string): [year: number, month: number, day: 
   return date && [Number(year), date.month, date.day];
 }
 
+/** The words that may lead a one-time schedule. */
 export const ONCE = "(?:once,? )?(?:at |on )?";
+/** Captures the date, the time, a fraction of a second, and the offset with its sign, hours and minutes. */
 export const DATE_AND_TIME = new RegExp(
   String.raw`^${ONCE}(.+?)(?:t|,? (?:at )?)(${TIME})(?:(?<=:\d\d:\d\d)(\.\d+))?` +
     String.raw`(?: ?(z|utc|([+-])(0\d|1[0-4])(?::?([0-5]\d))?))?$`,

@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { onFirstUse } from "../core/on-first-use.ts";
 import { END_OF_DAY_MS } from "./bounds.ts";
 import { ORDINALS, shortMonth, shortWeekday, WEEKDAYS } from "./calendar-words.ts";
 import { type Cron, readCron, timeOfDay, timesPerDay } from "./cron.ts";
@@ -7,6 +7,8 @@ import { remember } from "./remember.ts";
 import type { Cycle, Repeating, Schedule } from "./schedule.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./units.ts";
 import { startOfDay, toWall } from "./wall-clock.ts";
+
+const cronstrue = onFirstUse<typeof import("cronstrue").default>("cronstrue");
 
 const MOST_LISTED_TIMES = 6;
 
@@ -32,10 +34,10 @@ export function describeSchedule(schedule: Schedule | undefined): string {
 
 /** " from 12 Jan 2027 until 1 Mar 2027", in words that `parseSchedule` reads back. Empty when there are no bounds. */
 export function describeBounds({ from, until, zone = "UTC" }: Repeating): string {
-  const words = (bound: number | string, wholeDayMs: number) => {
+  const words = (bound: number | string, defaultTimeMs: number) => {
     if (typeof bound === "string") return bound;
     const wall = toWall(bound, zone);
-    return wall - startOfDay(wall) === wholeDayMs ? dateOf(wall) : dateAndTime(wall);
+    return wall - startOfDay(wall) === defaultTimeMs ? dateOf(wall) : dateAndTime(wall);
   };
   const start = from === undefined ? "" : ` from ${words(from, 0)}`;
   return start + (until === undefined ? "" : ` until ${words(until, END_OF_DAY_MS)}`.replace("until for ", "for "));
@@ -124,11 +126,11 @@ function inWords(items: string[]): string {
   return items.join(", ").replace(/, ([^,]+)$/, " and $1");
 }
 
+/** cronstrue's words, for a pattern that we have none of our own for. */
 const anyPattern = remember(1000, (pattern: string): string => {
-  const cronstrue: typeof import("cronstrue").default = createRequire(import.meta.url)("cronstrue");
   const [day = "", , weekday = ""] = readCron(pattern).dates.split(" ");
   try {
-    const words = cronstrue.toString(pattern.toUpperCase(), {
+    const words = cronstrue().toString(pattern.toUpperCase(), {
       use24HourTimeFormat: true,
       logicalAndDayFields: day.startsWith("*") || weekday.startsWith("*"),
     });

@@ -32,7 +32,9 @@ export function parseCron(typed: string): string {
 /** Refuses a pattern that has a bad field or names a date that never comes. */
 export function checkPattern(pattern: string, typed: string): void {
   if (readFields(pattern, typed).firstDayFrom(0) === Infinity) {
-    throw refusal(typed, "can never run: that month has no such day. For the last day of February, write 0 9 L 2 *.");
+    const fields = pattern.split(" ");
+    const lastDay = fields.with(-3, "L").join(" ");
+    throw refusal(typed, `can never run: that month has no such day. For its last day, write ${lastDay}.`);
   }
 }
 

@@ -43,6 +43,7 @@ function parseNickname(typed: string, zone: string): Schedule {
   return { kind: "cron", patterns: [pattern], zone };
 }
 
+/** The rest of a sentence that starts with the quoted text, and says how to mend it. */
 function whyNotSchedule(typed: string): string {
   const lower = typed.toLowerCase();
   const { rule } = splitBounds(lower);

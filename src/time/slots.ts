@@ -1,3 +1,4 @@
+// A slot is one time at which a schedule is due. This finds and counts slots in the schedule's time zone.
 import { endOf, startOf } from "./bounds.ts";
 import { type Cron, countMatches, firstMatch, readCron } from "./cron.ts";
 import type { CronSchedule, Cycle, Repeating, Schedule } from "./schedule.ts";
@@ -19,6 +20,7 @@ export function anchorSchedule(schedule: Schedule, startedAt: number): Schedule 
   return schedule.kind === "cron" || schedule.kind === "interval" ? anchor(schedule, startedAt) : schedule;
 }
 
+/** Turns bounds in words into moments, and gives a cycle the start from which it counts. */
 function anchor(schedule: Repeating, startedAt: number): Anchored {
   if (!needsAnchor(schedule)) return schedule as Anchored;
   const context = { now: startedAt, zone: schedule.zone ?? "UTC" };
@@ -40,6 +42,7 @@ export function nextSlot(schedule: Schedule, after: number): number | undefined 
   return slot === Infinity || slot > (anchored.until ?? Infinity) ? undefined : slot;
 }
 
+/** Pays no heed to the schedule's end. Infinity when no slot follows. */
 function slotAfter(schedule: Anchored, after: number): number {
   const { from } = schedule;
   if (schedule.kind === "cron") {
@@ -111,6 +114,7 @@ function periodOf(day: number, { unit }: Cycle): number {
   return unit === "day" ? day / DAY_MS : Math.floor((day / DAY_MS + 3) / 7);
 }
 
+/** The first moment from `earliest` on at which the zone's clocks match the pattern. */
 function firstSlot(cron: Cron, zone: string, earliest: number): number {
   for (let from = earliest; ; ) {
     const { start, end, offsetMs, earlierOffsetMs } = spanAt(from, zone);

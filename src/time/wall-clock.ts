@@ -42,6 +42,11 @@ export function startOfDay(wall: number): number {
   return Math.floor(wall / DAY_MS) * DAY_MS;
 }
 
+/** 0 for Sunday to 6 for Saturday. */
+export function weekdayOf(wall: number): number {
+  return new Date(wall).getUTCDay();
+}
+
 /** The moment at which the local day of `at` starts. */
 export function midnightBefore(at: number, zone: string): number {
   return fromWall(startOfDay(toWall(at, zone)), zone);

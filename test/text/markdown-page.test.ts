@@ -39,6 +39,10 @@ test.each([
   ["[a](b)", "\\[a](b)"],
 ])("escapes %j", (text, written) => expect(body(textPage(text))).toBe(written));
 
+test("the spans of a note share one pair of marks", () => {
+  expect(body({ title: "Title", blocks: [{ note: ["#1", " · ", "ok"] }] })).toBe("*#1 · ok*");
+});
+
 test("literal lines keep their layout in a code block", () => {
   expect(body(textPage("a\n  *b*"))).toBe("```\na\n  *b*\n```");
 });

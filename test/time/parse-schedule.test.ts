@@ -63,7 +63,7 @@ test.each([
   ["daily", /daily at 9:00/],
   ["daily at 9", /9am or 9pm/],
   ["daily at 24:30", /not a time of day/],
-  ["daily at 9am Europe/Berlin", /timezone:/],
+  ["daily at 9am CEST", /timezone:/],
   ["every 500ms", /every 1s/],
   ["every 5", /no unit/],
   ["every 2 hours at 9:00", /interval/],

@@ -81,6 +81,24 @@ test.each([
   ["every evening at 7", "01-06 19:00, 01-07 19:00, 01-08 19:00"],
   ["every weekday except friday", "01-07 09:00, 01-11 09:00, 01-12 09:00"],
   ["every thursday starting 1 feb", "02-04 09:00, 02-11 09:00, 02-18 09:00"],
+  ["next tues 2pm", "01-12 14:00"],
+  ["next business day", "01-07 09:00"],
+  ["in 3 working days at noon", "01-11 12:00"],
+  ["this time tomorrow", "01-07 10:00"],
+  ["between 2 and 3pm", "01-06 14:00"],
+  ["3 days after tomorrow", "01-10 09:00"],
+  ["next month on the 20th", "02-20 09:00"],
+  ["3 may to 5 june 2028", "2028-05-03 09:00"],
+  ["sunday 4/7/2027", "07-04 09:00"],
+  ["in 2h15", "01-06 12:15"],
+  ["9am new york time", "01-06 15:00"],
+  ["tomorrow evening JST", "01-07 10:00"],
+  ["daily at 9am UTC", "01-07 10:00, 01-08 10:00, 01-09 10:00"],
+  ["every friday at 8am Pacific time", "01-08 17:00, 01-15 17:00, 01-22 17:00"],
+  ["daily at 6pm until friday Asia/Kolkata", "01-06 13:30, 01-07 13:30, 01-08 13:30"],
+  ["the last monday of every month at 4pm", "01-25 16:00, 02-22 16:00, 03-29 16:00"],
+  ["once a week", "01-13 09:00, 01-20 09:00, 01-27 09:00"],
+  ["every day but thursday", "01-08 09:00, 01-09 09:00, 01-10 09:00"],
   ["every month", "02-06 09:00, 03-06 09:00, 04-06 09:00"],
 ])("reads %j before and after a text", (when, slots) => {
   for (const message of eitherOrder(when)) {
@@ -129,7 +147,13 @@ test.each([
   ["today call mum", "today 12:00 | today 15:00 | today 18:00 | today 20:00"],
   ["every day at 9 pills", "daily at 09:00 | daily at 21:00"],
   ["tomorrow after lunch call", "Thu 09:00"],
-  ["daily at 9am UTC stand-up", "daily at 09:00"],
+  ["3pm ct scan tomorrow", "Thu 22:00 | Thu 15:00"],
+  ["daily at 9am PT exercises", "daily at 09:00 (America/Los_Angeles) | daily at 09:00"],
+  ["5pm central heating", "today 17:00 | Thu 00:00"],
+  ["3 feb 28 renew", "3 Feb 09:00 | 3 Feb 2028 09:00"],
+  ["next weekend hike", "Sat 09:00 | 16 Jan 09:00"],
+  ["end of day report", "today 17:00"],
+  ["mid march tyres", "15 Mar 09:00"],
   ["every 30 min from 9am to 5pm stretch", "every 30m from 7 Jan 2027 at 09:00"],
 ])("asks about %j", (words, names) => {
   const { readings, question } = readReminder(words, context);
@@ -146,6 +170,8 @@ test.each([
   ["tomorrow 25:00 tea", "not a time of day"],
   ["daily at 9am until today tea", "ends before its first time"],
   ["this week tea", "no time that I can read"],
+  ["twice a day pills", "no time that I can read"],
+  ["daily at 9am Europe/Lundon tea", "Did you mean Europe/London?"],
   ["in 5m", "not what"],
   ["tea", "does not say when"],
   ["", "Say when and what"],
@@ -156,6 +182,13 @@ test("a time given apart from its text takes nothing from the text", () => {
     readings: [{ schedule: "2027-01-07T16:00:00Z", text: "every friday at 9" }],
   });
   expect(() => readReminderAt("tomorrow after lunch", "tea", context)).toThrow("not a time that I can read");
+});
+
+test("a repeating reminder in another zone follows that zone's clock changes", () => {
+  const march = { ...context, now: Date.parse("2027-03-06T12:00Z") };
+  const { schedule } = parseReminder("every monday at 9am EST stand-up", march);
+  const slots = comingSlots(parseSchedule(schedule, march.zone), march.now, 2);
+  expect(slots).toEqual([Date.parse("2027-03-08T14:00Z"), Date.parse("2027-03-15T13:00Z")]);
 });
 
 test("a month after 31 January is the end of February", () => {

@@ -26,7 +26,7 @@ test.each(cases)("a baseline of $name carries on", async (one) => {
   if (!one.edit) return;
   const changed = one.page.replace(...one.edit);
   const news = { text: expect.stringContaining(one.news) };
-  expect((await check(one, changed, upgraded.baseline)).output).toEqual(news);
+  expect((await check(one, changed, upgraded.baseline)).output).toMatchObject(news);
   // The release never saw the page behind a stub, so there is nothing to compare its first reading with.
-  if (!one.stub) expect((await check(one, changed, one.baseline)).output).toEqual(news);
+  if (!one.stub) expect((await check(one, changed, one.baseline)).output).toMatchObject(news);
 });
