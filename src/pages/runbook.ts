@@ -125,7 +125,8 @@ function channelLines(snapshot: Snapshot, job: Job): Block[] {
 /** The schedule in words. It always names the time zone, which also decides when a budget's day begins. */
 export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "timezone">): string {
   const words = describeSchedule(schedule);
-  return schedule && !words.includes(timezone) ? `${words} (${timezone})` : words;
+  const namesZone = words.endsWith(`(${schedule && "zone" in schedule ? schedule.zone : timezone})`);
+  return schedule && !namesZone ? `${words} (${timezone})` : words;
 }
 
 /** An icon for each run, oldest first, so that they read like a timeline. */

@@ -1,3 +1,4 @@
+// Every page is turned into rows of styled runs of text, so that a platform only has to draw those.
 import type { TimeStyle } from "../core/page.ts";
 
 export interface Style {

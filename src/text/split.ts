@@ -7,6 +7,7 @@ interface Size {
   ranges?: number;
 }
 
+/** How much one message of a platform can hold, and how that platform counts. */
 export interface Frame {
   /** Enough for any one character with its styles and link. */
   room: Size;
@@ -38,6 +39,7 @@ export function splitRows(rows: Row[], frame: Frame): Row[][] {
   return parts.all.filter((part) => part.length > 0);
 }
 
+/** The parts of a message while they are filled. `free` is the room that is left in the last one. */
 class Parts {
   private current: Row[] = [];
   readonly all = [this.current];
@@ -103,6 +105,7 @@ class Parts {
     return { ranges: Number.POSITIVE_INFINITY, ...this.frame.room };
   }
 
+  /** The room that the rows would leave, or undefined when they do not fit. */
   private leftAfter(rows: Row[], room: Required<Size>, above?: Row): Required<Size> | undefined {
     let { length, ranges } = room;
     for (const [index, row] of rows.entries()) {
@@ -126,6 +129,7 @@ function peek(stack: TextRun[], length: number): TextRun[] {
   return runs;
 }
 
+/** Removes what `peek` gives for the same length. */
 function drop(stack: TextRun[], length: number): void {
   for (let left = length; left > 0; ) {
     const run = stack.pop();

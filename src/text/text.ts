@@ -25,7 +25,7 @@ export function oneLine(text: string, length: number): string {
 export function wholeWords(text: string, length: number): string {
   if (text.length <= length) return text;
   const ends = [/\s(?=\S*$)/u, /\p{P}(?=\P{P}*$)/u].map((last) => text.slice(0, length + 1).search(last));
-  return head(text, ends.find((end) => end >= length / 2) ?? length).replace(/[\s,;:]$/, "");
+  return head(text, ends.find((end) => end >= length / 2) ?? length).replace(/[\s,;:.]$/, "");
 }
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {

@@ -31,8 +31,9 @@ const RULES: Rule[] = [
   [/ [·∙•] /g, " "],
 
   // Words that only say how exact a time is: "in about 5 hours", "3ish".
-  [/(?<=\b(?:in|at|within|after) )(?:(?:around|about|roughly|approximately) |~ ?)/g, ""],
+  [/(?<=\b(?:in|at|within|after) )(?:(?:around|about|roughly|approximately) |~ ?)+/g, ""],
   [/\b(?:around|about) (?=noon|midnight|\d\d?(?:$|[:.]\d\d| ?[ap]m| o))/g, "at "],
+  [/^(?=\d\d? ?-?ish)/g, "at "],
   [/(?<=\d|[ap]m|noon) ?(?:-?ish|sharp)\b/g, ""],
 
   // Times of day: "6 o'clock", "at 1730", "at 17h30", "5 30 pm", "at 5p", "between 3 and 4pm".
@@ -74,6 +75,7 @@ const RULES: Rule[] = [
   [/\b(?:the )?week after next\b/g, "in 2 weeks"],
   [/\b(?:(?:at|on|over) )?the weekend\b/g, "this weekend"],
   [/\b(?:this |the )?(?:coming|upcoming) /g, "this "],
+  [/(?<=^|^on )((?:mon|tues|wednes|thurs|fri|satur|sun)day) week\b/g, "1 week on $1"],
   [/\blater (?=today|tonight|this )/g, ""],
   [/\blast night\b/g, "yesterday night"],
   [new RegExp(String.raw`\b(${MONTH}) the (?=\d)`, "g"), "$1 "],
@@ -85,6 +87,7 @@ const RULES: Rule[] = [
   [/\bonce (?:1|every|each) (hour|day|week|month|year)\b/g, "every $1"],
   [/\bevery (?:second|2nd) (?=(?:day|week|month)\b(?! of))/g, "every other "],
   [new RegExp(String.raw`\bbut (?=${WEEKDAY}|week)`, "g"), "except "],
+  [/(?<=\b(?:every|each|daily)\b.*) this week\b/g, " until sunday"],
 ];
 
 /** The same words in lower case with single spaces, with numbers as digits and idioms spelled out. */

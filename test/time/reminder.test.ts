@@ -90,6 +90,9 @@ test.each([
   ["next month on the 20th", "02-20 09:00"],
   ["3 may to 5 june 2028", "2028-05-03 09:00"],
   ["sunday 4/7/2027", "07-04 09:00"],
+  ["midnight in 2 days", "01-09 00:00"],
+  ["friday week", "01-15 09:00"],
+  ["every weekday at 8am this week", "01-07 08:00, 01-08 08:00"],
   ["in 2h15", "01-06 12:15"],
   ["9am new york time", "01-06 15:00"],
   ["tomorrow evening JST", "01-07 10:00"],
@@ -108,6 +111,7 @@ test.each([
 });
 
 test.each([
+  ["7 tomorrow evening film", "2027-01-07T18:00:00Z", "film"],
   ["in 5s hello", "2027-01-06T09:00:05Z", "hello"],
   ["in half an hour 10:00 stand-up", "2027-01-06T09:30:00Z", "10:00 stand-up"],
   ["me tomorrow 9am call mum", "2027-01-07T08:00:00Z", "call mum"],
@@ -153,6 +157,11 @@ test.each([
   ["3 feb 28 renew", "3 Feb 09:00 | 3 Feb 2028 09:00"],
   ["next weekend hike", "Sat 09:00 | 16 Jan 09:00"],
   ["end of day report", "today 17:00"],
+  ["room 8 tomorrow morning", "Thu 08:00 | Thu 09:00"],
+  ["take 2 tonight", "Thu 02:00 | today 20:00"],
+  ["midnight on 3 mar deadline", "3 Mar 00:00 | 4 Mar 00:00"],
+  ["last day of the month rent", "31 Jan 09:00 | monthly on the last day at 09:00"],
+  ["3 mar 2207 renew", "3 Mar 2207 09:00"],
   ["mid march tyres", "15 Mar 09:00"],
   ["every 30 min from 9am to 5pm stretch", "every 30m from 7 Jan 2027 at 09:00"],
 ])("asks about %j", (words, names) => {

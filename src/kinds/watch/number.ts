@@ -93,10 +93,12 @@ function sizeOf(digits: string, text: string, language = ""): "large" | "small" 
   const mark = digits.includes(".") ? "." : ",";
   if (language === MACHINE_FORM) return mark === "." ? "small" : "large";
   // The dash of `1.899,-` stands for the cents.
-  if (/\d[.,] ?[-–—=]/.test(text) || WHOLE_MONEY.test(text)) return "large";
+  if (/\d[.,:] ?[-–—=]/.test(text) || WHOLE_MONEY.test(text)) return "large";
   if (THOUSANDTHS.test(text) && mark === ".") return "small";
   const declared = decimalMarkOf(language);
-  if (!declared) return (mark === "," ? POINT_MONEY : COMMA_MONEY).test(text) ? "large" : undefined;
+  // Where the language is missing, or is the English of a shop's template, the currency shows how numbers are written.
+  if (mark === "." && COMMA_MONEY.test(text)) return "large";
+  if (!declared) return mark === "," && POINT_MONEY.test(text) ? "large" : undefined;
   if (declared !== mark) return "large";
   // A bare `249.900` is more often a price on a page that declares the wrong language than a decimal with two zeros.
   if (!MONEY.test(text)) return /^\d{2,3}[.,]\d00$/.test(text) ? undefined : "small";

@@ -1,5 +1,5 @@
 // Finds the times of day that words can mean, in milliseconds after midnight.
-import { hourInPart, lacksHalfOfDay, MONTH, PART_OF_DAY, PARTS_OF_DAY } from "../calendar-words.ts";
+import { hourInPart, lacksHalfOfDay, MONTH, PART_OF_DAY, PARTS_OF_DAY, WEEKDAY } from "../calendar-words.ts";
 import { DAY_MS, HOUR_MS } from "../units.ts";
 import type { Fields } from "./fields.ts";
 
@@ -17,7 +17,8 @@ export function takePartOfDay(words: string): { rest: string; partOfDay: string 
   if (!found) return { rest: words, partOfDay };
   const isToday = to !== undefined || lead === "this";
   // A number beside the part of the day is an hour, as in "11 tonight". "at" keeps it one when the part is gone.
-  const beforeHour = new RegExp(`(?:^|(?<=[a-z,] ))(?<!at |to |${MONTH} )(?=\\d\\d?(?: ?- ?\\d\\d?)? ${found})`);
+  const hour = String.raw`\d\d?(?: ?- ?\d\d?)? (?:(?:tomorrow|(?:on )?${WEEKDAY}) )?`;
+  const beforeHour = new RegExp(`(?:^|(?<=[a-z,] ))(?<!at |to |${MONTH} )(?=${hour}${found})`);
   const afterPart = new RegExp(`(?<=${found} )(?=\\d\\d?$)`);
   const rest = words
     .replace(beforeHour, "at ")
@@ -40,8 +41,10 @@ export function timesOf(fields: Fields, { partOfDay, namesDay, nowMs }: Surround
   const { timeMs, words, offsetMs } = fields;
   if (timeMs === undefined) return undefined;
   const hour = Math.floor(timeMs / HOUR_MS);
-  // "Friday at midnight" is the end of Friday, and "tonight at 1am" is on tomorrow's date.
-  if (/midnight/.test(words) && timeMs === 0) return [DAY_MS];
+  // "Friday at midnight" is the end of Friday, but midnight on a date is as often its start.
+  const isDate = fields.stated.has("month") && !fields.isRelative && /\d/.test(words);
+  if (/midnight/.test(words) && (timeMs === 0 || !fields.isRange)) return isDate ? [0, DAY_MS] : [DAY_MS];
+  // "tonight at 1am" is on tomorrow's date.
   if (/\d ?[ap]m?\b|noon/.test(words)) return [partOfDay === "night" && hour < 6 ? timeMs + DAY_MS : timeMs];
   if (partOfDay) return [timeMs + (hourInPart(hour, partOfDay) - hour) * HOUR_MS];
 

@@ -96,17 +96,30 @@ const MAY_END_IN_TEXT = /(?:\d|[ap]m|noon) (?:sun|sat|wed)$| [cmp]t$/;
 /** Other choices, in which the word at the border between a phrase and the text belongs to the other side. */
 function withBorderMoved({ phrases }: Choice, words: string[], context: Context): Choice[] {
   return phrases.flatMap((phrase, index) => {
-    if (phrase.end === words.length) return [];
-    const variants = MAY_END_IN_TEXT.test(phrase.words)
-      ? [{ ...phrase, end: phrase.end - 1, words: phrase.words.replace(/ \S+$/, "") }]
-      : meaningsOfNextWord(phrase.words, tidy(words[phrase.end] ?? "")).map((meaning) => ({
-          ...phrase,
-          end: phrase.end + 1,
-          words: `${phrase.words} ${meaning}`,
-        }));
+    const variants = [...withoutLeadingCount(phrase), ...withOtherEnd(phrase, words)];
     const choices = variants.flatMap((variant) => together(phrases.with(index, variant), context) ?? []);
     return choices.filter(({ when }) => !when.problem);
   });
+}
+
+const HOUR_IN_PART_OF_DAY = new RegExp(String.raw`^(\d\d?|${NUMBER_WORD}) (\D*${PART_OF_DAY})$`);
+
+/** The number before a part of the day may belong to the text: "take 2 tonight", "room 8 tomorrow morning". */
+function withoutLeadingCount(phrase: Phrase): Phrase[] {
+  const [, number = "", rest] = HOUR_IN_PART_OF_DAY.exec(phrase.words) ?? [];
+  if (!rest) return [];
+  const isUsualHour = /^(?:[6-9]|1[01]|six|seven|eight|nine|ten|eleven)$/.test(number);
+  const isPlainlyHour = /^(?:in the|at) /.test(rest) || (isUsualHour && (phrase.start === 0 || rest === "tonight"));
+  return isPlainlyHour ? [] : [{ ...phrase, start: phrase.start + 1, words: rest }];
+}
+
+function withOtherEnd(phrase: Phrase, words: string[]): Phrase[] {
+  const { end } = phrase;
+  if (end === words.length) return [];
+  if (MAY_END_IN_TEXT.test(phrase.words))
+    return [{ ...phrase, end: end - 1, words: phrase.words.replace(/ \S+$/, "") }];
+  const meanings = meaningsOfNextWord(phrase.words, tidy(words[end] ?? ""));
+  return meanings.map((meaning) => ({ ...phrase, end: end + 1, words: `${phrase.words} ${meaning}` }));
 }
 
 /** What the word after a phrase would mean if it were part of the time. */

@@ -27,7 +27,7 @@ const BEFORE_PHRASE = new RegExp(
 const TIME_OF_A_PLACE =
   /(?!tea|bed|nap|bath|lunch|dinner|break|screen|story|play|log|track|check|the|is|its|it\W)\S+ time/;
 const WHOLE_WORDS_AFTER = anyOf(
-  /before|after|until|till|except|excluding|but not|unless|starting|ago/,
+  /before|after|until|till|except|excluding|but not|unless|starting|ago|\d+ (?:bce?|ad|ce)/,
   /every|each|twice|\d+ times/,
   `(?:next|last|this) ${UNIT}|${UNIT}|${PART_OF_DAY}s|[ap]m`,
   /(?:at|around) (?:lunch|dinner|breakfast|bed|sun|dawn|dusk)\w*|first thing|eod/,

@@ -21,7 +21,7 @@ const PLAIN_WORD = anyOf(
   "next|this|last|same|(?:up)?coming|now|later|earlier|ago|out",
   "start|beginning|early|mid|middle|end|eod|thing",
   "today|tonight|tonite|tomm?orr?ow|tmrw?|tmw|yesterday|week(?:day|end)s?|work(?:days?|ing)|business",
-  /noon|midday|midnight|lunch(?:time)?|time|[ap]\.?m|o['’]?clock/,
+  /noon|midday|midnight|lunch(?:time)?|time|[ap]\.?m|o['’]?(?:clock)?|clock/,
   "every(?:day)?|each|other|once|(?:hour|dai|night|(?:bi)?week|fortnight|month|quarter|year|annual)ly",
   "until|till?|through|thru|starting|ending|except|but|not",
 );

@@ -3,9 +3,11 @@ import { UserError } from "../../core/errors.ts";
 import { MONTH, PART_OF_DAY, PARTS_OF_DAY, USUAL_TIME_MS, WEEKDAY } from "../calendar-words.ts";
 import { formatTime, formatTimeOfDay } from "../format.ts";
 import { type Context, type Moment, readMoment } from "../moment.ts";
+import { parseSchedule } from "../parse-schedule.ts";
 import { refusal } from "../refusal.ts";
+import { nextSlot } from "../slots.ts";
 import { standardSpelling } from "../spelling.ts";
-import { HOUR_MS } from "../units.ts";
+import { DAY_MS, HOUR_MS } from "../units.ts";
 import { fromWall, startOfDay, toWall } from "../wall-clock.ts";
 import { readRepeating } from "./repeating.ts";
 
@@ -25,6 +27,8 @@ const REPEATS = new RegExp(
 );
 const WEEKDAY_RANGE = new RegExp(`^(?:from )?${WEEKDAY}(?: ?[–-] ?| to )${WEEKDAY}$`);
 const LATEST_YEAR = 2999;
+/** A date further away than this is more likely a slip, or a number that belongs to the text. */
+const IMPLAUSIBLE_MS = 50 * 365 * DAY_MS;
 
 /** Idioms that name no exact time, with what most people mean by each. The person is asked to confirm that. */
 const VAGUE_IDIOMS: [idiom: RegExp, meaning: string][] = [
@@ -56,6 +60,11 @@ function readOnceOrRepeating(words: string, context: Context): When | undefined 
   if (!repeating) return /\b(?:every|each)\b/.test(words) ? undefined : readOnce(words, context);
   // "friday to monday" is a stretch of days as often as it is a weekly rule.
   const once = WEEKDAY_RANGE.test(words) ? (readOnce(words, context)?.schedules ?? []) : [];
+  // "the last day of the month" may mean only this month.
+  if (/^(?!.*(?:every|each|monthly)).* of the month/.test(words)) {
+    const firstSlots = repeating.flatMap((rule) => nextSlot(parseSchedule(rule, context.zone), context.now) ?? []);
+    once.push(...firstSlots.map(scheduleOf));
+  }
   return { schedules: [...once, ...repeating], repeats: true };
 }
 
@@ -67,7 +76,8 @@ function readOnce(words: string, context: Context): When | undefined {
   if (!moments || !latest) return undefined;
   if (latest.at >= Date.UTC(LATEST_YEAR, 0)) throw refusal(words, "is too far away.");
   const ahead = moments.map(({ at }) => at).filter((at) => at > context.now);
-  return ahead.length > 0 ? { schedules: ahead.map(scheduleOf) } : readPassed(words, latest, context);
+  if (ahead.length === 0) return readPassed(words, latest, context);
+  return { schedules: ahead.map(scheduleOf), isVague: ahead.every((at) => at - context.now > IMPLAUSIBLE_MS) };
 }
 
 /** A time that has passed is refused, but "today" with no time of day is offered the times that are left. */
