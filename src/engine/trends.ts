@@ -6,11 +6,16 @@ import { recurs } from "../core/plan.ts";
 import { FAILURES, type Result } from "../core/result.ts";
 import { durationOf, medianDuration, type Run } from "../core/run.ts";
 import { addSample, type Sample } from "../core/trend.ts";
+import { lazy } from "../host/lazy.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { createView } from "../ledger/view.ts";
 import { nextSlot } from "../time/slots.ts";
 import { SECOND_MS } from "../time/units.ts";
 import { type Core, localNow } from "./core.ts";
+
+const loadCharts = lazy(() =>
+  Promise.all([import("../charts/chart.ts"), import("../charts/draw.ts"), import("../net/network.ts")]),
+);
 
 /** A run is allowed to start this late, or half of the time between runs, before a chart shows a gap. */
 const LEAST_LATENESS_MS = 5 * SECOND_MS;
@@ -82,11 +87,7 @@ export async function withThresholdChart(
   const value = thresholds ? result.metrics?.[thresholds.metric] : undefined;
   if (!thresholds || value === undefined) return result;
   try {
-    const [{ chartOf }, { drawChart }, { withDeadline }] = await Promise.all([
-      import("../charts/chart.ts"),
-      import("../charts/draw.ts"),
-      import("../net/network.ts"),
-    ]);
+    const [{ chartOf }, { drawChart }, { withDeadline }] = await loadCharts();
     const trend = createView(core.ledger.sql).trend(job.id);
     const series = trend.series.find(({ name }) => name === thresholds.metric);
     if (!series) return result;

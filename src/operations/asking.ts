@@ -1,8 +1,11 @@
 import { hold } from "../engine/actions.ts";
 import type { Core } from "../engine/core.ts";
+import { lazy } from "../host/lazy.ts";
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import type { Named } from "./operation.ts";
 import { type Answer, chatOf, type Request, told } from "./request.ts";
+
+const loadAssistant = lazy(() => import("./assistant/converse.ts"));
 
 const THINKING_LIMIT_MS = 3 * MINUTE_MS;
 const AFTER_ANSWER_MS = 30 * SECOND_MS;
@@ -31,7 +34,7 @@ export function ask(request: Request, input: { question: string; about?: string 
       async function answerAfter(earlier?: Promise<void>): Promise<void> {
         await Promise.allSettled([earlier]);
         try {
-          const { converse } = await import("./assistant/converse.ts");
+          const { converse } = await loadAssistant();
           stopping.throwIfAborted();
           if (earlier) holdFor(THINKING_LIMIT_MS + AFTER_ANSWER_MS);
           await converse(request, { ...input, table, say, stopping, limitMs: THINKING_LIMIT_MS });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
 import type { Run } from "../core/run.ts";
+import { lazy } from "../host/lazy.ts";
 import { withDeadline } from "../net/network.ts";
 import { cut } from "../pages/frame.ts";
 import { reminderMessage } from "../pages/messages/result.ts";
@@ -22,6 +23,8 @@ import { askWhich } from "./confirmation.ts";
 import { type Answer, type Request, snapshotFor } from "./request.ts";
 import { PRESS_KEPT_MS } from "./running.ts";
 import { lengthOf, scheduleOf } from "./when.ts";
+
+const loadModel = lazy(() => import("../llm/ask-for.ts"));
 
 const USUAL_SNOOZE_MS = 10 * MINUTE_MS;
 const LONGEST_LABEL = 60;
@@ -79,7 +82,7 @@ function offer(request: Request, { readings, question }: Understanding): Answer<
 function askModel(asked: Request, words: string, text: string | undefined, fallback?: Understanding): Answer<never> {
   const { core } = asked;
   async function translate(stopping: AbortSignal): Promise<Understanding> {
-    const { askFor } = await import("../llm/ask-for.ts");
+    const { askFor } = await loadModel();
     const { now, zone } = contextOf(asked);
     const system = `${INSTRUCTIONS}\nNow: ${new Date(toWall(now, zone)).toUTCString().replace("GMT", zone)}`;
     const answer = await withDeadline({ clock: core.clock, limitMs: MINUTE_MS, who: "The model", stopping }, (signal) =>

@@ -1,5 +1,6 @@
 import { buildChatJob } from "../config/chat-store.ts";
 import { UserError } from "../core/errors.ts";
+import { lazy } from "../host/lazy.ts";
 import type { WatchTask } from "../kinds/watch/declaration.ts";
 import { withDeadline } from "../net/network.ts";
 import { head } from "../text/text.ts";
@@ -15,6 +16,9 @@ import {
 } from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
+
+const loadNumbers = lazy(() => import("../kinds/watch/number.ts"));
+const loadWatch = lazy(() => import("../kinds/watch/watch.ts"));
 
 const USUAL_SCHEDULE = "every 1h";
 const PREVIEW_LIMIT_MS = 30 * SECOND_MS;
@@ -34,7 +38,7 @@ const THRESHOLD =
 
 /** Reads "URL .price below 40 every 2h", where all but the URL may be left out. */
 export async function watchFromWords(words: string): Promise<Input> {
-  const { readNumber } = await import("../kinds/watch/number.ts");
+  const { readNumber } = await loadNumbers();
   const [url, afterUrl] = firstWord(words);
   const thresholds: { above?: number; below?: number } = {};
   for (const [, above, number = ""] of afterUrl.matchAll(THRESHOLD)) {
@@ -74,7 +78,7 @@ export function watch(request: Request, { channel, ...input }: WatchInput): Answ
   return {
     async later(say, stopping) {
       const { clock, env, mask } = request.core;
-      const { previewWatch } = await import("../kinds/watch/watch.ts");
+      const { previewWatch } = await loadWatch();
       const deadline = { clock, limitMs: PREVIEW_LIMIT_MS, who: "The site", stopping };
       const text = await withDeadline(deadline, (signal) => previewWatch(task, signal, env, job.byAgent)).catch(
         (error) => {

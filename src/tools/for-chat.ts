@@ -2,8 +2,11 @@ import type { Channel } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import { confirmCall } from "../engine/call-confirmation.ts";
 import type { Core } from "../engine/core.ts";
+import { lazy } from "../host/lazy.ts";
 import type { Tools } from "../llm/tools.ts";
 import type { ToolDefinition } from "./definition.ts";
+
+const loadToolbox = lazy(() => import("./toolbox.ts"));
 
 interface Chat {
   core: Core;
@@ -28,7 +31,7 @@ export async function usingChatTools<Value>(
 ): Promise<Value> {
   const definitions = declared.filter(({ forChat }) => forChat);
   if (definitions.length === 0) return work({});
-  const { usingTools } = await import("./toolbox.ts");
+  const { usingTools } = await loadToolbox();
   const { home, env, mask } = core;
   const confirm = (tool: string, input: string) =>
     confirmCall(core, { caller: "The model", tool, input, until }, [channel], signal);

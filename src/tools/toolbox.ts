@@ -3,11 +3,14 @@ import { UserError } from "../core/errors.ts";
 import type { RunContext } from "../core/execution.ts";
 import type { StoredJob } from "../core/job.ts";
 import { mapStrings, mapValues } from "../core/json.ts";
+import { lazy } from "../host/lazy.ts";
 import { runCommand } from "../kinds/command/command.ts";
 import { Declined, defineTool, type Tool, type Tools, Unanswered } from "../llm/tools.ts";
 import { head } from "../text/text.ts";
 import { BUILT_IN_TOOLS, expandTool, needsConfirmation, type ToolDefinition } from "./definition.ts";
 import type { Connection } from "./mcp.ts";
+
+const loadMcp = lazy(() => import("./mcp.ts"));
 
 /** What the model gets of one result: about 4,000 tokens. */
 const MAX_RESULT_LENGTH = 16_000;
@@ -40,7 +43,7 @@ export async function usingTools<Value>(
     const definition = expandTool(written, user.env);
     const { name, mcp, only = [] } = definition;
     if (!mcp) return [[name, commandTool(definition, user)]];
-    const connection = await (await import("./mcp.ts")).connect(name, mcp, user);
+    const connection = await (await loadMcp()).connect(name, mcp, user);
     connections.push(connection);
     return allowedTools(name, only, connection);
   }

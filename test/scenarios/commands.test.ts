@@ -107,6 +107,21 @@ describe.concurrent("a command", { timeout: 120_000 }, () => {
     context.expect(await running).toMatchObject({ status: "ok", text: "finished" });
   });
 
+  test.runIf(HAS_PRLIMIT)(
+    "that was first asked for while descriptors were short runs once there are some",
+    async (context) => {
+      const home = setUp(context, { command: "echo finished" });
+      const bot = await home.startBot();
+      const limitTo = (count) => execFileSync("prlimit", [`--pid=${bot.child.pid}`, `--nofile=${count}:`]);
+      limitTo(3);
+      bot.type("/run backup");
+      await bot.waitFor("EMFILE", 60_000);
+      limitTo(1000);
+      bot.type("/run backup");
+      await bot.waitFor("finished", 60_000);
+    },
+  );
+
   test("that asks gets its state back with the answer, and a secret answer leaves the ledger", async (context) => {
     const ask = `echo '{"status":"needs-input","text":"Password?","state":{"step":2}}'`;
     const command = `if [ -z "$WHILEAWAY_INPUT" ]; then ${ask}; else echo "$WHILEAWAY_STATE $WHILEAWAY_INPUT" > got; fi`;

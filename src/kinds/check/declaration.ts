@@ -2,10 +2,13 @@ import { z } from "zod";
 import { chatText, choice, count, flag, header, key, list, loose, section, text } from "../../config/fields.ts";
 import { at } from "../../config/problems.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
+import { lazy } from "../../host/lazy.ts";
 import { MINUTE_MS, SECOND_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
 import { describeAccess, describeExpected, subjectOf } from "./describe.ts";
 import { validateCheck } from "./options.ts";
+
+const loadCheck = lazy(() => import("./check.ts"));
 
 const checkOptions = section({
   url: key(text, "An http:// or https:// address to fetch, or tcp://host:port to connect to."),
@@ -89,5 +92,5 @@ export const checkKind: JobKind<CheckTask, typeof keys, typeof chatKeys> = {
     code: [`${subjectOf(task)}\nExpected: ${describeExpected(task)}`],
   }),
   permissions: describeAccess,
-  run: async (job, task, context) => (await import("./check.ts")).runCheck(job, task, context),
+  run: async (job, task, context) => (await loadCheck()).runCheck(job, task, context),
 };

@@ -2,8 +2,11 @@ import { z } from "zod";
 import { choice, count, key, list, loose, text, variable } from "../../config/fields.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
 import { OUTPUT_MODES, type OutputMode } from "../../core/output.ts";
+import { lazy } from "../../host/lazy.ts";
 import { HOUR_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
+
+const loadCommand = lazy(() => import("./command.ts"));
 
 /** How the end of a command is judged, whether we run it or `whileaway report` does. */
 export interface ExitOptions {
@@ -71,7 +74,7 @@ export const commandKind: JobKind<CommandTask, typeof keys> = {
       : []),
   ],
   async run(job, task, context) {
-    const { runCommand } = await import("./command.ts");
+    const { runCommand } = await loadCommand();
     // The run may have been stopped while that code was loading.
     context.signal.throwIfAborted();
     return runCommand(job, task, context);

@@ -4,12 +4,15 @@ import { at, type Path, refuse } from "../../config/problems.ts";
 import { defined } from "../../config/values.ts";
 import type { StoredJob } from "../../core/job.ts";
 import { describeReach } from "../../core/permissions.ts";
+import { lazy } from "../../host/lazy.ts";
 import { describeTools } from "../../tools/definition.ts";
 import { commandKind } from "../command/declaration.ts";
 import { type JobKind, kindFor } from "../kind.ts";
 import { watchKind, watchOptions } from "../watch/declaration.ts";
 import { INPUT_KINDS, type Input, inputsOf, kindOfInput, type PromptTask, partsOf } from "./task.ts";
 import { promptWarnings } from "./warnings.ts";
+
+const loadPrompt = lazy(() => import("./prompt.ts"));
 
 declare module "../../core/job.ts" {
   interface Tasks {
@@ -119,5 +122,5 @@ export const promptKind: JobKind<PromptTask, typeof keys, typeof chatKeys> = {
       .join(" ");
   },
   warnings: promptWarnings,
-  run: async (job, task, context) => (await import("./prompt.ts")).runPrompt(job, task, context),
+  run: async (job, task, context) => (await loadPrompt()).runPrompt(job, task, context),
 };

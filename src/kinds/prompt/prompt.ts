@@ -2,6 +2,7 @@ import { errorMessage, UserError } from "../../core/errors.ts";
 import type { Execution, RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
 import { reachOf } from "../../core/permissions.ts";
+import { lazy } from "../../host/lazy.ts";
 import { Conversation } from "../../llm/conversation.ts";
 import { ModelError } from "../../llm/errors.ts";
 import { type Tools, Unanswered } from "../../llm/tools.ts";
@@ -13,6 +14,8 @@ import { runInputs } from "./inputs.ts";
 import { workUntilReport } from "./report.ts";
 import { inputsOf, type PromptTask } from "./task.ts";
 import { webTools } from "./web-tools.ts";
+
+const loadToolbox = lazy(() => import("../../tools/toolbox.ts"));
 
 const OVER_BUDGET: Execution = {
   output: { status: "error", text: "Today's token budget ran out before the model had reported." },
@@ -47,11 +50,7 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
   try {
     conversation.say(materialFor(job, context, news));
     const output = job.tools
-      ? await (await import("../../tools/toolbox.ts")).usingTools(
-          job.tools,
-          { ...context, run: { job, context } },
-          work,
-        )
+      ? await (await loadToolbox()).usingTools(job.tools, { ...context, run: { job, context } }, work)
       : await work({});
     // A model that could not look must not pass for one that found nothing.
     const warning = output?.silent ? log.lastingFailure() : undefined;

@@ -5,7 +5,10 @@ import { checkPattern, defined, secretsAmong } from "../../config/values.ts";
 import { WATCHED_NUMBER } from "../../core/metrics.ts";
 import { describeReach } from "../../core/permissions.ts";
 import { parseUrl } from "../../core/settings.ts";
+import { lazy } from "../../host/lazy.ts";
 import type { JobKind } from "../kind.ts";
+
+const loadWatch = lazy(() => import("./watch.ts"));
 
 export const watchOptions = section({
   url: text.describe("The page, feed or API to fetch."),
@@ -73,7 +76,7 @@ export const watchKind: JobKind<WatchTask, typeof keys, typeof chatKeys> = {
     return { heading: "Watch", code: [[url, ...lines].join("\n")] };
   },
   permissions: ({ url }, job) => `It may ${describeReach(job, url)}.`,
-  run: async (job, task, context) => (await import("./watch.ts")).runWatch(job, task, context),
+  run: async (job, task, context) => (await loadWatch()).runWatch(job, task, context),
 };
 
 /** No CSS selector starts with a slash or a bracket, or tests an attribute with `[@`. */

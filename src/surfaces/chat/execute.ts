@@ -1,6 +1,7 @@
 // Turns an owner's chat command into an operation, and makes sure that it acts only once.
 import { UserError } from "../../core/errors.ts";
 import type { Page } from "../../core/page.ts";
+import { lazy } from "../../host/lazy.ts";
 import { askFirst, closeIntent, intentOf } from "../../operations/confirmation.ts";
 import { shapeOf, usageOf } from "../../operations/help.ts";
 import { type Input, type Named, readInput } from "../../operations/operation.ts";
@@ -21,6 +22,8 @@ import { fitPerRow, inRows, LABEL_LENGTH } from "../../pages/paging.ts";
 import { nearest } from "../../text/nearest.ts";
 import { formatRelative } from "../../time/format.ts";
 import { DAY_MS, MINUTE_MS } from "../../time/units.ts";
+
+const loadChatJobs = lazy(() => import("../../operations/chat-jobs.ts"));
 
 const ASK_AFTER_MS = 5 * MINUTE_MS;
 /** Telegram keeps an update for a day. */
@@ -154,7 +157,7 @@ async function confirm(context: Context, token: string): Promise<Answer> {
   const intent = intentOf(asked, token);
   let action: Action;
   if ("job" in intent) {
-    const { confirmationOf, createJob } = await import("../../operations/chat-jobs.ts");
+    const { confirmationOf, createJob } = await loadChatJobs();
     action = (request) => confirmationOf(request, createJob(request, intent.job));
   } else {
     const { id, isSure, ...command } = intent;
