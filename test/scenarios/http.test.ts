@@ -116,7 +116,7 @@ describe("the API", () => {
     ["a wrong type of value", 400, "silent", "refused", '{"silent":"yes"}', AS_JSON],
     ["an unknown key", 400, "exitCode", "refused", '{"exitCode":1}', AS_JSON],
     ["endless nesting", 400, "nested", "refused", `{"state":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, AS_JSON],
-    ["another type of body", 415, "Content-Type", "refused", "hi", { "Content-Type": "image/png" }],
+    ["another type of body", 415, "Content-Type", "refused", "hi", { "Content-Type": "application/xml" }],
     ["a compressed body", 415, "compressed", "refused", "hi", { "Content-Encoding": "gzip" }],
     ["a long key", 400, "Idempotency-Key", "refused", "hi", { "Idempotency-Key": "k".repeat(256) }],
     ["an exit code in words", 400, "Exit-Code", "refused", "hi", { "Whileaway-Exit-Code": "bad" }],
