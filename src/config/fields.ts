@@ -28,7 +28,8 @@ export function choice<const T extends string>(...words: T[]) {
 }
 
 export function count(least: number, most = 1e9) {
-  return typed(z.int().min(least).max(most), numberOf);
+  // Whoever writes 200.000 means 200000, and not 200.
+  return typed(z.int().min(least).max(most), (written) => (/\.\d{3}$/.test(written) ? undefined : numberOf(written)));
 }
 
 /** One item, or a list of them. Always gives a list. */

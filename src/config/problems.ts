@@ -101,6 +101,7 @@ function causeOf(issue: z.core.$ZodIssue): string {
   switch (issue.code) {
     case "invalid_type":
       if (issue.expected === "object") return `Expected "key: value" lines under it, with keys from: ${issue.message}.`;
+      if (issue.expected === "number" && /^[\d.]+$/.test(String(issue.input))) return "Write the number with no dots.";
       return `Expected ${EXPECTED[issue.expected] ?? issue.expected}.`;
     case "invalid_value":
       return `Choose from: ${issue.values.join(", ")}.`;

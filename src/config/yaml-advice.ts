@@ -6,7 +6,7 @@ import type { YAMLError } from "yaml";
 const SHOWN = /^(schedule|message|prompt|name|description|recovery|select|json|match|ignore|command|mention|sites)$/;
 /** The paths of free text, in which a # is probably part of the text. */
 const FREE_TEXT =
-  /\.(message|prompt|name|description|recovery|select|match|ignore)$|^\.(jobs\..+|defaults)\.(env|headers)\.[^.]+$/;
+  /\.(message|prompt|name|description|recovery|select|match|ignore|contains|equals|body)$|^\.((jobs|tools)\..+|defaults)\.(env|headers|args)(\.[^.]+)?$/;
 const KEY_AND_VALUE = /^\s*(?:- +)?([\w.-]+): +(\S.*)$/;
 const BRACKETED = /^(\{|\[.*\]$)/;
 const BRACKETS =
