@@ -1,26 +1,21 @@
 import type { Delivery } from "../core/delivery.ts";
-import type { DeliveryFilter } from "./deliveries.ts";
-import { toRow } from "./rows.ts";
+import { type DeliveryFilter, fitting } from "./deliveries.ts";
 import type { Sql } from "./sql.ts";
 
 // Works on all the undelivered messages that fit a filter without reading each one, since there may be 100,000.
-
-const FITTING = `settledAt IS NULL AND (@id IS NULL OR id = @id) AND (@runId IS NULL OR runId = @runId)
-  AND (@jobId IS NULL OR jobId = @jobId) AND (@address IS NULL OR address = @address)`;
-const valuesOf = ({ id, runId, jobId, address }: DeliveryFilter) => toRow({ id, runId, jobId, address });
 
 export function backlogOf(sql: Sql) {
   const idsWhere = (where: string, values: unknown) =>
     sql.all<{ id: number }>(`SELECT id FROM deliveries WHERE ${where} ORDER BY id`, values).map(({ id }) => id);
   return {
     /** Oldest first. */
-    ids: (filter: DeliveryFilter) => idsWhere(FITTING, valuesOf(filter)),
+    ids: (filter: DeliveryFilter) => idsWhere(fitting(filter), filter),
     /** Those of the ids that are still undelivered. */
     among: (ids: number[]) =>
       idsWhere("id IN (SELECT value FROM json_each(?)) AND settledAt IS NULL", JSON.stringify(ids)),
 
     hasBesidesResults: (filter: DeliveryFilter) =>
-      sql.get(`SELECT 1 FROM deliveries WHERE ${FITTING} AND kind != 'result'`, valuesOf(filter)) !== undefined,
+      sql.get(`SELECT 1 FROM deliveries WHERE ${fitting(filter)} AND kind != 'result'`, filter) !== undefined,
 
     /**
      * Sorts them into groups that stand alike, and gives the size and the oldest of each. Those made after `recentFrom`
@@ -28,9 +23,9 @@ export function backlogOf(sql: Sql) {
      */
     groups: (filter: DeliveryFilter, recentFrom: number) =>
       sql.all<Pick<Delivery, "id" | "address"> & { count: number }>(
-        `SELECT min(id) AS id, address, count(*) AS count FROM deliveries WHERE ${FITTING}
+        `SELECT min(id) AS id, address, count(*) AS count FROM deliveries WHERE ${fitting(filter)}
          GROUP BY address, channel = address, state, carrierId, holdable, uncertainTries > 0, createdAt > @recentFrom`,
-        { ...valuesOf(filter), recentFrom },
+        { ...filter, recentFrom },
       ),
 
     /** Lets each go at once that was set aside or waits for its next try, or the digest that carries it. */
@@ -39,8 +34,8 @@ export function backlogOf(sql: Sql) {
         `UPDATE deliveries SET state = 'waiting', nextTryAt = 0
          WHERE (state = 'rejected' OR (state = 'waiting' AND nextTryAt > 0)) AND id IN (
            SELECT coalesce(carrierId, id) FROM deliveries
-           WHERE ${FITTING} AND (carrierId IS NOT NULL OR state = 'rejected' OR nextTryAt > 0))`,
-        valuesOf(filter),
+           WHERE ${fitting(filter)} AND (carrierId IS NOT NULL OR state = 'rejected' OR nextTryAt > 0))`,
+        filter,
       ),
   };
 }

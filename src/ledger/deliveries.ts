@@ -29,6 +29,12 @@ export interface DeliveryFilter {
   address?: string;
 }
 
+/** The filter as a condition in SQL, which takes the filter as its parameters. */
+export function fitting(filter: DeliveryFilter): string {
+  const given = (["id", "runId", "jobId", "address"] as const).filter((column) => filter[column] !== undefined);
+  return ["settledAt IS NULL", ...given.map((column) => `${column} = @${column}`)].join(" AND ");
+}
+
 const WITH_CARRIED = "id IN (SELECT @id UNION ALL SELECT id FROM deliveries WHERE carrierId = @id)";
 
 /** A delivery's row holds the id of its first message. Those of the others are kept as keys, for this long. */
@@ -85,12 +91,7 @@ export function deliveryTable(sql: Sql) {
       ).flatMap(({ runId }) => runId ?? []),
     rememberPart: (id: number, address: string, messageId: string, now: number) =>
       keyTable(sql).set(partKey(address, messageId), `${id}`, now + PART_KEPT_MS),
-    unsettled: ({ id, runId, jobId, address }: DeliveryFilter) =>
-      select(
-        `settledAt IS NULL AND (@id IS NULL OR id = @id) AND (@runId IS NULL OR runId = @runId)
-           AND (@jobId IS NULL OR jobId = @jobId) AND (@address IS NULL OR address = @address) ORDER BY id`,
-        toRow({ id, runId, jobId, address }),
-      ),
+    unsettled: (filter: DeliveryFilter) => select(`${fitting(filter)} ORDER BY id`, filter),
 
     page: (id: number) => stored<Page>("page", id),
     message: (id: number) => stored<Message>("message", id),
@@ -167,9 +168,6 @@ export function deliveryTable(sql: Sql) {
       else update("state = 'rejected', reason = ? WHERE id = ? AND settledAt IS NULL", reason, id);
       dropUnsentMessage(id);
     },
-
-    retry: (id: number) =>
-      void update("state = 'waiting', nextTryAt = 0 WHERE id = ? AND state IN ('waiting', 'rejected')", id),
 
     dismiss(id: number, reason: string, now: number): void {
       const [carrier] = select("id = (SELECT coalesce(carrierId, id) FROM deliveries WHERE id = ?)", id);

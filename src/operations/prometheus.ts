@@ -19,7 +19,7 @@ export function metrics({ snapshot }: Reader): Answer<Family[]> {
     data: () => familiesOf(snapshot, [...trends()]),
     async content() {
       const families = familiesOf(snapshot, await gather(trends()));
-      return Buffer.from(families.map(formatFamily).join(""));
+      return Buffer.from((await gather(linesOf(families))).join(""));
     },
   };
 }
@@ -72,11 +72,13 @@ function familiesOf({ ledger, bot, now }: Snapshot, jobs: ReturnType<typeof tren
   ];
 }
 
-function formatFamily({ name, help, samples }: Family): string {
-  const lines = samples.map(({ labels, value }) => {
-    // A name holds no control character, so only the quote and the backslash need escaping.
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text.replace(/["\\]/g, "\\$&")}"`);
-    return `${name}${pairs.length > 0 ? `{${pairs}}` : ""} ${value}\n`;
-  });
-  return `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n${lines.join("")}`;
+function* linesOf(families: Family[]): Generator<string> {
+  for (const { name, help, samples } of families) {
+    yield `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n`;
+    for (const { labels, value } of samples) {
+      // A name holds no control character, so only the quote and the backslash need escaping.
+      const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text.replace(/["\\]/g, "\\$&")}"`);
+      yield `${name}${pairs.length > 0 ? `{${pairs}}` : ""} ${value}\n`;
+    }
+  }
 }

@@ -3,7 +3,7 @@ import type { Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import { awayCommand, awayCounts, awayPage } from "../pages/away.ts";
-import { jobRows, jobsCommand, jobsPage } from "../pages/jobs.ts";
+import { eachJobRow, jobRows, jobsCommand, jobsPage } from "../pages/jobs.ts";
 import { pendingPage } from "../pages/pending.ts";
 import { eachReceipt, type Receipt, receiptOf } from "../pages/receipts.ts";
 import { noticePage, resultPage } from "../pages/result.ts";
@@ -27,6 +27,7 @@ export const pending = ({ snapshot, pageNumber }: Reader) => ({
 });
 
 export const jobs = ({ snapshot, pageNumber }: Reader, { filter }: { filter?: string }) => ({
+  items: () => eachJobRow(snapshot, filter),
   data: () => jobRows(snapshot, filter),
   page: () => jobsPage(snapshot, pageNumber, filter),
   line: `${jobsCommand(filter)} ${pageNumber}`,

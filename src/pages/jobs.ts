@@ -100,8 +100,16 @@ export function jobRow(snapshot: Snapshot, job: Job) {
   };
 }
 
-export function jobRows(snapshot: Snapshot, filter?: string): JobRow[] {
-  return jobsThatFit(snapshot, filter).map((job) => jobRow(snapshot, job));
+export const jobRows = (snapshot: Snapshot, filter?: string) => [...eachJobRow(snapshot, filter)];
+
+/** Refuses a bad filter at once, but reads each row only when it is asked for. */
+export function eachJobRow(snapshot: Snapshot, filter?: string): Iterable<JobRow> {
+  const jobs = jobsThatFit(snapshot, filter);
+  return {
+    *[Symbol.iterator]() {
+      for (const job of jobs) yield jobRow(snapshot, job);
+    },
+  };
 }
 
 /** The words that select jobs by their state. Any other filter is looked for in their ids, names and descriptions. */
@@ -161,7 +169,11 @@ export function jobsPage(snapshot: Snapshot, pageNumber: PageNumber = 1, filter?
     const lines = shown.flatMap(({ job, section }, index) => [
       ...(isPlainList || section === shown[index - 1]?.section ? [] : [{ heading: SECTIONS[section] ?? "" }]),
       // The id of a job made in chat means nothing to its owner, who needs it only where there is no button.
-      ...jobLines(view, job, job.name.toLowerCase() !== job.id && (job.origin !== "chat" || pageNumber === "all")),
+      ...jobLines(
+        view,
+        job,
+        job.name.toLowerCase() !== job.id && (job.origin !== "chat" || typeof pageNumber !== "number"),
+      ),
     ]);
     const buttons = shown.map(({ job }) => jobButton(view, job.id));
     const asOf = phrase`As of ${timeSpan(view.now, view, ` ${view.timezone}`)}`;

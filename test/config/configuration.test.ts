@@ -82,6 +82,20 @@ test("a job that a save or chat does not touch stays the same object", async () 
   expect(config.catalog.jobs.get("a")).toBe(job);
 });
 
+const longFile = Array.from({ length: 2000 }, (_, index) => `  j${index}: { schedule: daily at 9:00, message: hi }\n`);
+
+test("a long file is loaded in steps, and takes effect whole", async () => {
+  const { path, config } = watched();
+  const sizes = new Set();
+  appendFileSync(path, longFile.join(""));
+  for (; !sizes.has(2001); await setImmediate()) sizes.add(config.catalog.jobs.size);
+  expect([...sizes]).toEqual([1, 2001]);
+  const before = config.catalog.jobs.get("j1999").timezone;
+  config.chat.setTimezone("Asia/Tokyo");
+  expect(config.catalog.jobs.get("j1999").timezone).toBe(before);
+  await eventually(() => config.catalog.jobs.get("j1999").timezone).toBe("Asia/Tokyo");
+});
+
 test("a program adds and removes jobs, and nothing in them is expanded", () => {
   const config = open("");
   const run = () => "hi";
