@@ -49,7 +49,7 @@ export function buildJob(keys: JobKeys, source: Source): Job {
     enabled: keys.enabled ?? true,
     ...timingOf(keys, defaults, source.timezone),
     after: parsed(keys, "after", parseId),
-    lock: parsed(keys, "lock", parseId)?.toLowerCase(),
+    lock: parsed(keys, "lock", parseLock),
     keep: keys.keep,
     to: keys.to ?? [],
     ...retriesOf(keys, defaults),
@@ -134,6 +134,15 @@ function allowOf(allow: JobKeys["allow"] = {}, written: JobKeys["allow"] = {}): 
     sites: sites.map((site, index) => siteOf(["sites", index], site, written.sites?.[index])),
     ...(writtenAs.size > 0 && { writtenAs: [...writtenAs] }),
   };
+}
+
+/** All the jobs with `lock: false` would otherwise share a lock of that name. */
+function parseLock(name: string): string {
+  if (!/^(true|false|yes|no|on|off|none)$/i.test(name)) return parseId(name).toLowerCase();
+  return refuse(
+    [],
+    'Give the lock a name, as in "lock: repo". For none, remove the key, or write null to undo a default.',
+  );
 }
 
 function workerOf(name: string, kind: JobKind): string {

@@ -2,9 +2,11 @@ import { stepsBefore } from "../core/chain.ts";
 import type { Job } from "../core/job.ts";
 import { suggest } from "../text/nearest.ts";
 import { oneLine } from "../text/text.ts";
-import { type Problem, Problems } from "./problems.ts";
+import { type Problem, Problems, refuse } from "./problems.ts";
 
 const MOST_REPORTED = 11;
+/** The end of a run deals with all of its later steps in one transaction, during which chat waits. */
+const MAX_LATER_STEPS = 200;
 
 /** Refuses an `after` of these jobs that names none of the `known` jobs, or that leads back to its own job. */
 export function checkChains(jobs: Job[], known: { get(id: string): Job | undefined; keys(): Iterable<string> }): void {
@@ -34,4 +36,21 @@ export function checkChains(jobs: Job[], known: { get(id: string): Job | undefin
     if (problems.length >= MOST_REPORTED) break;
   }
   if (problems.length > 0) throw new Problems(problems);
+}
+
+/** Refuses a chain with too many jobs. The chains must have passed `checkChains`. */
+export function checkChainSizes(jobs: ReadonlyMap<string, Job>): void {
+  const sizes = new Map<string, number>();
+  for (const job of jobs.values()) {
+    const [first] = stepsBefore({ jobs }, job);
+    if (!first) continue;
+    const size = (sizes.get(first.id) ?? 0) + 1;
+    sizes.set(first.id, size);
+    if (size > MAX_LATER_STEPS) {
+      refuse(
+        [job.id, "after"],
+        `At most ${MAX_LATER_STEPS} jobs can follow "${first.id}", directly or through others.`,
+      );
+    }
+  }
 }

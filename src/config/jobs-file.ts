@@ -11,7 +11,7 @@ import { parseZone } from "../time/zone.ts";
 import { readTools, type ToolDefinition, toolsSchema } from "../tools/definition.ts";
 import { checkTools, withTools } from "../tools/grant.ts";
 import { buildJob, kindOfKeys } from "./build-job.ts";
-import { checkChains } from "./chains.ts";
+import { checkChainSizes, checkChains } from "./chains.ts";
 import { checkRecipients, parseChannel } from "./channels.ts";
 import { defaultsSchema, locate, OWN_KEYS, withDefaults } from "./defaults.ts";
 import { expand } from "./expand.ts";
@@ -173,7 +173,10 @@ function* readJobs(
   }
   if (problems.size > 0) throw new Problems([...problems.values()]);
   const list = [...jobs.values()];
-  if (around.onlyJob === undefined) at(["jobs"], () => checkChains(list, new Map(list.map((job) => [job.id, job]))));
+  if (around.onlyJob !== undefined) return list;
+  const byId = new Map(list.map((job) => [job.id, job]));
+  at(["jobs"], () => checkChains(list, byId));
+  at(["jobs"], () => checkChainSizes(byId));
   return list;
 }
 

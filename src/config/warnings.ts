@@ -19,6 +19,7 @@ export function warningsOf(catalog: Catalog, environment: BotEnvironment, now: n
     ...environment.warnings,
     ...catalog.channels.flatMap((channel) => missingSetting(channel, environment) ?? []),
     ...missingChannels(catalog, jobs),
+    ...unsharedLocks(catalog),
     ...jobs.flatMap((job) =>
       [
         pastTime(job, now),
@@ -46,6 +47,15 @@ function missingChannels(catalog: Catalog, jobs: Job[]): string[] {
     const fix = name === "me" ? "Pair a chat with `whileaway pair`" : 'Add it under "channels"';
     return `There is no channel "${name}" yet, so a job with no other posts to "${fallback}". ${fix}.`;
   });
+}
+
+/** A misspelt name makes a lock of its own, and the jobs then run together. */
+function unsharedLocks({ jobs }: Catalog): string[] {
+  const users = new Map<string, number>();
+  for (const { lock } of jobs.values()) if (lock) users.set(lock, (users.get(lock) ?? 0) + 1);
+  return [...jobs.values()]
+    .filter(({ lock }) => lock && users.get(lock) === 1)
+    .map(({ id, lock }) => `Job "${id}" is the only one with the lock "${lock}", so that keeps no jobs apart.`);
 }
 
 function pastTime({ schedule, origin }: Job, now: number) {

@@ -20,6 +20,7 @@ export const MISSED_REASONS = [
   "no-place",
   "locked",
   "drained",
+  "chain-stopped",
   "restored",
 ] as const;
 export type MissedReason = (typeof MISSED_REASONS)[number];

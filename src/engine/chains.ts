@@ -4,7 +4,7 @@ import { FAILURES, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { listed, oneLine } from "../text/text.ts";
 import type { Core } from "./core.ts";
-import { closeIgnoredQuestion, recordMissed } from "./missed.ts";
+import { closeIgnoredQuestion, missQueued, recordMissed } from "./missed.ts";
 import { createRun, oneSlot } from "./records.ts";
 
 const NAMED_STEPS = 10;
@@ -12,30 +12,45 @@ const NAMED_STEPS = 10;
 /** Set while a job that is running must run once more, because the job before it has ended `ok` meanwhile. */
 const onceMoreKey = (jobId: string) => `once-more:${jobId}`;
 
+/** A message that another program sent says nothing about whether the job did its work. */
+const stopsChain = ({ status, evidence }: Result | Run) =>
+  FAILURES.some((failed) => failed === status) && !evidence.relayed;
+
 /** Adds to a failed result the names of the jobs that do not run because of it. */
 export function withStepsNotRun(core: Core, job: StoredJob, result: Result): Result {
-  const stopsChain = FAILURES.includes(result.status) && !result.evidence.relayed;
-  const names = stopsChain ? stepsAfter(core.catalog(), job.id).map(({ name }) => name) : [];
+  const names = stopsChain(result) ? stepsAfter(core.catalog(), job.id).map(({ name }) => name) : [];
   if (names.length === 0) return result;
   const notRun = listed(names, NAMED_STEPS, (name) => oneLine(core.mask(name), 40));
   return { ...result, evidence: { ...result.evidence, notRun } };
 }
 
 /** Queues what follows a run. Call it in the transaction that ends the run, so that a crash cannot come between them. */
-export function continueChain(core: Core, job: StoredJob, { id, status, evidence }: Run, now: number): void {
+export function continueChain(core: Core, job: StoredJob, run: Run, now: number): void {
   const { keys, runs } = core.ledger;
   const catalog = core.catalog();
   const current = catalog.jobs.get(job.id);
+  if (stopsChain(run)) stopChain(core, job, now);
+  else if (run.status === "ok" && !run.evidence.relayed) {
+    for (const follower of followersOf(catalog, job.id)) queueStep(core, follower, now);
+  }
+  // This comes last, so that among jobs with one lock the later steps of this round go first.
   if (keys.get(onceMoreKey(job.id), now)) {
     keys.remove(onceMoreKey(job.id));
     // Whoever stops a job does not want it to start again at once.
-    if (current?.after && !runs.stopRequested(id)) queueStep(core, current, now);
+    if (current?.after && !runs.stopRequested(run.id)) queueStep(core, current, now);
   }
-  // A message that another program sent says nothing about whether the job did its work.
-  if (evidence.relayed) return;
-  for (const follower of followersOf(catalog, job.id)) {
-    if (status === "ok") queueStep(core, follower, now);
-    else if (FAILURES.some((failed) => failed === status)) keys.remove(onceMoreKey(follower.id));
+}
+
+/** Records every later step as missed, so that no page goes on showing its last success as if all were well. */
+function stopChain(core: Core, failed: StoredJob, now: number): void {
+  const { keys, runs } = core.ledger;
+  for (const step of stepsAfter(core.catalog(), failed.id)) {
+    // The next step may still be waiting since an earlier success, whose work the failed run may have spoilt.
+    const isNext = step.after === failed.id;
+    if (isNext) keys.remove(onceMoreKey(step.id));
+    const waiting = isNext ? runs.activeOf(step.id) : undefined;
+    if (waiting?.status === "queued" && waiting.trigger === "after") missQueued(core, waiting, "chain-stopped", now);
+    else recordMissed(core, step, oneSlot(now), "chain-stopped", now, "after");
   }
 }
 
@@ -46,7 +61,7 @@ function queueStep(core: Core, job: StoredJob, now: number): void {
   const active = runs.activeOf(job.id);
   if (!isPaused && !active) closeIgnoredQuestion(core, job, now);
   if (isPaused || questions.of(job.id)) {
-    recordMissed(core, job, oneSlot(now), isPaused ? "paused" : "needs-input", now);
+    recordMissed(core, job, oneSlot(now), isPaused ? "paused" : "needs-input", now, "after");
   } else if (!active) createRun(core, job, { status: "queued", trigger: "after", slots: oneSlot(now) });
   // A run that has not started yet will see this result, but one that has started will not.
   else if (active.status === "running") keys.set(onceMoreKey(job.id), "yes");

@@ -25,15 +25,23 @@ export interface Missed {
 }
 
 /** Each absence of the bot gets a record of its own. Slots that are missed for a lasting reason add up in one. */
-export function recordMissed(core: Core, job: StoredJob, slots: Slots, reason: MissedReason, now: number): void {
+export function recordMissed(
+  core: Core,
+  job: StoredJob,
+  slots: Slots,
+  reason: MissedReason,
+  now: number,
+  trigger: Run["trigger"] = "schedule",
+): void {
   const { ledger } = core;
   ledger.tallies.add(job.id, now, { missed: slots.count });
   const newest = reason === "away" ? undefined : ledger.runs.newestOf(job.id);
-  if (newest?.missedBecause === reason && follows(job, newest, slots.first)) {
+  const isAlike = newest?.missedBecause === reason && newest.trigger === trigger;
+  if (isAlike && (!job.schedule || follows(job, newest, slots.first))) {
     ledger.runs.extendMissed(newest.id, slots, now);
     return;
   }
-  createRun(core, job, { status: "missed", trigger: "schedule", slots, missedBecause: reason, finishedAt: now });
+  createRun(core, job, { status: "missed", trigger, slots, missedBecause: reason, finishedAt: now });
   pruneRuns(core, job.id);
 }
 

@@ -5,11 +5,13 @@ import { isAlive } from "../host/processes.ts";
 import { phrase } from "../pages/line.ts";
 import { timeSpan } from "../pages/outcome.ts";
 import { isoOf } from "../pages/receipts.ts";
-import { plural } from "../text/text.ts";
+import { listed, plural } from "../text/text.ts";
 import { DAY_MS } from "../time/units.ts";
 import { type Answer, did, type Request } from "./request.ts";
 import { waitUntil } from "./waiting.ts";
 import { lengthOf } from "./when.ts";
+
+const NAMED_JOBS = 8;
 
 /** `until` is when the drain lapses, or null when there is none. */
 export interface Drained {
@@ -21,7 +23,8 @@ export function drain(request: Request, { duration }: { duration: string }): Ans
   const { core, snapshot, bot } = request;
   const { ledger, clock } = core;
   // The run of a process that has died is over, although it takes a bot to record that.
-  const countRunning = () => ledger.runs.running().filter(({ process }) => isAlive(process)).length;
+  const liveRuns = () => ledger.runs.running().filter(({ process }) => isAlive(process));
+  const countRunning = () => liveRuns().length;
   const undrained = (title: string) => did({ until: null, running: countRunning() }, title);
   if (duration.toLowerCase() === "off") {
     return undrained(endDrain(core) ? "▶️ The drain is over, and jobs run again" : "There was no drain");
@@ -45,6 +48,8 @@ export function drain(request: Request, { duration }: { duration: string }): Ans
   return {
     ...first,
     async later(say, signal) {
+      const jobIds = liveRuns().flatMap(({ id }) => ledger.runs.get(id)?.jobId ?? []);
+      if (jobIds.length > 0) core.log("info", `Draining: waiting for ${listed(jobIds, NAMED_JOBS, String)}.`);
       const goesOn = () => isDraining(ledger.runQueue.drain(), clock.now());
       await waitUntil(request, () => !goesOn() || countRunning() === 0, signal);
       if (signal.aborted) throw new UserError("The bot stopped before its runs had ended.", { code: "conflict" });

@@ -23,6 +23,7 @@ const ADVICE: Record<Exclude<Outcome, "ok">, string> = {
 };
 const WARNED = "Check that it did all its work.";
 const OVERDUE = "Check its machine, and that it can reach the bot.";
+const CHAIN_STOPPED = "Mend the step that failed, and run that one. This job then follows.";
 
 export interface Recovery {
   runId: number;
@@ -44,7 +45,7 @@ export function recoveryOf(snapshot: Snapshot, job: Job, last: Run | undefined):
   return {
     runId: run.id,
     outcome,
-    advice: kindOf(job).advice?.[outcome] ?? usual,
+    advice: run.missedBecause === "chain-stopped" ? CHAIN_STOPPED : (kindOf(job).advice?.[outcome] ?? usual),
     evidence: evidenceOf(snapshot, job, run),
     safeToRunAgain: safetyOf(job, run),
   };

@@ -24,6 +24,7 @@ const WHY_MISSED: Record<MissedReason, string> = {
   "no-place": "other jobs held every place until it was too late",
   locked: "another job held its lock until it was too late",
   drained: "an earlier slot was already waiting for a drain to end",
+  "chain-stopped": "an earlier step of its chain failed",
   restored: "it was under way when the backup was made, so its outcome is not on record",
 };
 

@@ -74,7 +74,11 @@ export function statusPage(snapshot: Snapshot, pageNumber: PageNumber = 1): Page
         ...notes(paging.position),
       ],
       buttons: paging.buttons(
-        listed.map(({ id, name }) => ({ ...runButton(id), label: cut(view, name, LABEL_LENGTH) })),
+        [
+          // Discord offers only the commands of its menu, and /drain is in none.
+          ...(drainEnd(view) ? [{ label: "End the drain", command: "drain off" }] : []),
+          ...listed.map(({ id, name }) => ({ ...runButton(id), label: cut(view, name, LABEL_LENGTH) })),
+        ],
         2,
       ),
     };

@@ -178,7 +178,7 @@ describe("a question", () => {
   };
 
   test("holds the job, reminds daily, and hands the answer to a new run", async () => {
-    const world = createWorld({ jobs: [asking] });
+    const world = createWorld({ jobs: [{ ...asking, waitForAnswer: "forever" }] });
     await world.pass("30h");
     expect(world.titles()).toEqual(["❓ deploy needs your answer", "❓ deploy needs your answer"]);
     answer(world.core, world.job("deploy"), "Yes");

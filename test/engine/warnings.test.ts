@@ -207,7 +207,7 @@ describe("a run that waits for a place", () => {
     const world = jammed([quiet("backup", "hourly")], 2 * HOUR_MS + 40 * MINUTE_MS);
     await world.pass("2h45m");
     expect(needs(world)).toEqual(["backup missed"]);
-    expect(world.titles().slice(1)).toEqual(["⏩ 1 job missed while other jobs held every place"]);
+    expect(world.titles().slice(1)).toEqual(["⏩ 1 job missed while waiting for other jobs"]);
     await world.pass("30m");
     expect([endings(world, "backup"), needs(world)]).toEqual([["no-place", "no-place", "ok"], []]);
   });

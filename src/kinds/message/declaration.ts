@@ -21,7 +21,7 @@ export const messageKind: JobKind<MessageTask, typeof keys, typeof chatKeys> = {
   keys,
   chat: { keys: chatKeys, title: "⏰ Reminder set", textKey: "message" },
   toTask: ({ message = "" }) => ({ kind: "message", text: message }),
-  hasNoUseFor: ["allow"],
+  hasNoUseFor: ["allow", "notify"],
   runsOn: "bot",
   needsPlace: false,
   onlyReminds: true,
