@@ -21,7 +21,10 @@ function receipts(snapshot: Snapshot, runIds: () => number[]) {
 }
 
 export const pending = ({ snapshot, pageNumber }: Reader) => ({
-  ...receipts(snapshot, () => snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 })),
+  ...receipts(snapshot, () => [
+    ...snapshot.ledger.deferredRuns().map(({ id }) => id),
+    ...snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 }),
+  ]),
   page: () => pendingPage(snapshot, pageNumber),
   line: `pending ${pageNumber}`,
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { acknowledge, hold, pause, requestRun, resume } from "../../src/engine/actions.ts";
 import { recordReport } from "../../src/engine/report.ts";
+import { pending as readPending } from "../../src/operations/reading.ts";
 import { awayPage } from "../../src/pages/away.ts";
 import { jobsPage } from "../../src/pages/jobs.ts";
 import { pendingPage } from "../../src/pages/pending.ts";
@@ -218,6 +219,7 @@ test("a deferred heartbeat is shown as waiting", async () => {
   hold(world.core, "busy", HOUR_MS);
   await world.pass("35m");
   expect(pending(world)).toMatch(/Waiting to run\n💬 inbox is deferred\n.*\nDue 08:10 · 3 checks merged so far/i);
+  expect(readPending({ snapshot: snapshotIn(world) }).data()).toMatchObject([{ status: "deferred", coalesced: 3 }]);
   await world.pass("26m");
   expect(pending(world)).not.toContain("deferred");
 });
