@@ -13,6 +13,7 @@ import { type Core, persist } from "./core.ts";
 import { postNotice } from "./outbox.ts";
 
 const LOOK_EVERY_MS = 250;
+const THIS_PROCESS = randomBytes(8).toString("hex");
 
 interface WaitingCall {
   /** Who wants to make the call: a job's name, or the chat's model. */
@@ -20,6 +21,8 @@ interface WaitingCall {
   tool: string;
   input: string;
   runId?: number;
+  /** The process that waits for the answer. */
+  waiter?: string;
   until: number;
   isConfirmed?: boolean;
 }
@@ -36,7 +39,7 @@ export async function confirmCall(core: Core, call: WaitingCall, channels: Chann
   const { ledger, clock } = core;
   const token = randomBytes(5).toString("hex");
   ledger.write(() => {
-    ledger.keys.set(keyOf(token), JSON.stringify(call), call.until);
+    ledger.keys.set(keyOf(token), JSON.stringify({ ...call, waiter: THIS_PROCESS }), call.until);
     postNotice(core, requestPage(call, token, call.until - clock.now()), channels);
   });
   core.log("info", `${call.caller} waits for you to confirm its call of ${call.tool} in chat.`);
@@ -70,7 +73,7 @@ export function confirmerFor(core: Core, job: StoredJob, run: Run) {
 /** Records the owner's answer, and gives the page that replaces the request. Only the first answer counts. */
 export function answerCall(core: Core, token: string, isConfirmed: boolean, by: string): Page {
   const call = read(core, token);
-  const hasEnded = call?.runId !== undefined && core.ledger.runs.isOver(call.runId);
+  const hasEnded = call !== undefined && hasLostItsCaller(core, call);
   if (call?.isConfirmed !== undefined) throw new UserError("That call was already answered.", { code: "conflict" });
   if (!call || hasEnded) throw new UserError("That call is no longer waiting, and was not made.", { code: "conflict" });
   core.ledger.keys.set(keyOf(token), JSON.stringify({ ...call, isConfirmed }), call.until);
@@ -80,7 +83,16 @@ export function answerCall(core: Core, token: string, isConfirmed: boolean, by: 
   };
 }
 
-function requestPage({ caller, tool, input }: WaitingCall, token: string, waitMs: number): Page {
+/** The chat's model has no run. It works in the bot that hears the press, so another process was an earlier bot. */
+function hasLostItsCaller({ ledger }: Core, { runId, waiter = THIS_PROCESS }: WaitingCall): boolean {
+  return runId === undefined ? waiter !== THIS_PROCESS : ledger.runs.isOver(runId);
+}
+
+export function requestPage(
+  { caller, tool, input }: Pick<WaitingCall, "caller" | "tool" | "input">,
+  token: string,
+  waitMs: number,
+): Page {
   const limit = `It waits for at most ${formatDuration(waitMs)}. With no buttons, send `;
   return {
     title: `❓ ${caller} wants to call ${tool}`,

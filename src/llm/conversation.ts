@@ -78,11 +78,6 @@ export class Conversation {
     else this.#unanswered.push({ role: "user", content });
   }
 
-  /** Adds what the model answered in an earlier conversation to all that has been said so far. */
-  recallAnswer(text: string): void {
-    this.#record({ role: "assistant", content: this.#setting.mask(text) });
-  }
-
   answer({ id }: Call, text: string): void {
     this.#unanswered.push({ role: "tool", tool_call_id: id, content: this.#setting.mask(text) });
   }

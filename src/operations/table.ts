@@ -539,6 +539,13 @@ const CHAT_OPERATIONS = {
     model: false,
     load: async () => (await import("./questions.ts")).reply,
   }),
+  review: reads({
+    summary: "Show a tool call that waits for you",
+    input: { call: text("The code in its request") },
+    chat: {},
+    model: false,
+    load: async () => (await import("./tool-calls.ts")).review,
+  }),
   allow: writes({
     summary: "Confirm a tool call",
     input: { call: text("The code in its request") },

@@ -171,6 +171,7 @@ function callRow(snapshot: Snapshot, { token, caller, tool, input, until }: Wait
       { code: input, fold: true },
       { note: phrase`${answers}, by ${timeSpan(until, snapshot)}` },
     ],
+    button: { label: cut(snapshot, tool, NAME_LENGTH), command: `review ${token}` },
   };
 }
 

@@ -121,3 +121,9 @@ test("the answer says where to change a job that was not made in chat", async ()
   writeFileSync(join(home, "jobs.yaml"), "jobs: [");
   expect(await refusal()).toContain(`${join(home, "jobs.yaml")}. `);
 });
+
+test("a bare /edit offers the jobs by name, so that nobody has to know an id", async () => {
+  const chat = await chatWith("/remind in 1h call the dentist");
+  const { text } = await chat.press(await chat.say("/edit"), "call the dentist");
+  expect(text).toContain(`/edit ${chat.id} text`);
+});

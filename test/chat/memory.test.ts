@@ -8,11 +8,12 @@ test("the model sees the earlier turns and what they replied to, after a restart
   await chat.ask("What is this?", [{ text: "Bread." }], { replyTo: "0" });
   await chat.restart();
   await chat.ask("Is it good?");
-  expect(chat.seen()).toEqual([
-    ["user", expect.stringMatching(/fresh bread.*What is this\?$/s)],
-    ["assistant", "Bread."],
-    ["user", "Is it good?"],
-  ]);
+  expect(chat.seen()).toEqual({
+    earlier: [
+      { at: "08:00", inReplyTo: expect.stringContaining("fresh bread"), owner: "What is this?", you: "Bread." },
+    ],
+    latest: "Is it good?",
+  });
 });
 
 test.each([
@@ -25,21 +26,21 @@ test.each([
   chat.config.chat.addOwner("discord", "2");
   await chat.ask("My locker is 17", undefined, first);
   await chat.ask("Which locker?", undefined, second);
-  expect(chat.seen()).toEqual([["user", "Which locker?"]]);
+  expect(chat.seen().earlier).toEqual([]);
   await chat.ask("Which locker?", undefined, first);
-  expect(chat.seen()[0]).toEqual(["user", "My locker is 17"]);
+  expect(chat.seen().earlier).toMatchObject([{ owner: "My locker is 17" }]);
 });
 
 test("it remembers ten exchanges, for a day", async () => {
   const chat = await createTalk();
-  const questions = () => chat.seen().flatMap(([role, text]) => (role === "user" ? Number(text) : []));
+  const questions = () => chat.seen().earlier.map(({ owner }) => Number(owner));
   for (let number = 1; number <= 12; number++) await chat.ask(`${number}`);
-  expect(questions()).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
+  expect(questions()).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   await chat.pass("23h");
   await chat.ask("13");
   await chat.pass("1h");
   await chat.ask("14");
-  expect(questions()).toEqual([13, 14]);
+  expect(questions()).toEqual([13]);
   await chat.pass("26h");
   expect(chat.stored()).toBe("");
 });
@@ -51,7 +52,7 @@ test("it remembers 32,000 characters, and always the last exchange with both end
     await chat.ask(`Why ${number}? ${"y ".repeat(5000)}`, [{ text: "z ".repeat(5000) }], { replyTo: "0" });
   }
   await chat.ask("So?");
-  const remembered = chat.seen().slice(0, -1).flat().join("");
+  const remembered = JSON.stringify(chat.seen().earlier);
   expect(remembered.length).toBeLessThan(32_000);
   expect(remembered).toMatch(/Start.*disk full.*Why 3\?/s);
   expect(remembered).not.toContain("Why 2?");
@@ -65,14 +66,14 @@ test("no secret is stored or sent, also one that became known only later", async
   expect(chat.stored()).toMatch(/Is \[masked\] or purple-walrus right.*Try \[masked\]/);
   chat.config.addSecrets(["purple-walrus"]);
   await chat.ask("Sure?");
-  expect(chat.seen()[0]).toEqual(["user", "Is [masked] or [masked] right?"]);
+  expect(chat.seen().earlier[0].owner).toBe("Is [masked] or [masked] right?");
 });
 
 test("a question that got no answer is remembered, so that it can be tried again", async () => {
   const chat = await createTalk();
   await chat.ask("Remind me of tea", [{ status: 400, text: "No" }]);
   await chat.ask("Try again");
-  expect(chat.seen()).toEqual([["user", "Remind me of tea\n\nTry again"]]);
+  expect(chat.seen().earlier).toEqual([{ at: "08:00", owner: "Remind me of tea" }]);
 });
 
 test("a second message waits for the answer to the first, and sees it", async () => {
@@ -80,7 +81,10 @@ test("a second message waits for the answer to the first, and sees it", async ()
   chat.model.script({ calls: [["read_jobs", {}]] }, { text: "About what?" }, { text: "I see." });
   await Promise.all([chat.say("Remind me tomorrow"), chat.say("of tea")]);
   await until(() => chat.answers[1]);
-  expect(chat.seen().map(([, text]) => text)).toEqual(["Remind me tomorrow", "About what?", "of tea"]);
+  expect(chat.seen()).toMatchObject({
+    earlier: [{ owner: "Remind me tomorrow", you: "About what?" }],
+    latest: "of tea",
+  });
 });
 
 test("/forget clears this chat's memory, also of the question that is being answered", async () => {
@@ -94,20 +98,20 @@ test("/forget clears this chat's memory, also of the question that is being answ
   await until(() => chat.answers.find(({ text }) => text === "Late."));
   expect(chat.stored()).toContain("Elsewhere");
   await chat.ask("Three");
-  expect(chat.seen()).toEqual([["user", "Three"]]);
+  expect(chat.seen()).toEqual({ earlier: [], latest: "Three" });
 });
 
 test("a reply to a digest brings all its results, and a reply to a page brings its text", async () => {
-  const jobs = [..."abcdefghijk"].map((id) => ({ id, schedule: "every 1h", run: () => `News of ${id}` }));
+  const jobs = [..."abcdefghijkl"].map((id) => ({ id, schedule: "every 1h", run: () => `News of ${id}` }));
   const chat = await createTalk({ jobs });
   await chat.say("/hold");
   await chat.pass("70m");
   await chat.say("/release");
-  expect(chat.sent).toHaveLength(1);
+  expect(chat.titles()[0]).toContain("12 results");
   await chat.ask("Which matters?", undefined, { replyTo: "0" });
-  expect(chat.seen()[0][1].match(/News of \w/g)).toHaveLength(11);
+  expect(chat.seen().latest.match(/News of \w/g)).toHaveLength(12);
   await chat.ask("Make it 10", undefined, { replyTo: "99", quoted: "Reminder set: tea-k3f9" });
-  expect(chat.seen().at(-1)[1]).toContain("Reminder set: tea-k3f9");
+  expect(chat.seen().latest).toContain("Reminder set: tea-k3f9");
 });
 
 test("where there are no replies, the model knows the last runs of this chat, and can be given one", async () => {
@@ -119,5 +123,5 @@ test("where there are no replies, the model knows the last runs of this chat, an
   for (const id of ["news", "site", "news"]) await chat.post(id);
   await chat.ask("/ask", undefined, { options: { question: "And this?", about: "site" } });
   expect(chat.model.requests[0].messages[0].content).toMatch(/newest first: 3, 1$/);
-  expect(chat.seen()[0][1]).toMatch(/#2.*up.*And this\?/s);
+  expect(chat.seen().latest).toMatch(/#2.*up.*And this\?/s);
 });

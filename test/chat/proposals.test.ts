@@ -59,7 +59,15 @@ test("the model is offered every command in the menu but /ask, and nothing that 
   await chat.ask("Hello");
   const offered = chat.model.requests[0].tools.map((tool) => tool.function.name);
   const missing = CHAT_COMMANDS.filter(({ name }) => !offered.some((tool) => tool.endsWith(`_${name}`)));
-  expect(missing.map(({ name }) => name).sort()).toEqual(["again", "allow", "ask", "choose", "deny", "reply"]);
+  expect(missing.map(({ name }) => name).sort()).toEqual([
+    "again",
+    "allow",
+    "ask",
+    "choose",
+    "deny",
+    "reply",
+    "review",
+  ]);
   const proposing = offered.flatMap((tool) => /^propose_(.*)/.exec(tool)?.[1] ?? []);
   expect(proposing.sort()).toEqual(Object.keys(CASES).sort());
 });
@@ -96,7 +104,7 @@ test("a card shows every input, and the model later hears what became of each", 
   await chat.press(cards[1], "Confirm");
   await chat.ask("Make it later");
   const [{ id }] = chat.chatJobs();
-  expect(chat.seen().at(-1)[1]).toMatch(
+  expect(JSON.stringify(chat.seen().earlier[0].proposed)).toMatch(
     new RegExp(`"cancelled".*/pause.*"confirmed".*${id}.*"not confirmed yet".*/hold`, "s"),
   );
   expect(chat.ledger.plans.of("news").pausedUntil).toBe(0);
@@ -158,4 +166,12 @@ test("the model reads every page, and a chart is shown to the owner", async () =
   const { heard } = await chat.call([...plain, ...ofJob, ["read_result", { run: "news" }]]);
   expect(heard.filter((text) => !text || text.startsWith("Error"))).toEqual([]);
   expect((await until(() => chat.answers[1], 60_000)).text).toContain("news.png");
+});
+
+test("the model learns the id of every job, although a list on a phone shows only names", async () => {
+  const chat = await createTalk({ jobs: [{ id: "db-1", name: "Nightly backup", run: () => ({ status: "error" }) }] });
+  await chat.say("/run db-1");
+  for (let hours = 1; hours <= 12; hours++) await chat.say(`/remind in ${hours}h call the dentist`);
+  const { heard } = await chat.call([["read_jobs", {}]]);
+  expect([...chat.config.catalog.jobs.keys()].filter((id) => !heard[0].includes(id))).toEqual([]);
 });

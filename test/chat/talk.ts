@@ -40,11 +40,11 @@ export async function createTalk(options: Parameters<typeof createChat>[0] = {})
       await until(() => chat.ledger.runs.isOver(runId));
       await chat.pass("31s");
     },
-    /** The role and text of each message in the last request, after the system's. */
-    seen: () =>
-      lastMessages()
-        .slice(1)
-        .map(({ role, content }) => [role, content]),
+    /** The earlier exchanges in the last request, and what followed them. */
+    seen() {
+      const [, lines = "", latest] = /^(?:Your conversation so far:\n(.*?)\n\n)?(.*)$/s.exec(lastMessages()[1].content);
+      return { earlier: lines ? lines.split("\n").map((line) => JSON.parse(line)) : [], latest };
+    },
     stored: () =>
       chat.ledger.sql
         .all<{ value: string }>("SELECT value FROM keys WHERE key GLOB 'conversation:*'")

@@ -31,6 +31,8 @@ describe.each(Object.keys(PERSONALITIES))("with only a URL, a key and a name, on
       call("read_jobs", {}),
       call("read_result", { run: "1" }),
       { text: "It found a difference." },
+      call("propose_pause", { job: "compare" }),
+      { text: "Shall I?" },
     );
     const job = `{ schedule: "@reboot", prompt: Compare the two pages., allow: { sites: ["${site.host}"] } }`;
     const file = `channels:\n  me: telegram:4242\njobs:\n  compare: ${job}\n`;
@@ -45,6 +47,9 @@ describe.each(Object.keys(PERSONALITIES))("with only a URL, a key and a name, on
     telegram.say("/ask What did it find?");
     await telegram.waitFor("It found a difference.");
     expect(model.requests.at(-1).messages.at(-1).content).toContain("differ");
+    telegram.say("Then pause it");
+    await telegram.waitFor("Skip a job's slots?");
+    expect(JSON.stringify(model.requests.at(-1).messages)).toContain("It found a difference.");
   });
 
   test("prose is repaired", async () => {

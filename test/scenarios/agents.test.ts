@@ -140,6 +140,9 @@ test("an agent's jobs are announced and confined, and it cannot act as the owner
   const announcement = await telegram.waitFor("An agent made this job");
   expect(announcement.text).toMatch(/Read the news.*no private addresses/s);
   expect((await call("run", { job: id })).said).toMatch(/Refused requests.*private address/s);
+  await call("edit", { job: id, text: "Read the weather" });
+  await telegram.waitFor(/An agent changed.*Read the weather.*Said: Read the news.*no private addresses/s);
+  expect(await call("edit", { job: "hello", text: "id" })).toMatchObject(refusal("comes from jobs.yaml"));
   const offered = model.requests[0].tools.map((tool) => tool.function.name);
   expect([offered.includes("open"), offered.includes("closed"), visits]).toEqual([true, false, 0]);
   telegram.press(announcement, "Remove");

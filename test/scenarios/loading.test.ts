@@ -39,7 +39,11 @@ test("a bot with only commands and Telegram loads no package of any other featur
     /node_modules\/(@modelcontextprotocol|cheerio-select|htmlparser2|parse5|tough-cookie|diff|playwright-core|undici|marked|hono|bullmq|ioredis|discord\.js)\//g;
   expect(loaded.match(heavy)).toBeNull();
   expect(loaded).toContain("src/kinds/command/command.ts");
-  expect(loaded.match(/src\/(llm\/client|tools\/toolbox|charts\/draw|backup\/|web\/guard|surfaces\/http)/g)).toBeNull();
+  expect(
+    loaded.match(
+      /src\/(llm\/client|operations\/assistant|tools\/toolbox|charts\/draw|backup\/|web\/guard|surfaces\/http)/g,
+    ),
+  ).toBeNull();
   expect(loaded).toContain("node:_http_client");
   expect(loaded).not.toContain("node:internal/deps/undici");
 });

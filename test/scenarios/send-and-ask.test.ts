@@ -32,6 +32,7 @@ test("with no bot running, send delivers by itself and ask waits for the bot", S
     [/no channel "mee"\. Did you mean me/, "send", "Hi", "--to", "mee"],
     [/gone.txt does not exist/, "send", "--file", "gone.txt"],
     [/nothing to send/, "send", " "],
+    [/unknown option '--titel'/, "send", "Hi", "--titel", "Night"],
     [/other content/, "send", "Another", "--key", "night-1"],
     [/"choices" does not fit/, "ask", "Go?", "--choices", "yes,,no"],
   ]) {
@@ -45,6 +46,20 @@ test("with no bot running, send delivers by itself and ask waits for the bot", S
   home.start({ ONLY_THE_BOT_HAS_THIS: "http://127.0.0.1:1" });
   expect(await asking.exited).toMatchObject({ code: 0, stdout: "no\n" });
   expect(count(telegram, "Deploy?")).toBe(1);
+});
+
+test("a text may start with a dash", SLOW, async () => {
+  const home = createHome("jobs:\n");
+  onTestFinished(home.close);
+  const cases = [
+    [["- flour\n- salt", "--title", "List"], "- flour\n- salt"],
+    [["-5", "degrees"], "-5 degrees"],
+    [["--", "--force", "worked"], "--force worked"],
+  ];
+  for (const [words, text] of cases) {
+    await home.cli("send", ...words);
+    expect((await home.json("result", "_send")).text).toBe(text);
+  }
 });
 
 test("many questions are open at once, here and over --url, and only an owner in chat answers", SLOW, async () => {

@@ -44,7 +44,7 @@ test("a watch reports no change for a 429, a blank page or new markup, and a rea
     return run("page");
   };
   expect([await check("<p>A a"), await check(send(429))]).toEqual(["quiet", "error"]);
-  expect(await runbook("page")).toMatch(/Evidence.*HTTP 429/s);
+  expect(await runbook("page")).toMatch(/Recovery.*HTTP 429/s);
   expect(await runbook("page")).toContain(`read (GET only) ${site.host};`);
   expect([await check("<p>A a"), await check(" "), await check("<div> <b>A</b>\n a")]).toEqual([
     "quiet",
@@ -117,13 +117,13 @@ test("a model reads with a login that it never sees, stays silent, and stops at 
 
 test.each([
   ["telegram", "Keep an eye on it"],
-  ["discord", "/ask Keep an eye on it"],
+  ["discord", "/ask"],
 ])("on %s, a watch that the model proposes is made and fetched only after Confirm", async (platform, line) => {
   const [site, model] = await Promise.all([startSite({ "/": "A" }), startModel()]);
   const stage = await startBot("jobs: {}", model.env);
   const chat = stage[platform];
   model.script({ calls: [["propose_watch", { url: site.url, schedule: "every 2h" }]] }, { text: "Like this?" });
-  await chat.say(line);
+  await chat.say(line, { options: { question: "Keep an eye on it" } });
   const card = await chat.waitFor("Make this watch?");
   expect(await stage.home.json("jobs")).toEqual([]);
   expect(site.visits).toEqual([]);

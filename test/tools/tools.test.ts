@@ -177,7 +177,7 @@ test("each call of a tool with confirm waits for an owner's press, which counts 
   expect([read("said.txt"), results()]).toEqual(["first", ["first", expect.stringContaining("declined")]]);
 });
 
-test("a call is confirmed with a button on Discord too", async () => {
+test("on Discord, a waiting call is found in /pending and confirmed with a button", async () => {
   const model = await startFakeModel(call("say", { WORDS: "hi" }), report("All done"));
   onTestFinished(model.close);
   const file = jobWith({ say: { ...SAY, confirm: true } }, { schedule: "@reboot" });
@@ -185,8 +185,9 @@ test("a call is confirmed with a button on Discord too", async () => {
   home.write("jobs.yaml", JSON.stringify({ channels: { ops: `discord:${DISCORD_CHANNEL}` }, ...file }));
   home.start();
   const request = await discord.waitFor("wants to call say");
-  await discord.ready();
-  discord.press(request, "Confirm");
+  await discord.say("/pending");
+  await discord.press(await discord.waitFor("Needs you"), "say");
+  await discord.press(await discord.waitFor((one) => one !== request && one.text.includes("It waits for")), "Confirm");
   await discord.waitFor("All done");
   expect(model.requests.at(-1).messages.at(-1).content).toBe("hi");
 });
@@ -232,11 +233,25 @@ test("the chat's model, and a job that it proposes, get only the forChat tools",
   const card = await telegram.waitFor("Make this prompt job?");
   expect(card.text).toContain("It may call the command say (once you confirm)");
   telegram.press(card, "Confirm");
-  const [, id] = /\/remove (\S+)/.exec((await telegram.waitFor("Prompt job set")).text);
+  await telegram.waitFor("Prompt job set");
+  const [{ id }] = await home.json("jobs");
   model.script(report("Good morning"));
   telegram.say(`/run ${id}`);
   await telegram.waitFor("Good morning");
   expect([offered(), read("said.txt"), read("server.pid")]).toEqual([["say", "report"], "hello", ""]);
+});
+
+test("a call of the chat's model cannot be confirmed once its bot has died", async () => {
+  const tools = { say: { ...SAY, forChat: true, confirm: true } };
+  const { home, telegram, read } = await stageWith({ tools }, [call("say", { WORDS: "hello" })]);
+  const bot = home.start();
+  telegram.say("Greet me");
+  const request = await telegram.waitFor("wants to call say");
+  await bot.kill("SIGKILL");
+  home.start();
+  telegram.press(request, "Confirm");
+  await telegram.waitFor("no longer waiting, and was not made");
+  expect(read("said.txt")).toBe("");
 });
 
 test("a broken forChat server does not silence the chat's model", async () => {

@@ -3,6 +3,7 @@ import { UserError } from "../../core/errors.ts";
 import { describeMoment } from "../../kinds/prompt/briefing.ts";
 import { Conversation } from "../../llm/conversation.ts";
 import { answerCalls, rejectTurn, type Tools } from "../../llm/tools.ts";
+import { maskAll } from "../../pages/frame.ts";
 import { formatTime } from "../../time/format.ts";
 import { fateOf } from "../confirmation.ts";
 import type { Request } from "../request.ts";
@@ -44,21 +45,25 @@ export async function answerOwner(request: Request, asked: Asked): Promise<strin
 function conversationOf(request: Request, { earlier, exchange, posted, signal }: Asked): Conversation {
   const { core, snapshot } = request;
   const { now, timezone } = snapshot;
-  const last = earlier.at(-1);
   const system = [
     INSTRUCTIONS,
     `Now: ${describeMoment(now, timezone)}`,
-    last && `The owner's previous message: ${formatTime(last.at, timezone, now)}`,
     posted.length > 0 && `The runs that were last posted in this chat, newest first: ${posted.join(", ")}`,
   ];
   const conversation = new Conversation({ ...core, system: system.filter(Boolean).join("\n"), signal });
-  for (const { question, about, answer, proposals } of [...earlier, exchange]) {
-    conversation.say(about ? `In reply to this:\n<result>\n${about}\n</result>\n\n${question}` : question);
-    if (answer) conversation.recallAnswer(answer);
-    // Were these part of its own answers, a model would learn to write a proposal instead of calling the tool.
-    for (const { token, text } of proposals) {
-      conversation.say(`<proposal state="${fateOf(request, token)}">\n${text}\n</proposal>`);
-    }
+  // Servers with thinking models refuse an earlier answer that comes without its reasoning, so the earlier exchanges
+  // are quoted in the owner's message. As JSON, a result cannot pass itself off as the owner's words.
+  if (earlier.length > 0) {
+    conversation.say(["Your conversation so far:", ...earlier.map((one) => quoted(request, one))].join("\n"));
   }
+  const { question, about } = exchange;
+  conversation.say(about ? `In reply to this:\n<result>\n${about}\n</result>\n\n${question}` : question);
   return conversation;
+}
+
+function quoted(request: Request, { at, about, question, answer, proposals }: Exchange): string {
+  const { now, timezone, mask } = request.snapshot;
+  const proposed = proposals.map(({ token, text }) => ({ state: fateOf(request, token), text }));
+  const exchange = { at: formatTime(at, timezone, now), inReplyTo: about, owner: question, you: answer };
+  return JSON.stringify(maskAll({ ...exchange, ...(proposed.length > 0 && { proposed }) }, mask));
 }

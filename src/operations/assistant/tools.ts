@@ -34,7 +34,8 @@ export function commandTools(asked: Request, table: readonly Named[], exchange: 
 
   async function read(operation: Named, input: never): Promise<string> {
     const handler = await operation.load();
-    const request: Request = { ...asked, snapshot: snapshotFor(asked), pageNumber: "all" };
+    const pageNumber = operation.chat?.paged ? "first rows" : "all";
+    const request: Request = { ...asked, snapshot: snapshotFor(asked), pageNumber };
     // The model is answered as a program would be, in words and at once, but sees only what this chat may see.
     const { page, runId } = handler({ ...request, incoming: undefined }, input);
     const text = page ? readingOf(request.snapshot, page()) : "";

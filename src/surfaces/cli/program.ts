@@ -192,8 +192,18 @@ function messageCommand(...[usage, summary, ...examples]: Parameters<typeof comm
     .addOption(new Option("--format <format>", "how to show the text").choices(["text", "markdown", "code"]))
     .option("--key <key>", "for a day, a second command with this key posts nothing new")
     .option("--url <url>", "the bot's HTTP address; the token is WHILEAWAY_ADMIN_TOKEN (default: this home)")
-    .option(...JSON_OPTION);
+    .option(...JSON_OPTION)
+    .allowUnknownOption()
+    .hook("preAction", refuseUnknownOptions);
 }
+
+/** A text may start with a dash, as a Markdown list or "-5 degrees" does. Only what is spelled like an option is one. */
+function refuseUnknownOptions(typed: Command): void {
+  const literal = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--")) : [];
+  const unknown = typed.args.find((word) => /^--?[a-z][\w-]*(=|$)/i.test(word) && !literal.includes(word));
+  if (unknown) typed.error(`error: unknown option '${unknown}'`);
+}
+
 messageCommand(
   "send [text...]",
   "post a message; with no text, or -, it reads standard input",
