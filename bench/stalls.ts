@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { request } from "undici";
-import { DAY_MS, HOUR_MS } from "../src/time/units.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../src/time/units.ts";
 import { PROGRAM } from "../test/support/bot-process.ts";
 import { until } from "../test/support/fake-server.ts";
 import { TELEGRAM_USER } from "../test/support/fake-telegram.ts";
@@ -16,6 +16,7 @@ const TOKEN = "benchmark-token-0123456789";
 const ASKER = "777";
 const PATIENCE_MS = 300_000;
 const JOBS = 20_000;
+const OVERDUE = 5000;
 const BACKLOG = 100_000;
 
 type Rig = Parameters<Parameters<typeof withRig>[1]>[0];
@@ -161,8 +162,23 @@ async function crowd(rig: Rig): Promise<void> {
   await measure("/away", () => say("/away", /away/i));
 }
 
+async function outage(rig: Rig): Promise<void> {
+  const { measure, say, ledgerHas, jump } = await startBot(rig);
+  await ledgerHas(`(SELECT count(*) FROM plans) = ${OVERDUE}`);
+  await measure(`${OVERDUE} jobs overdue at once, until all are told`, async () => {
+    jump(HOUR_MS + 10 * MINUTE_MS);
+    await ledgerHas(`(SELECT count(*) FROM deliveries WHERE kind = 'alert' AND settledAt) >= ${OVERDUE}`);
+  });
+  await measure("/pending", () => say("/pending", /Pending/));
+  await measure("/ack all", () => say("/ack all", /Acknowledged/));
+}
+
 export async function stalls(): Promise<void> {
   await withBacklog(heldBacklog);
   await withBacklog(releasedBacklog);
   await withRig(manyJobs("every 2h"), crowd);
+  await withRig(
+    jobsYaml(OVERDUE, () => ({ schedule: "every 1h", expect: { grace: "1m" } })),
+    outage,
+  );
 }
