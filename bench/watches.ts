@@ -68,7 +68,7 @@ export async function watches(): Promise<void> {
       const theirs = Array.from({ length: COUNT }, (_, index) => ({ url: urlOf(index), filter: workload.filter }));
       home.write("urls.yaml", theirs.map((job) => JSON.stringify(job)).join("\n---\n"));
       // The first round stores the baselines. In the second only a comment differs, so every page must be parsed.
-      for (const [round, label] of ["", "new markup", "unchanged"].entries()) {
+      for (const [round, label] of ["first check", "new markup", "unchanged"].entries()) {
         body = `${workload.body}<!-- ${Math.min(round, 1)} -->`;
         home.write("jobs.yaml", jobsOf(COUNT, workload.keys));
         const bot = await checkAll(home, COUNT * (round + 1));
@@ -77,7 +77,7 @@ export async function watches(): Promise<void> {
         const other = hasUrlwatch ? await urlwatchCpuMs(home) : undefined;
         const beside =
           other && `urlwatch ${other.toFixed(0)} ms, ratio ${(ours / other).toFixed(2)}; our start ${bot.startMs} ms`;
-        if (label) print(`CPU, ${COUNT} ${workload.name}, ${label}`, ours, "ms", beside || "");
+        print(`CPU, ${COUNT} ${workload.name}, ${label}`, ours, "ms", beside || "");
       }
     });
   }
@@ -93,8 +93,7 @@ export async function watches(): Promise<void> {
         body = `${fault}<h1>Version ${round}</h1><table>${cells}</table>`;
         home.write("jobs.yaml", jobsOf(1, {}));
         const bot = await checkAll(home, round);
-        const status = readFileSync(`/proc/${bot.child.pid}/status`, "utf8");
-        peakMb = Math.max(peakMb, Number(/VmHWM:\s+(\d+)/.exec(status)?.[1]) / 1024);
+        peakMb = Math.max(peakMb, statusMb(bot.child.pid, "VmHWM"));
         await bot.kill();
       }
       print(`Peak memory, a dense ${label} page of 9.6 MB, changed`, peakMb, "MB");
@@ -106,10 +105,17 @@ export async function watches(): Promise<void> {
     withRig(jobsOf(COUNT, {}, schedule), async ({ home }) => {
       const bot = await checkAll(home, runs);
       await sleep(IDLE_MS);
-      return residentMb(bot.child.pid);
+      return { all: residentMb(bot.child.pid), own: statusMb(bot.child.pid, "RssAnon") };
     });
   const [before, after] = await Promise.all([idleMb("0 3 1 1 *", 0), idleMb(soon(), COUNT)]);
-  print(`Idle memory a minute after ${COUNT} checks`, after, "MB", `${before.toFixed(0)} MB with no check made`);
+  print(
+    `Idle memory a minute after ${COUNT} checks`,
+    after.all,
+    "MB",
+    `${before.all.toFixed(0)} MB with no check made`,
+  );
+  // The rest is those pages of Node's own program that have been used, which the system can drop at any time.
+  print("The same, without mapped files", after.own, "MB", `${before.own.toFixed(0)} MB with no check made`);
   site.close();
 }
 
@@ -125,6 +131,10 @@ async function checkAll(home: Home, runs: number) {
   ledger.close();
   if (failed.length > 0) throw new Error(`${failed.length} checks failed:\n${bot.printed()}`);
   return { ...bot, startMs };
+}
+
+function statusMb(pid: number | undefined, field: string): number {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 
 /** Unlike `cpuMs`, this counts the threads that have ended. Linux gives it in hundredths of a second. */
