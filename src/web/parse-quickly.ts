@@ -67,6 +67,17 @@ const MARKUP = new RegExp(
 /** The slash in `<a href=/news/>` belongs to the address, and does not close the tag. */
 const SELF_CLOSING = new RegExp(`^(?:${ATTRIBUTE})*${SPACE}*/$`);
 
+/**
+ * Is told of a page's body while it is parsed. The tree then keeps only the head, and those elements that the visitor
+ * asks for with all that is inside and above them. Keeping a whole tree costs several times as much as parsing.
+ */
+export interface Visitor {
+  /** `attributes` are as they were written. Returns true to keep the element. */
+  enter(element: Element, attributes: string): boolean;
+  text?(text: string): void;
+  leave?(element: Element): void;
+}
+
 class NeedsRepair extends Error {}
 
 function expect(inOrder: unknown): asserts inOrder {
@@ -77,11 +88,11 @@ function expect(inOrder: unknown): asserts inOrder {
  * Builds the tree of a page whose markup is in order, as most is. It returns nothing for any other page, such as one
  * with a `<b>` left open or with text between the rows of a table, and so never has to know how browsers repair those.
  */
-export function parseQuickly(html: string): Element | undefined {
-  const builder = new Builder();
+export function parseQuickly(html: string, visitor?: Visitor): Element | undefined {
+  const builder = new Builder(visitor);
   try {
     for (let at = 0; at < html.length; ) at = readNext(html, at, builder);
-    return builder.root;
+    return builder.finish();
   } catch (error) {
     if (error instanceof NeedsRepair) return undefined;
     throw error;
@@ -148,8 +159,8 @@ function describeTag(name: string) {
 type Tag = ReturnType<typeof describeTag>;
 
 class Builder {
-  readonly root = new Element("");
-  readonly #html = this.root.append(new Element("html"));
+  readonly #root = new Element("");
+  readonly #html = this.#root.append(new Element("html"));
   readonly #head = this.#html.append(new Element("head"));
   readonly #body = this.#html.append(new Element("body"));
   readonly #tags = new Map<string, Tag>();
@@ -160,6 +171,13 @@ class Builder {
   #tag = this.tagOf("body");
   readonly #outer: Tag[] = [];
   #headEnded = false;
+  readonly #visitor: Visitor | undefined;
+  /** The open element that is kept whole, if there is one. */
+  #kept: Element | undefined;
+
+  constructor(visitor?: Visitor) {
+    this.#visitor = visitor;
+  }
 
   get inSvg(): boolean {
     return this.#svg.open > 0;
@@ -192,8 +210,8 @@ class Builder {
       if (element === this.#body) this.#current = element;
     } else {
       this.#makeRoomFor(tag);
-      if (tag.isVoid) this.#current.append(new Element(tag.name, attributes));
-      else this.#push(tag, attributes);
+      this.#push(tag, attributes);
+      if (tag.isVoid) this.#pop();
     }
   }
 
@@ -217,7 +235,14 @@ class Builder {
       if (this.#current === this.#head) this.#current = this.#body;
       else expect(this.#tag.name === "option");
     }
-    this.#current.addText(text);
+    if (!this.#visitor || this.#kept || this.#current === this.#head) this.#current.addText(text);
+    else this.#visitor.text?.(text);
+  }
+
+  /** Ends the elements that are still open, and returns the tree. */
+  finish(): Element {
+    while (this.#outer.length > 0) this.#pop();
+    return this.#root;
   }
 
   /** Ends and starts the elements whose tags may be left out, and checks that `tag` can stand where that leads. */
@@ -238,7 +263,10 @@ class Builder {
 
   #push(tag: Tag, attributes: string): void {
     checkDepth(this.#outer.push(this.#tag));
-    this.#current = this.#current.append(new Element(tag.name, attributes));
+    const element = new Element(tag.name, attributes);
+    if (!this.#kept && (this.#current === this.#head || (this.#visitor?.enter(element, attributes) ?? true)))
+      this.#kept = element;
+    this.#current = this.#current.append(element);
     this.#tag = tag;
     tag.open++;
   }
@@ -246,6 +274,13 @@ class Builder {
   #pop(): void {
     this.#tag.open--;
     this.#tag = this.#outer.pop() ?? this.#tag;
-    this.#current = this.#current.parent ?? this.#body;
+    const element = this.#current;
+    this.#current = element.parent ?? this.#body;
+    if (this.#kept === element) this.#kept = undefined;
+    else if (!this.#kept) {
+      this.#visitor?.leave?.(element);
+      // It stays only as the way to something that is kept.
+      if (!element.last) this.#current.last = element.prev;
+    }
   }
 }

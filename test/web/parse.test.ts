@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { parse } from "parse5";
 import { expect, test } from "vitest";
+import { readMarkup } from "../../src/web/html.ts";
 import { parseLikeBrowser } from "../../src/web/parse-html.ts";
 import { parseQuickly } from "../../src/web/parse-quickly.ts";
+import { candidatesFor } from "../../src/web/selector-candidates.ts";
 
 /** Writes either kind of tree as markup. White space between blocks is nobody's concern, so all of it is left out. */
 function outline(node) {
@@ -70,4 +72,32 @@ test("an ordinary page needs no repair", () => {
     <noscript><img src=x></noscript><svg><path d=""/></svg><ul><li>a<li><a href=/>b</a></ul>
     <table><tr><th>a<td>b<tr><td><p>c</table><select><option>a<option>b</select></body></html>`;
   expect(outline(parseQuickly(html))).toBe(outline(parse(html)));
+});
+
+test("a page that is not kept whole gives the same lines as its whole tree", () => {
+  const selectors = [
+    "b#a",
+    "i[x]",
+    "div > p",
+    "[id='<']",
+    "ul li",
+    "table > tbody > tr",
+    "body",
+    "head title",
+    "pre",
+    "img",
+  ];
+  for (const selector of selectors) expect(candidatesFor(selector), selector).toBeDefined();
+  const property = fc.property(markup, markup, fc.constantFrom(...selectors), (one, other, selector) => {
+    const response = { url: "https://a.example/", status: 200, headers: {}, body: Buffer.from(one + other) };
+    const linesOf = (select) => readMarkup(response, { select, encoding: "utf-8" }).lines;
+    // A list of selectors always gets the whole tree.
+    expect(linesOf(selector)).toEqual(linesOf(`${selector}, nothing`));
+    expect(linesOf(undefined)).toEqual(linesOf("html, nothing"));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1500 });
+});
+
+test.each(["a, b", "li:nth-child(2)", "h2 + p", "> p", "p >", "*", ".a\\:b"])("%j needs the whole tree", (selector) => {
+  expect(candidatesFor(selector)).toBeUndefined();
 });
