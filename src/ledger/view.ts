@@ -1,6 +1,7 @@
 import { FAILURES } from "../core/result.ts";
 import type { JobTally, LedgerView, Need, Scope, WaitingCallView } from "../pages/ledger-view.ts";
 import { HOUR_MS } from "../time/units.ts";
+import { fileTable } from "./files.ts";
 import { AWAY_FROM, movedKey, SEEN_AT } from "./keys.ts";
 import { DELIVERY_COLUMNS, RUN_COLUMNS } from "./rows.ts";
 import { runQueueOf } from "./run-queue.ts";
@@ -144,6 +145,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     },
 
     trend: (jobId) => trendView(sql, jobId),
+    file: (file) => fileTable(sql).load(file),
     plan: (jobId) => read(PLAN, "SELECT * FROM plans WHERE jobId = @jobId", { jobId })[0],
     incident: (jobId, subject = "") => incidents("subject = @subject", { jobId, subject })[0],
     incidentsOf: (jobId, limit) => incidents("1 ORDER BY passing, id DESC LIMIT @limit", { jobId, limit }),

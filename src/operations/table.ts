@@ -126,6 +126,20 @@ export const OPERATIONS = {
     contentType: "image/png",
     load: async () => (await import("./charts.ts")).chart,
   }),
+  file: reads({
+    summary: "One of a run's files",
+    input: {
+      run: text("A run's number, or a job's id for its newest run"),
+      name: text("The file's name or place, as in door.jpg or 2; else the first").optional(),
+    },
+    example: "42 door.jpg",
+    cli: "<run> [name]",
+    http: "GET /runs/:run/file",
+    // Megabytes of base64 are of no use to a model.
+    mcp: false,
+    contentType: "application/octet-stream",
+    load: async () => (await import("./files.ts")).file,
+  }),
   status: reads({
     summary: "What runs, and channel health",
     chat: { group: "Look", paged: true },

@@ -1,5 +1,6 @@
 import type { Delivery, Lane } from "../core/delivery.ts";
 import type { Drain } from "../core/drain.ts";
+import type { LoadedFile, StoredFile } from "../core/file.ts";
 import type { Incident } from "../core/incident.ts";
 import type { Page } from "../core/page.ts";
 import type { Plan } from "../core/plan.ts";
@@ -85,6 +86,8 @@ export interface LedgerView {
   moves(): Map<string, string>;
 
   trend(jobId: string): TrendView;
+  /** The content of a file that a run lists. */
+  file(file: StoredFile): LoadedFile | undefined;
   plan(jobId: string): Plan | undefined;
   /** One open incident. Without a subject it is the job's unnamed one. */
   incident(jobId: string, subject?: string): Incident | undefined;

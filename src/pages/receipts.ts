@@ -5,7 +5,7 @@ import { type Details, detailsSchema } from "../core/result.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
 import { type DeliveryStatus, deliveryStatusesOf, isFailing } from "./delivery-status.ts";
 import { progressOf } from "./progress.ts";
-import { findJobId, type Snapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** A run as JSON. Times are UTC ISO strings. */
 export interface Receipt {
@@ -63,13 +63,6 @@ export function findRun({ ledger }: Snapshot, runId: number): Run {
 export function recordOf(word: string): { runId?: number; noticeId?: number } {
   const [, runId, noticeId] = /^(?:#?(\d{1,15})|n(\d{1,15}))$/i.exec(word) ?? [];
   return { ...(runId && { runId: Number(runId) }), ...(noticeId && { noticeId: Number(noticeId) }) };
-}
-
-/** A run's number, or a job's id, which stands for its newest run. */
-export function findRunId(snapshot: Snapshot, typed: string): number {
-  const runId = recordOf(typed).runId ?? snapshot.ledger.runIdsOf(findJobId(snapshot, typed), 1)[0];
-  if (runId === undefined) throw new UserError(`${typed} has not run yet.`);
-  return runId;
 }
 
 /** One run on its own also has the long texts that a list leaves out. */

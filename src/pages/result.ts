@@ -80,11 +80,12 @@ export function progressPage(snapshot: Snapshot, runId: number): Page {
 }
 
 /** Stop names the run, so that an old button cannot stop a later one. Refresh turns to the page that it is on. */
-function activeButtons({ id, jobId }: Run): Button[] {
-  return [
-    { label: "Refresh", command: `part 1 result #${id}`, style: "primary" },
-    { label: "Stop", command: `stop ${jobId} ${id}`, style: "danger" },
-  ];
+function activeButtons({ id, jobId, trigger }: Run): Button[] {
+  const refresh: Button = { label: "Refresh", command: `part 1 result #${id}`, style: "primary" };
+  // A reported run goes on elsewhere, and can be stopped only there.
+  return trigger === "report"
+    ? [refresh]
+    : [refresh, { label: "Stop", command: `stop ${jobId} ${id}`, style: "danger" }];
 }
 
 function activeBlocks(snapshot: Snapshot, run: Run, hasRoom: boolean): Block[] {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { recordStart } from "../../src/engine/started-runs.ts";
 import { createChat, untilStopped } from "./chat.ts";
 
 /** Records the edits of an answer. The platform takes them for `takesForMs`. */
@@ -109,4 +110,10 @@ test("a private answer to /run turns into the result", async () => {
   await chat.pass("1m");
   expect(chat.answers).toHaveLength(1);
   expect(edits.at(-1).text).toMatch(/^✅ backup ran.*412 files$/s);
+});
+
+test("a run that goes on elsewhere has no Stop button", async () => {
+  const chat = createChat({ jobs: [{ id: "nas", expect: true }] });
+  chat.ledger.write(() => recordStart(chat.core, chat.job("nas"), { rid: "" }));
+  expect((await chat.say("/result nas")).buttons.flat().map(({ label }) => label)).toEqual(["Refresh", "Runbook"]);
 });

@@ -3,10 +3,11 @@ import { expect, test } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
 import { hold } from "../../src/engine/actions.ts";
 import { createView } from "../../src/ledger/view.ts";
+import { findRunId } from "../../src/operations/reading.ts";
 import { awayPage } from "../../src/pages/away.ts";
 import { jobRows, jobsPage } from "../../src/pages/jobs.ts";
 import { pendingPage } from "../../src/pages/pending.ts";
-import { findRunId, pendingReceipts, receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
+import { pendingReceipts, receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
 import { resultPage } from "../../src/pages/result.ts";
 import { runbookPage } from "../../src/pages/runbook.ts";
 import { statusPage } from "../../src/pages/status.ts";
@@ -62,7 +63,7 @@ test("a run with a delivery that cannot be read is not called delivered", async 
 test("a job's id stands for its newest run, even one that cannot be read", async () => {
   const world = await troubledMorning();
   world.ledger.sql.run("UPDATE runs SET status = 'fine' WHERE id = 7");
-  expect(findRunId(snapshotIn(world), "price")).toBe(7);
+  expect(findRunId({ snapshot: snapshotIn(world) }, "price")).toBe(7);
 });
 
 test("no value in any column breaks a page", async () => {

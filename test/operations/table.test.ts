@@ -111,6 +111,12 @@ const callWasAnswered =
  */
 const CASES = {
   chart: { given: onJob, says: /📈 j/, data: { metric: "duration", runs: 1 } },
+  file: {
+    given: async ({ ran }) => ({
+      run: (await ran({ run: () => ({ files: [{ name: "a.txt", base64: "aGk=" }] }) })).run,
+    }),
+    data: { name: "a.txt", type: "text/plain", base64: "aGk=" },
+  },
   metrics: { data: expect.arrayContaining([expect.objectContaining({ name: "whileaway_job_up" })]) },
   allow: { given: waitingCall, says: /Triage may call mail/, isDone: callWasAnswered(true) },
   deny: { given: waitingCall, says: /Triage may not call mail/, isDone: callWasAnswered(false) },

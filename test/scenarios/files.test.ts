@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createHome } from "../support/bot-process.ts";
@@ -51,6 +51,12 @@ test("files and questions, from a job to the chats and back", { timeout: 180_000
   await telegram.waitFor(withFile("door.log", earlier));
   const receipt = await home.json("result", "camera");
   expect(receipt.files).toMatchObject([{ name: "door.png", type: "image/png", size: 2000 }, { name: "door.log" }]);
+  await home.cli("file", "camera", "--out", "saved.png");
+  expect(readFileSync(join(home.path, "saved.png"))).toEqual(picture());
+  for (const name of ["door.log", "2"]) {
+    expect(atob((await home.json("file", "camera", name)).base64)).toBe("opened with [masked]\n");
+  }
+  expect((await home.cli("file", "camera", "a.png")).stderr).toContain("It has: door.png, door.log.");
 
   await discord.submit(await discord.press(await discord.waitFor("Front door"), "Ask about this"), "Who is it?");
   expect((await discord.waitFor("A cat.")).ephemeral).toBe(true);

@@ -9,7 +9,8 @@ import { notes } from "./result.ts";
 
 export const LISTED_JOBS = 15;
 
-const RUN_NOW_BUTTONS = 6;
+/** Each needs a row of its own on a phone. */
+const RUN_NOW_BUTTONS = 5;
 
 export interface MissedJob {
   jobId: string;
@@ -62,7 +63,7 @@ export function missedNotice(missed: MissedJob[], total: number, cause: MissedCa
           ]
         : []),
     ],
-    ...(buttons.length > 0 && { buttons: inRows(buttons.slice(0, RUN_NOW_BUTTONS), 2) }),
+    ...(buttons.length > 0 && { buttons: inRows(buttons.slice(0, RUN_NOW_BUTTONS), 1) }),
   };
 }
 
