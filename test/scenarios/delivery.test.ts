@@ -131,6 +131,8 @@ test("repointing a channel parks its backlog, and never sends it to the new addr
     `channels:\n  me: telegram:222\n${jobs}  other:\n    schedule: "@reboot"\n    message: public\n`,
   );
   await receipts(home).toMatchObject([{ deliveries: [{ state: "parked" }] }]);
+  // The command line reads the edit before the bot does. Only the new job's run shows that the bot has it too.
+  await expect.poll(() => home.json("runs", "other"), { timeout: 30_000 }).toHaveLength(1);
   await telegram.up();
   await telegram.waitFor("public");
   expect(telegram.messages.map(({ target }) => target)).toEqual(["222"]);
