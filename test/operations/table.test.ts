@@ -118,6 +118,7 @@ const CASES = {
     data: { name: "a.txt", type: "text/plain", base64: "aGk=" },
   },
   metrics: { data: expect.arrayContaining([expect.objectContaining({ name: "whileaway_job_up" })]) },
+  review: { given: waitingCall, says: /Triage wants to call mail/ },
   allow: { given: waitingCall, says: /Triage may call mail/, isDone: callWasAnswered(true) },
   deny: { given: waitingCall, says: /Triage may not call mail/, isDone: callWasAnswered(false) },
   pending: { says: /Pending|pending/, data: [] },
