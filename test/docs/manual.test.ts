@@ -48,6 +48,10 @@ test.each(SAMPLES)("sample $number of $page loads", ({ yaml }) => {
   expect(channels.map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(written.channels ?? {})));
 });
 
+test.each(["pending", "runbook"])("the sample of /%s is what the bot shows", (name) => {
+  expect(readFileSync("docs/commands.md", "utf8")).toContain(readFileSync(`test/pages/looks/${name}.txt`, "utf8"));
+});
+
 /** GitHub's rule for the anchor of a heading. */
 const anchorOf = ({ text }) =>
   text
