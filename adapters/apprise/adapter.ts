@@ -3,6 +3,7 @@ import type { Adapter, Attempt, Finding, Outgoing } from "../../src/core/adapter
 import type { Environment } from "../../src/core/execution.ts";
 import { UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
 import { createCapture } from "../../src/text/capture.ts";
+import { linesOf } from "../../src/text/text.ts";
 import { attachOption, openUnnamed } from "./attach.ts";
 import { attemptOf, notStarted } from "./outcome.ts";
 import { render } from "./render.ts";
@@ -47,7 +48,7 @@ export function createAppriseAdapter({ env }: { env: Environment }): Adapter {
   async function send(url: string, { part, note, priority, files: [file] = [] }: Outgoing): Promise<Attempt> {
     const options = [`--title=${part.title ?? ""}`, `--notification-type=${priority === "high" ? "failure" : "info"}`];
     // A service that takes no attachments drops the file without a word, so the text names it.
-    const body = [part.text, file && `📎 ${file.name}`, note].filter(Boolean).join("\n");
+    const body = linesOf(part.text, file && `📎 ${file.name}`, note);
     if (!file) return run(url, options, body);
     const handle = await openUnnamed(file).catch(() => undefined);
     if (!handle) return { kind: "rejected", reason: "it could not be written to the temporary folder" };

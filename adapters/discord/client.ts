@@ -1,9 +1,9 @@
-import { setMaxListeners } from "node:events";
 import { createRequire } from "node:module";
 import type { REST, RESTOptions, RequestData, RequestMethod, RouteLike } from "discord.js";
 import { createDispatcher } from "../../src/net/fetch.ts";
 import { SEND_TIMEOUT_MS, UPLOAD_TIMEOUT_MS } from "../../src/net/network.ts";
 import type { Network } from "../../src/net/settings.ts";
+import { sharedAbortController } from "../../src/time/clock.ts";
 
 // `import` would first scan the package's source for its exports, which costs about 10 MB.
 export const discord: typeof import("discord.js") = createRequire(import.meta.url)("discord.js");
@@ -18,8 +18,7 @@ export interface Call extends Pick<RequestData, "body" | "files" | "query"> {
 
 /** Discord's REST API with exactly one request for each call. */
 export function createClient(token: string | undefined, network: Network, apiRoot = "https://discord.com/api") {
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
+  const closing = sharedAbortController();
   const restOptions = {
     agent: createDispatcher(network, { keepAlive: true, signal: closing.signal }),
     api: apiRoot.replace(/\/+$/, ""),

@@ -3,6 +3,7 @@ import type { Listener } from "../../src/core/adapter.ts";
 import type { Log } from "../../src/core/log.ts";
 import { outageOf, reasonOf, reconnectWaitMs } from "../../src/net/network.ts";
 import { sleep, systemClock } from "../../src/time/clock.ts";
+import { HOUR_MS } from "../../src/time/units.ts";
 import { type Client, discord, inviteLink } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { handleInteraction, slashCommandOf } from "./interactions.ts";
@@ -15,7 +16,7 @@ const WHERE_OFFERED = {
   integration_types: [discord.ApplicationIntegrationType.GuildInstall],
   contexts: [discord.InteractionContextType.Guild, discord.InteractionContextType.BotDM],
 };
-const HOUR_MS = 3_600_000;
+
 /** A reconnect that can start within this time is routine, and is reported only if it fails. */
 const ROUTINE_GAP_MS = 10_000;
 

@@ -16,6 +16,7 @@ import {
   toRows,
 } from "../../src/text/rows.ts";
 import { type Frame, splitRows } from "../../src/text/split.ts";
+import { linesOf } from "../../src/text/text.ts";
 
 interface Composed {
   content: string;
@@ -84,7 +85,7 @@ export function compose({ part, note, mentions = [], files = [] }: Outgoing): Co
   const { above, embeds } = embed(guarded, part.markup as Look | undefined, files);
   return {
     // A mention inside an embed pings nobody.
-    content: [above, pings.join(" ")].filter(Boolean).join("\n"),
+    content: linesOf(above, pings.join(" ")),
     embeds,
     allowed_mentions: {
       parse: pingsAll ? ["everyone"] : [],

@@ -1,6 +1,6 @@
 // A backup is a gzipped tar file, so that it can also be opened without whileaway.
 import { execFileSync } from "node:child_process";
-import { closeSync, fsyncSync, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { homePaths } from "../config/home.ts";
 import { errorMessage, UserError } from "../core/errors.ts";
@@ -38,15 +38,5 @@ export function inDraftFolder<T>(parent: string, work: (folder: string) => T): T
     return work(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-/** Waits until a file or folder is on the disk. */
-export function flush(path: string): void {
-  const handle = openSync(path, "r");
-  try {
-    fsyncSync(handle);
-  } finally {
-    closeSync(handle);
   }
 }

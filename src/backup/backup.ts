@@ -2,8 +2,9 @@ import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, writ
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../core/errors.ts";
+import { flush } from "../host/files.ts";
 import { copyDatabase } from "../ledger/database.ts";
-import { flush, inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
+import { inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
 
 const TRIES = 10;
 

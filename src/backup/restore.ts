@@ -5,12 +5,13 @@ import { openConfiguration } from "../config/configuration.ts";
 import { homePaths } from "../config/home.ts";
 import { readProgram } from "../config/program-file.ts";
 import { UserError } from "../core/errors.ts";
+import { readJson } from "../core/json.ts";
 import { syncPlans } from "../engine/planner.ts";
+import { flush } from "../host/files.ts";
 import { openLedger } from "../ledger/ledger.ts";
 import { carryOnAfterRestore } from "../ledger/restored.ts";
-import { readJson } from "../ledger/rows.ts";
 import { openCore } from "../wiring/core.ts";
-import { flush, inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
+import { inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
 
 const manifestSchema = z.object({ version: z.number(), takenAt: z.iso.datetime() });
 

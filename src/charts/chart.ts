@@ -76,7 +76,15 @@ export function chartOf(
     undefined,
   );
   return {
-    ...{ name, metric: series.name, from, to: now, timezone, columns, gaps, thresholds, spread },
+    name,
+    metric: series.name,
+    from,
+    to: now,
+    timezone,
+    columns,
+    gaps,
+    thresholds,
+    spread,
     latest: spread && (series.value ?? columns.findLast((one) => one.spread)?.spread?.[1]),
     runs: columns.reduce((sum, { runs }) => sum + runs, 0),
     failed: columns.reduce((sum, { failed }) => sum + failed, 0),

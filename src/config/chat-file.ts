@@ -1,14 +1,17 @@
-import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { writeFileSync } from "node:fs";
 import type { SyncAdapter } from "lowdb";
 import type writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { errorMessage, UserError } from "../core/errors.ts";
+import { onFirstUse } from "../core/on-first-use.ts";
+import { flush } from "../host/files.ts";
 import { type ChatKeys, KINDS } from "../kinds/kinds.ts";
 import { chatText, section, text } from "./fields.ts";
 import { ensureStore, homePaths } from "./home.ts";
 import { validate } from "./problems.ts";
 import { readTextFile } from "./text-file.ts";
+
+const atomic = onFirstUse<typeof writeFileAtomic>("write-file-atomic");
 
 const VERSION = 1;
 const MAX_CHAT_MIB = 64;
@@ -72,25 +75,15 @@ function read(home: string): ChatData | null {
 function write(home: string, data: ChatData): void {
   const { chat, store } = homePaths(home);
   const source = `${JSON.stringify(data, null, 2)}\n`;
-  // The library is loaded here because most processes never write this file.
-  const atomic: typeof writeFileAtomic = createRequire(import.meta.url)("write-file-atomic");
+
   try {
     if (Buffer.byteLength(source) > MAX_CHAT_MIB * 2 ** 20) throw new Error(`it would pass ${MAX_CHAT_MIB} MiB`);
     ensureStore(home);
     // On a full disk the library mistakes a partial write for a complete one, so writeFileSync does the writing.
-    atomic.sync(chat, "", { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, source) });
-    syncFolder(store);
+    atomic().sync(chat, "", { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, source) });
+    // This makes the rename itself durable.
+    flush(store);
   } catch (error) {
     throw new UserError(`${chat} could not be saved: ${errorMessage(error)}.`);
-  }
-}
-
-/** Makes the rename itself durable. */
-function syncFolder(path: string): void {
-  const folder = openSync(path, "r");
-  try {
-    fsyncSync(folder);
-  } finally {
-    closeSync(folder);
   }
 }

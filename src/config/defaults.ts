@@ -1,12 +1,13 @@
 // The top-level `defaults` of jobs.yaml are merged into each job's keys before those are read, so that everything
 // else sees a job as if its owner had written them there.
+
+import { isObject } from "../core/json.ts";
 import { flagOf } from "../core/settings.ts";
 import { type JobKind, mainKeyOf } from "../kinds/kind.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { section } from "./fields.ts";
 import { jobSchema } from "./job-schema.ts";
 import { depthOf, type Problem } from "./problems.ts";
-import { isMapping } from "./yaml-file.ts";
 
 type Keys = Record<string, unknown>;
 
@@ -38,13 +39,13 @@ function merged(defaults: Keys, own: Keys): Keys {
   for (const [name, fallback] of Object.entries(defaults)) {
     const value = own[name];
     if (value === null) delete keys[name];
-    else if (isMapping(value) && isMapping(fallback)) keys[name] = merged(fallback, value);
+    else if (isObject(value) && isObject(fallback)) keys[name] = merged(fallback, value);
   }
   return keys;
 }
 
 export function withDefaults(own: unknown, defaults: Keys | undefined): unknown {
-  if (!defaults || !isMapping(own)) return own;
+  if (!defaults || !isObject(own)) return own;
   const kind = KINDS.find((one) => mainKeyOf(one) in own);
   if (!kind) return own;
   const applying = Object.entries(defaults).filter(

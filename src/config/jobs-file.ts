@@ -3,6 +3,7 @@ import type { Channel, Settings } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
+import { isObject } from "../core/json.ts";
 import { atOnce, STEP_SIZE, type Steps } from "../core/steps.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
@@ -20,7 +21,7 @@ import { jobSchema } from "./job-schema.ts";
 import { at, describeProblem, type Problem, Problems, problemsOf, refuse, validate } from "./problems.ts";
 import { readTextFile } from "./text-file.ts";
 import { defined } from "./values.ts";
-import { isMapping, parseYaml } from "./yaml-file.ts";
+import { parseYaml } from "./yaml-file.ts";
 
 const MAX_FILE_MIB = 8;
 const MAX_JOBS = 20_000;
@@ -101,7 +102,7 @@ export function* parseJobsInSteps(file: string, source: string, around: Surround
 }
 
 function* readTopLevel(value: unknown, around: Surroundings): Steps<JobsFile> {
-  if (!isMapping(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
+  if (!isObject(value)) refuse([], 'The file must hold keys, such as "jobs:", each at the start of a line.');
   // Keys that start with x- are the user's own, and a place for anchors.
   const { jobs, tools, defaults, ...rest } = Object.fromEntries(
     Object.entries(value).filter(([name]) => !name.startsWith("x-")),
@@ -121,7 +122,7 @@ function* readTopLevel(value: unknown, around: Surroundings): Steps<JobsFile> {
 
 function readDefaults(value: unknown, { env, onlyJob }: Surroundings): Record<string, unknown> | undefined {
   if (value === undefined || value === null) return undefined;
-  if (!isMapping(value)) refuse([], 'Put the keys for every job under it, as in "timeout: 10m".');
+  if (!isObject(value)) refuse([], 'Put the keys for every job under it, as in "timeout: 10m".');
   const own = OWN_KEYS.find((name) => name in value);
   if (own) refuse([own], "This key can only be a job's own. Move it to the job.");
   // A default that no job takes today must be right too, so it is tried on a job that stands in for one.
@@ -134,12 +135,12 @@ function readDefaults(value: unknown, { env, onlyJob }: Surroundings): Record<st
 
 /** The entries to read. A job that others follow cannot be read alone, since its end would then start none of them. */
 function entriesOf(value: unknown, onlyJob: string | undefined): [string, unknown][] {
-  if (!isMapping(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
+  if (!isObject(value)) refuse([], 'Put each job under its id, as in "backup:", with no dash before it.');
   const entries = Object.entries(value);
   if (entries.length > MAX_JOBS)
     refuse([], `There are ${plural(entries.length, "job")}; the limit is ${plural(MAX_JOBS, "job")}.`);
   if (onlyJob === undefined) return entries;
-  if (onlyJob && entries.some(([, keys]) => isMapping(keys) && keys.after === onlyJob))
+  if (onlyJob && entries.some(([, keys]) => isObject(keys) && keys.after === onlyJob))
     refuse([onlyJob], "Other jobs follow it, so it cannot be read alone.");
   return entries.filter(([id]) => id.toLowerCase() === onlyJob.toLowerCase());
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { platformNamed } from "../../adapters/platforms.ts";
 import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
 import type { Job } from "../core/job.ts";
-import { pathIn } from "../host/path.ts";
+import { pathIn } from "../host/files.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { comingSlots } from "../time/slots.ts";

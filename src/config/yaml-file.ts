@@ -14,6 +14,7 @@ import {
   type YAMLMap,
 } from "yaml";
 import { UserError } from "../core/errors.ts";
+import { isObject } from "../core/json.ts";
 import type { Steps } from "../core/steps.ts";
 import { oneLine } from "../text/text.ts";
 import { depthOf, type Path } from "./problems.ts";
@@ -68,8 +69,8 @@ export function* parseYaml(file: string, text: string, pieces = piecesOf(text)):
       if (twice !== undefined) fail(offsetOf(root, [...path, twice]), hereTwice(twice));
       Object.assign(whole, keys);
     };
-    const { jobs: ownJobs, ...others } = isMapping(value) ? value : {};
-    join(jobs, isMapping(ownJobs) ? ownJobs : {}, ["jobs"]);
+    const { jobs: ownJobs, ...others } = isObject(value) ? value : {};
+    join(jobs, isObject(ownJobs) ? ownJobs : {}, ["jobs"]);
     join(top, others, []);
   }
 
@@ -168,15 +169,11 @@ function plainValue(root: ParsedNode | null, text: string, fail: Fail, progress:
   /** The keys that `<<` brings in. When several mappings have the same key, the first wins. */
   function merged(value: unknown, start: number): object {
     const sources = [value].flat();
-    if (!sources.every(isMapping)) fail(start, "<< takes the alias of a mapping, as in <<: *defaults.");
+    if (!sources.every(isObject)) fail(start, "<< takes the alias of a mapping, as in <<: *defaults.");
     return sources.reduceRight((all, one) => Object.assign(all, one), {});
   }
 
   return convert(root, "");
-}
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function offsetOf(root: ParsedNode | null, path: Path): number {

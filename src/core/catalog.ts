@@ -46,7 +46,11 @@ export function findChannel(catalog: Catalog, nameOrAddress: string): Channel | 
 
 /** Where a job posts, each address once. */
 export function channelsOf(catalog: Catalog, job: Pick<StoredJob, "to">): Channel[] {
-  const named = job.to.flatMap((name) => findChannel(catalog, name) ?? []);
-  const distinct = named.filter((one, index) => named.findIndex(({ address }) => address === one.address) === index);
+  const distinct = distinctChannels(job.to.flatMap((name) => findChannel(catalog, name) ?? []));
   return distinct.length > 0 ? distinct : catalog.channels.slice(0, 1);
+}
+
+/** Keeps the first channel at each address. */
+export function distinctChannels(channels: Channel[]): Channel[] {
+  return channels.filter((one, index) => channels.findIndex(({ address }) => address === one.address) === index);
 }

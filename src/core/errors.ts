@@ -21,3 +21,13 @@ export class UserError extends Error {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The ledger cannot be used just now. The message says why, and what to do. */
+export class LedgerError extends Error {
+  override name = "LedgerError";
+}
+
+/** Whether an error's message was written for people. Any other error is a bug, and its stack belongs in the log. */
+export const isExplained = (error: unknown) => error instanceof UserError || error instanceof LedgerError;
+
+export const stackOf = (error: unknown) => (error instanceof Error && error.stack) || errorMessage(error);

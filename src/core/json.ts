@@ -24,3 +24,12 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 export function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To) {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
+
+/** Reads JSON that we stored ourselves. It gives undefined for a damaged record, so that the caller can carry on. */
+export function readJson(json = "") {
+  try {
+    return JSON.parse(json) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -49,7 +49,7 @@ export function nestedDeeperThan(depth: number, value: unknown): boolean {
 
 /** jq, Python and models write null for a field that they leave unset. Only for `state` is null a value. */
 function withoutNulls(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (!isObject(value)) return value;
   const isUnset = (key: string, field: unknown) => field === null && key !== "state" && key in outputSchema.shape;
   return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isUnset(key, field)));
 }

@@ -7,6 +7,7 @@ export const OUTCOMES = ["ok", "error", "timeout", "interrupted", "needs-input",
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const FAILURES: readonly Outcome[] = ["error", "timeout", "interrupted", "budget"];
+export const isFailure = (status: string) => FAILURES.some((failed) => failed === status);
 
 /** Short facts that whileaway observed about a run. None is guessed from the run's text. */
 export const evidenceSchema = z.object({

@@ -77,7 +77,11 @@ export function addSample(trend: Trend, sample: Sample): { trend: Trend; closed?
   const shares = before && Math.floor(before.at / SECOND_MS) === Math.floor(at / SECOND_MS);
   return {
     trend: {
-      ...{ series: kept, nextKey, state, knownUntil, gapAfter },
+      series: kept,
+      nextKey,
+      state,
+      knownUntil,
+      gapAfter,
       open: shares ? mergePoints(before, point) : point,
       runs: trend.runs + 1,
       failed: trend.failed + failed,

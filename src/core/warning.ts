@@ -55,7 +55,14 @@ export function afterOccurrence(before: Warning | undefined, occurrence: Occurre
   const isKnown = fingerprint === remembered?.fingerprint || told.includes(fingerprint);
   const count = (before?.count ?? 0) + added;
   return {
-    ...{ jobId, kind, name, text, runId, fingerprint, count, told },
+    jobId,
+    kind,
+    name,
+    text,
+    runId,
+    fingerprint,
+    count,
+    told,
     active: count >= ACTIVE_FROM_COUNT[kind],
     acknowledgedBy: (isKnown && remembered?.acknowledgedBy) || null,
     since: before?.count ? before.since : now,

@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
 import type { Adapter, RateLimit } from "../core/adapter.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "../engine/core.ts";
-import { type Clock, sleep } from "../time/clock.ts";
+import { type Clock, sharedAbortController, sleep } from "../time/clock.ts";
 import { nextWork, type Work } from "./next-work.ts";
 import { blockLane, editAlert, sendPart, targetOf } from "./send.ts";
 
@@ -13,8 +12,7 @@ export function createCourier(core: Core, adapterOf: AdapterSource, closed: Abor
   const { ledger, clock } = core;
   const pace = createPacer(clock);
   const busy = new Map<string, Promise<void>>();
-  const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
+  const stopping = sharedAbortController();
   let recovered = false;
 
   /**

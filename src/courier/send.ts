@@ -3,13 +3,12 @@ import { type Adapter, type Attempt, MAX_MENTIONS, type Outgoing, type Part } fr
 import { laneBackoffMs, unconfirmedBackoffMs } from "../core/backoff.ts";
 import type { Channel } from "../core/catalog.ts";
 import { type Delivery, type Lane, MAX_UNCERTAIN_TRIES } from "../core/delivery.ts";
-import { errorMessage } from "../core/errors.ts";
+import { errorMessage, LedgerError } from "../core/errors.ts";
 import { EDIT_GAP_MS } from "../core/incident.ts";
 import { type Core, localNow, persist } from "../engine/core.ts";
 import { postNotice, workingChannels } from "../engine/outbox.ts";
 import type { Message } from "../ledger/deliveries.ts";
 import { movedKey } from "../ledger/keys.ts";
-import { LedgerError } from "../ledger/sql.ts";
 import { parkedNotice, refusedNotice } from "../pages/messages/notices.ts";
 import { LATE_AFTER_MS, timeOf } from "../pages/outcome.ts";
 import { quietUntil } from "../time/quiet-hours.ts";

@@ -3,15 +3,13 @@ import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
 import type { Run } from "../core/run.ts";
 import { type AdapterSource, createCourier } from "../courier/courier.ts";
-import { sleep } from "../time/clock.ts";
+import { NEVER_ABORTED, sleep } from "../time/clock.ts";
 import { requestRun, stopRun } from "./actions.ts";
 import type { Core } from "./core.ts";
 import { endDrain } from "./drain.ts";
 import { PULSE_MS } from "./engine.ts";
 import type { Workers } from "./execute-run.ts";
 import { createRunner } from "./runner.ts";
-
-const NEVER = new AbortController().signal;
 
 export interface ByHand {
   workers: Workers;
@@ -26,7 +24,7 @@ export interface ByHand {
 export async function runByHand(core: Core, job: Job, { workers, interrupt, isBotRunning }: ByHand): Promise<number> {
   const { ledger, clock } = core;
   const { runs, runQueue } = ledger;
-  const runner = createRunner(core, workers, NEVER);
+  const runner = createRunner(core, workers, NEVER_ABORTED);
   // No drain outlives its bot.
   if (isDraining(runQueue.drain(), clock.now()) && !isBotRunning()) endDrain(core);
   await runner.recover(job.id);
@@ -78,7 +76,7 @@ export async function runByHand(core: Core, job: Job, { workers, interrupt, isBo
 /** Makes one attempt to deliver to each of a run's channels. Only the process that holds the home may call this. */
 export async function deliverByHand(core: Core, runId: number, adapterOf: AdapterSource): Promise<void> {
   const { deliveries } = core.ledger;
-  const courier = createCourier(core, adapterOf, NEVER, () => {});
+  const courier = createCourier(core, adapterOf, NEVER_ABORTED, () => {});
   const flush = (id: number, address: string) =>
     courier.flush(address, () => deliveries.get(id)?.state === "delivered");
   await Promise.all(deliveries.unsettled({ runId }).map(({ id, address }) => flush(id, address)));

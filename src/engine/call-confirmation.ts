@@ -2,7 +2,7 @@
 // run may be in another process than the bot that hears the press.
 import { randomBytes } from "node:crypto";
 import { platformNamed } from "../../adapters/platforms.ts";
-import { type Catalog, type Channel, channelsOf, findChannel } from "../core/catalog.ts";
+import { type Catalog, type Channel, channelsOf, distinctChannels, findChannel } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { StoredJob } from "../core/job.ts";
 import type { Page } from "../core/page.ts";
@@ -63,10 +63,10 @@ export function withAChat(catalog: Catalog, channels: Channel[]): Channel[] {
 export function confirmerFor(core: Core, job: StoredJob, run: Run) {
   return (tool: string, input: string, signal: AbortSignal) => {
     const catalog = core.catalog();
-    const own = [...channelsOf(catalog, job), ...[findChannel(catalog, run.askedFrom ?? "") ?? []].flat()];
-    const distinct = [...new Map(withAChat(catalog, own).map((channel) => [channel.address, channel])).values()];
+    const asker = findChannel(catalog, run.askedFrom ?? "");
+    const channels = withAChat(catalog, channelsOf(catalog, job).concat(asker ?? []));
     const call = { caller: job.name, tool, input, runId: run.id, until: core.clock.now() + job.timeoutMs };
-    return confirmCall(core, call, distinct, signal);
+    return confirmCall(core, call, distinctChannels(channels), signal);
   };
 }
 

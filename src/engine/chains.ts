@@ -1,6 +1,6 @@
 import { followersOf, stepsAfter } from "../core/chain.ts";
 import type { StoredJob } from "../core/job.ts";
-import { FAILURES, type Result } from "../core/result.ts";
+import { isFailure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { listed, oneLine } from "../text/text.ts";
 import type { Core } from "./core.ts";
@@ -13,8 +13,7 @@ const NAMED_STEPS = 10;
 const onceMoreKey = (jobId: string) => `once-more:${jobId}`;
 
 /** A message that another program sent says nothing about whether the job did its work. */
-const stopsChain = ({ status, evidence }: Result | Run) =>
-  FAILURES.some((failed) => failed === status) && !evidence.relayed;
+const stopsChain = ({ status, evidence }: Result | Run) => isFailure(status) && !evidence.relayed;
 
 /** Adds to a failed result the names of the jobs that do not run because of it. */
 export function withStepsNotRun(core: Core, job: StoredJob, result: Result): Result {

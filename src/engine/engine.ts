@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
 import { errorMessage } from "../core/errors.ts";
 import { type AdapterSource, createCourier } from "../courier/courier.ts";
-import { within } from "../time/clock.ts";
+import { sharedAbortController, within } from "../time/clock.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS, type Stage, soonest } from "./core.ts";
 import { createDrainWatch } from "./drain.ts";
@@ -43,8 +42,7 @@ export function startEngine({ adapterOf, workers, aliveAt, onSweep = () => {}, .
   const { ledger, clock } = base;
   const troubles = createTroubleWatch(base, adapterOf);
   const core: Core = { ...base, trouble: troubles.note };
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
+  const closing = sharedAbortController();
   const runner = createRunner(core, workers, closing.signal);
   const courier = createCourier(core, adapterOf, closing.signal, wake);
   const scheduler = createScheduler(core, () => aliveAt);

@@ -1,7 +1,7 @@
 import { channelsOf, findChannel } from "../core/catalog.ts";
 import type { IncidentStep } from "../core/incident.ts";
 import type { StoredJob } from "../core/job.ts";
-import { FAILURES, type Result } from "../core/result.ts";
+import { isFailure, type Result } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { isReminder } from "../kinds/kinds.ts";
 import { restoredKey } from "../ledger/restored.ts";
@@ -30,7 +30,7 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   const files = inline?.length ? ledger.files.addToRun(started.id, inline) : undefined;
   const run: Run = { ...started, ...ending, title, files, finishedAt: now };
 
-  if (!FAILURES.includes(result.status)) ledger.memories.save(job.id, memory ?? {});
+  if (!isFailure(result.status)) ledger.memories.save(job.id, memory ?? {});
   if (run.status === "ok") ledger.questions.close(job.id);
   if (run.status === "needs-input") ledger.questions.save({ jobId: job.id, runId: run.id, toldAt: now });
   countRun(core, job, run, result, now);
@@ -47,7 +47,7 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
 }
 
 function countRun({ ledger }: Core, job: StoredJob, run: Run, { status, evidence }: Result, now: number): void {
-  ledger.tallies.add(job.id, now, { ran: 1, quiet: Number(run.silent), failed: Number(FAILURES.includes(status)) });
+  ledger.tallies.add(job.id, now, { ran: 1, quiet: Number(run.silent), failed: Number(isFailure(status)) });
   if (evidence.neverStarted || Object.keys(job.budget).length === 0) return;
   const usage = { tokens: evidence.tokens ?? 0, durationMs: durationOf(run) };
   ledger.tallies.use(job.id, localDay(run.startedAt ?? now, job.timezone), usage);

@@ -13,7 +13,7 @@ import {
   UNSTABLE_WINDOW_MS,
 } from "../core/incident.ts";
 import type { StoredJob } from "../core/job.ts";
-import { FAILURES, type Result } from "../core/result.ts";
+import { isFailure, type Result } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { alertExcerpts } from "../pages/messages/excerpts.ts";
@@ -33,7 +33,7 @@ export function trackIncident(core: Core, job: StoredJob, run: Run, now: number)
     const open = isPlainMessage(run) ? undefined : incidents.openOf(job.id, subject);
     return open && saveStep(core, afterSuccess(open, now));
   }
-  if (!FAILURES.some((status) => status === run.status)) return undefined;
+  if (!isFailure(run.status)) return undefined;
   if (run.status === "interrupted" && kindOf(job).onlyObserves) return undefined;
   const hasRoom =
     !subject || incidents.openOf(job.id, subject) || incidents.countOpenNamed(job.id) < MAX_OPEN_INCIDENTS;

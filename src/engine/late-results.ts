@@ -1,7 +1,8 @@
 // A worker that was only cut off may finish a run that we gave up. The wait for its result is kept in the ledger, so
 // that it outlasts a restart, and the end of the `whileaway run` that began it.
+
+import { readJson } from "../core/json.ts";
 import type { Run } from "../core/run.ts";
-import { readJson } from "../ledger/rows.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import type { Workers } from "./execute-run.ts";
 import { oneSlot } from "./records.ts";

@@ -1,10 +1,10 @@
 import { channelsOf, findChannel } from "../core/catalog.ts";
 import type { Drain } from "../core/drain.ts";
 import type { StoredJob } from "../core/job.ts";
+import { readJson } from "../core/json.ts";
 import { lateAfterMs, recurs, type Slots } from "../core/plan.ts";
 import type { MissedReason, Run } from "../core/run.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
-import { readJson } from "../ledger/rows.ts";
 import { LISTED_JOBS, type MissedCause, type MissedJob, missedNotice } from "../pages/messages/notices.ts";
 import { HOUR_MS } from "../time/units.ts";
 import { type Core, localNow } from "./core.ts";

@@ -2,6 +2,7 @@ import type { PastResult, RunInput } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
 import type { Run } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
+import { linesOf } from "../text/text.ts";
 import type { Core } from "./core.ts";
 
 const POSTS_SHOWN = 3;
@@ -24,5 +25,5 @@ export function pastResultsFor({ ledger, catalog }: Core, job: Job): Pick<RunInp
 
 function toPastResult({ finishedAt, slot, status, silent, title, text }: Run): PastResult {
   const outcome = status as PastResult["status"];
-  return { at: finishedAt ?? slot, status: outcome, silent, text: [title, text].filter(Boolean).join("\n") };
+  return { at: finishedAt ?? slot, status: outcome, silent, text: linesOf(title, text) };
 }

@@ -5,6 +5,7 @@ import type { Result } from "../core/result.ts";
 import { type ExitRules, exitFailed, judgeExit } from "../kinds/command/exit.ts";
 import { toResult } from "../kinds/to-result.ts";
 import { lastLines } from "../text/capture.ts";
+import { linesOf } from "../text/text.ts";
 import { nextSlot, slotsThrough } from "../time/slots.ts";
 import { DAY_MS } from "../time/units.ts";
 import type { Core } from "./core.ts";
@@ -57,7 +58,7 @@ const logKey = (jobId: string, rid: string) => `log:${jobId}:${rid}`;
 /** Keeps a masked text that a sender logged, which then starts the text of that run. Call it inside a transaction. */
 export function recordLog(core: Core, jobId: string, rid: string, text: string): void {
   if (!text.trim()) return;
-  const log = [takeLog(core, jobId, rid), text.trimEnd()].filter(Boolean).join("\n");
+  const log = linesOf(takeLog(core, jobId, rid), text.trimEnd());
   core.ledger.keys.set(logKey(jobId, rid), lastLines(log, MAX_LOG_LENGTH), core.clock.now() + LOG_KEPT_MS);
 }
 

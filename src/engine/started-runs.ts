@@ -4,6 +4,7 @@ import type { Job } from "../core/job.ts";
 import { failure } from "../core/result.ts";
 import { graceOf, kindOf } from "../kinds/kinds.ts";
 import type { Start } from "../ledger/reports.ts";
+import { linesOf } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Core, Stage } from "./core.ts";
 import { finishRun } from "./finish-run.ts";
@@ -71,7 +72,7 @@ function giveUp(core: Core, { runId, jobId, rid, endsBy }: Start, now: number): 
   if (!run || run.finishedAt !== null) return;
   const waitedMs = Math.max(1000, endsBy - (run.startedAt ?? endsBy));
   const reason = `It started, but reported no end within ${formatDuration(waitedMs)}.`;
-  const text = [reason, takeLog(core, jobId, rid)].filter(Boolean).join("\n");
+  const text = linesOf(reason, takeLog(core, jobId, rid));
   const result = failure("error", text, { reason, overdue: true, endUnknown: true });
   const isWatched = core.catalog().jobs.has(jobId) && planOf(core, jobId, now).pausedUntil <= now;
   if (isWatched) finishRun(core, storedJobOf(core, run), run, result, now);

@@ -3,7 +3,7 @@ import { inlineFile } from "../core/file.ts";
 import type { StoredJob } from "../core/job.ts";
 import { DURATION } from "../core/metrics.ts";
 import { recurs } from "../core/plan.ts";
-import { FAILURES, type Result } from "../core/result.ts";
+import { isFailure, type Result } from "../core/result.ts";
 import { durationOf, medianDuration, type Run } from "../core/run.ts";
 import { addSample, type Sample } from "../core/trend.ts";
 import { lazy } from "../host/lazy.ts";
@@ -29,9 +29,11 @@ export function recordTrend({ ledger }: Core, job: StoredJob, run: Run, now: num
   const metrics = { ...run.metrics };
   if (isTimed) metrics[DURATION] ??= durationOf(run) / SECOND_MS;
   ledger.trends.record(job.id, {
-    ...{ startedAt, at: now, metrics },
+    startedAt,
+    at: now,
+    metrics,
     ok: run.status === "ok" && !run.evidence.relayed,
-    failed: FAILURES.some((status) => status === run.status),
+    failed: isFailure(run.status),
     state: stateAfter(run),
     ...expectationOf(job, startedAt, now),
   });

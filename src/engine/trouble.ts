@@ -1,6 +1,5 @@
-import { errorMessage } from "../core/errors.ts";
+import { errorMessage, LedgerError, stackOf } from "../core/errors.ts";
 import type { AdapterSource } from "../courier/courier.ts";
-import { LedgerError } from "../ledger/sql.ts";
 import { troubleNotice } from "../pages/messages/notices.ts";
 import { HOUR_MS } from "../time/units.ts";
 import { type Core, RETRY_TROUBLE_MS } from "./core.ts";
@@ -26,8 +25,7 @@ export function createTroubleWatch(core: Omit<Core, "trouble">, adapterOf: Adapt
     note(error: unknown): void {
       const now = core.clock.now();
       const reason = core.mask(errorMessage(error));
-      const unplanned = error instanceof Error && !(error instanceof LedgerError);
-      if (reason !== current?.reason) core.log("error", (unplanned && error.stack) || reason);
+      if (reason !== current?.reason) core.log("error", error instanceof LedgerError ? reason : stackOf(error));
       current = { reason, since: current?.since ?? now, lastAt: now };
       if (now - current.since < 2 * RETRY_TROUBLE_MS || Math.abs(now - toldAt) < HOUR_MS) return;
       toldAt = now;

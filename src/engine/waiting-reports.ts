@@ -1,6 +1,6 @@
+import { readJson } from "../core/json.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
 import type { WaitingReport } from "../ledger/reports.ts";
-import { readJson } from "../ledger/rows.ts";
 import { tail } from "../text/text.ts";
 import { type Core, persist, type Stage } from "./core.ts";
 import { postNotice } from "./outbox.ts";

@@ -4,7 +4,7 @@ import { errorMessage, UserError } from "../core/errors.ts";
 import { type InlineFile, inlineFile, MAX_FILES } from "../core/file.ts";
 import { isObject } from "../core/json.ts";
 import { checkFileBytes, type Output, parseOutput } from "../core/output.ts";
-import { pathIn } from "../host/path.ts";
+import { pathIn } from "../host/files.ts";
 
 /** The output of a command or a function. These run as the owner already, so only they may name a file by its path. */
 export type LocalOutput = Omit<Output, "files"> & { files?: (string | InlineFile)[] };

@@ -2,8 +2,9 @@ import { existsSync, linkSync, mkdtempSync, readFileSync, rmSync, statSync } fro
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Database, Options } from "better-sqlite3";
+import { LedgerError } from "../core/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
-import { damaged, explain, LedgerError } from "./sql.ts";
+import { damaged, explain } from "./sql.ts";
 import { connect } from "./sqlite.ts";
 
 export const IN_MEMORY = ":memory:";

@@ -1,3 +1,4 @@
+import { LedgerError } from "../core/errors.ts";
 import { backlogOf } from "./backlog.ts";
 import { createAt, IN_MEMORY, openDatabase, watchFiles } from "./database.ts";
 import { deliveryTable } from "./deliveries.ts";
@@ -11,7 +12,7 @@ import { holdTable, laneTable, queueOf } from "./queue.ts";
 import { startTable, urlKeyTable, waitingReportTable } from "./reports.ts";
 import { runQueueOf } from "./run-queue.ts";
 import { runTable } from "./runs.ts";
-import { createSql, explain, LedgerError } from "./sql.ts";
+import { createSql, explain } from "./sql.ts";
 import { tallyTable } from "./tallies.ts";
 import { trendTable } from "./trends.ts";
 

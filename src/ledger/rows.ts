@@ -1,5 +1,6 @@
 import type { Delivery, Lane } from "../core/delivery.ts";
 import type { Incident } from "../core/incident.ts";
+import { readJson } from "../core/json.ts";
 import type { Plan } from "../core/plan.ts";
 import type { Details } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
@@ -16,15 +17,6 @@ export const RUN_COLUMNS = `id, jobId, name, definition, status, trigger, slot, 
 
 export const DELIVERY_COLUMNS = `id, kind, runId, jobId, incidentId, channel, address, state, holdable, urgent,
   createdAt, attempts, uncertainTries, reason, nextTryAt, carrierId, nextPart, messageId`;
-
-/** Returns undefined for damaged JSON. Pages then name the record, and the engine carries on with a default. */
-export function readJson(json = "") {
-  try {
-    return JSON.parse(json) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 export type RunRow = Row<Omit<Run, keyof Details>> & { details?: string };
 

@@ -1,7 +1,7 @@
 import type { Drain } from "../core/drain.ts";
+import { readJson } from "../core/json.ts";
 import type { Run } from "../core/run.ts";
 import { keyTable } from "./keys.ts";
-import { readJson } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 // What decides whether a queued run may start: its turn, its lock and a drain.

@@ -1,10 +1,10 @@
 import { fingerprintOf } from "../core/fingerprint.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
-import { mapStrings } from "../core/json.ts";
+import { mapStrings, readJson } from "../core/json.ts";
 import type { Slots } from "../core/plan.ts";
 import type { Details, Result } from "../core/result.ts";
 import type { MissedReason, Run } from "../core/run.ts";
-import { RUN_COLUMNS, type RunRow, readJson, toRow, toRun } from "./rows.ts";
+import { RUN_COLUMNS, type RunRow, toRow, toRun } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 export interface NewRun extends Pick<Run, "status" | "trigger"> {
@@ -52,12 +52,7 @@ export function runTable(sql: Sql) {
     activeOf: (jobId: string): Run | undefined =>
       select("finishedAt IS NULL AND trigger != 'report' AND jobId = ?", jobId)[0],
     deferred: () => select("finishedAt IS NULL AND status = 'deferred'"),
-    queued: (needsPlace: boolean, limit: number) =>
-      select(
-        "finishedAt IS NULL AND status = 'queued' AND needsPlace = ? ORDER BY id LIMIT ?",
-        Number(needsPlace),
-        limit,
-      ),
+
     missedAfter: (jobId: string, time: number) =>
       select("jobId = ? AND status = 'missed' AND lastSlot > ?", jobId, time),
     placeHolders: () => select("finishedAt IS NULL AND status = 'running' AND needsPlace ORDER BY id"),

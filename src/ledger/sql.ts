@@ -1,9 +1,5 @@
 import type { Database, Statement } from "better-sqlite3";
-
-/** The ledger cannot be used just now. The message says why, and what to do. */
-export class LedgerError extends Error {
-  override name = "LedgerError";
-}
+import { LedgerError } from "../core/errors.ts";
 
 export function explain(error: unknown, path: string): unknown {
   const { code, message } = error as { code?: unknown; message?: string };

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
-import { LedgerError } from "./sql.ts";
+import { LedgerError } from "../core/errors.ts";
 
 const require = createRequire(import.meta.url);
 

@@ -1,3 +1,4 @@
+import { readJson } from "../core/json.ts";
 import {
   addSample,
   mergePoints,
@@ -11,7 +12,6 @@ import {
 } from "../core/trend.ts";
 import type { TrendView } from "../pages/ledger-view.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time/units.ts";
-import { readJson } from "./rows.ts";
 import type { Sql } from "./sql.ts";
 
 /** A level has at most one point for each `widthMs`. A point that is older than `keptMs` moves to the next level. */

@@ -3,6 +3,7 @@ import type { Finding } from "../core/adapter.ts";
 import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import { withDeadline } from "../net/network.ts";
+import { NEVER_ABORTED } from "../time/clock.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { askFor } from "./ask-for.ts";
 
@@ -13,7 +14,7 @@ const LIMIT_MS = 2 * MINUTE_MS;
 export async function diagnoseModel(env: Environment, model: string | undefined): Promise<Finding> {
   const subject = model ? `Model ${model}` : "Model";
   const setting = { env, model, system: "This is a test of tool calls.", mask: (text: string) => text };
-  const deadline = { limitMs: LIMIT_MS, who: "The model", stopping: new AbortController().signal };
+  const deadline = { limitMs: LIMIT_MS, who: "The model", stopping: NEVER_ABORTED };
   try {
     await withDeadline(deadline, (signal) =>
       askFor(z.object({ word: z.string() }), 'Call the answer tool with the word "ready".', { ...setting, signal }),

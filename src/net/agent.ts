@@ -1,5 +1,5 @@
-import { setMaxListeners } from "node:events";
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { sharedAbortController } from "../time/clock.ts";
 import { connect, connectAtOnce, forwardingProxy, MAX_HEADER_BYTES, proxyRefusal } from "./connect.ts";
 import { httpModuleFor, neverConnected } from "./network.ts";
 import { type Network, proxyFor } from "./settings.ts";
@@ -14,9 +14,7 @@ type FullAgent = Agent & { addRequest(request: ClientRequest, options: RequestOp
 export function createAgent(network: Network, origin: URL): Agent {
   const Base = httpModuleFor(origin.href).Agent as unknown as new (options: object) => FullAgent;
   const proxy = forwardingProxy(network, origin);
-  const closing = new AbortController();
-  // Each connection that is being opened listens to this signal, and Node warns past ten.
-  setMaxListeners(0, closing.signal);
+  const closing = sharedAbortController();
 
   class NetworkAgent extends Base {
     override createConnection(...[, done]: Parameters<Agent["createConnection"]>) {

@@ -115,3 +115,8 @@ export function failedCheck(subject: string, attempt: Attempt, fix: string): Fin
 export function httpModuleFor(url: string) {
   return process.getBuiltinModule(/^https:/i.test(url) ? "node:https" : "node:http");
 }
+
+/** Such as "HTTP 404 Not Found". */
+export function describeStatus(status: number): string {
+  return `HTTP ${status} ${process.getBuiltinModule("node:http").STATUS_CODES[status] ?? ""}`.trim();
+}

@@ -1,6 +1,6 @@
 import { hold, release } from "../engine/actions.ts";
-import { isoOf } from "../pages/receipts.ts";
 import { formatDuration, parseDuration } from "../time/duration.ts";
+import { isoOf } from "../time/format.ts";
 import { findChannel } from "./names.ts";
 import { type Answer, did, type Request } from "./request.ts";
 

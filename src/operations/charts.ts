@@ -13,6 +13,7 @@ import { findJobId, type Snapshot } from "../pages/snapshot.ts";
 import { formatMetric } from "../pages/trend.ts";
 import { plural } from "../text/text.ts";
 import { parseDuration } from "../time/duration.ts";
+import { isoOf } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import type { Answer, Reader } from "./request.ts";
 
@@ -35,7 +36,10 @@ export function chart({ snapshot, incoming }: Reader, input: ChartInput): Answer
   const thresholds = job && kindOf(job).thresholds?.(job.written);
   const { now, timezone } = snapshot;
   const made = chartOf(trend, {
-    ...{ name: jobName(snapshot, jobId, 80), series, now, timezone },
+    name: jobName(snapshot, jobId, 80),
+    series,
+    now,
+    timezone,
     periodMs: period === undefined ? undefined : parsePeriod(period),
     thresholds: thresholds?.metric === series.name ? thresholds.values : [],
   });
@@ -107,14 +111,19 @@ function chartPage(snapshot: Snapshot, jobId: string, { series }: Trend, chart: 
 }
 
 function chartData(jobId: string, { series }: Trend, { metric, from, to, columns, gaps, latest, runs, failed }: Chart) {
-  const iso = (at: number) => new Date(at).toISOString();
   return {
-    ...{ job: jobId, metric, metrics: series.map(({ name }) => name), from: iso(from), to: iso(to), runs, failed },
+    job: jobId,
+    metric,
+    metrics: series.map(({ name }) => name),
+    from: isoOf(from),
+    to: isoOf(to),
+    runs,
+    failed,
     latest: latest ?? null,
     points: columns.map(({ at, runs, failed, spread }) => {
       const [, mean = null, min = null, max = null] = spread ?? [];
-      return { at: iso(at), runs, failed, mean, min, max };
+      return { at: isoOf(at), runs, failed, mean, min, max };
     }),
-    gaps: gaps.map(([from, to]) => ({ from: iso(from), to: iso(to) })),
+    gaps: gaps.map(([from, to]) => ({ from: isoOf(from), to: isoOf(to) })),
   };
 }

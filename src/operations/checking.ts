@@ -2,6 +2,8 @@ import { buildChatJob } from "../config/chat-store.ts";
 import { UserError } from "../core/errors.ts";
 import type { CheckTask } from "../kinds/check/declaration.ts";
 import { runJob } from "../kinds/run-job.ts";
+import { withScheme } from "../text/links.ts";
+import { linesOf } from "../text/text.ts";
 import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow, proposeJob } from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
@@ -37,7 +39,7 @@ function checkDraft({
     equals: equals && [equals],
   };
   const given = Object.fromEntries(Object.entries(keys).filter(([, value]) => value));
-  return { schedule: scheduleOf(schedule), check: { url: url.includes("://") ? url : `https://${url}`, ...given } };
+  return { schedule: scheduleOf(schedule), check: { url: withScheme(url), ...given } };
 }
 
 export const proposeCheck = (request: Request, input: CheckInput) =>
@@ -57,7 +59,7 @@ export function check(request: Request, { channel, ...input }: CheckInput): Answ
       if (evidence.refused) throw new UserError("No check was made.", { fix: `Refused ${evidence.refused[0]}.` });
       const found = [
         { heading: status === "ok" ? "It passes now" : "⚠️ It fails now, and will alert unless that changes" },
-        { code: [text, evidence.warning].filter(Boolean).join("\n") },
+        { code: linesOf(text, evidence.warning) },
       ];
       await say(confirmationOf(request, createJob(request, job), ...found));
     },

@@ -1,6 +1,6 @@
 import { chatOn } from "../../adapters/platforms.ts";
 import type { Origin } from "../core/adapter.ts";
-import { type Channel, channelAt, findChannel, TERMINAL } from "../core/catalog.ts";
+import { type Channel, channelAt, distinctChannels, findChannel, TERMINAL } from "../core/catalog.ts";
 import { UserError } from "../core/errors.ts";
 import type { Core } from "../engine/core.ts";
 import { postNotice } from "../engine/outbox.ts";
@@ -127,5 +127,5 @@ export function addOwner(request: Request, { platform, userId, target }: Origin)
       { line: ["They sent a pairing code. If that is not what you meant, ", { command: "/owners" }, " removes them."] },
     ],
   };
-  postNotice(core, page, [...new Map(chats.map((chat) => [chat.address, chat])).values()]);
+  postNotice(core, page, distinctChannels(chats));
 }

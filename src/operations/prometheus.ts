@@ -19,7 +19,7 @@ export function metrics({ snapshot }: Reader): Answer<Family[]> {
     data: () => familiesOf(snapshot, [...trends()]),
     async content() {
       const families = familiesOf(snapshot, await gather(trends()));
-      return Buffer.from((await gather(linesOf(families))).join(""));
+      return Buffer.from((await gather(textLines(families))).join(""));
     },
   };
 }
@@ -72,7 +72,7 @@ function familiesOf({ ledger, bot, now }: Snapshot, jobs: ReturnType<typeof tren
   ];
 }
 
-function* linesOf(families: Family[]): Generator<string> {
+function* textLines(families: Family[]): Generator<string> {
   for (const { name, help, samples } of families) {
     yield `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n`;
     for (const { labels, value } of samples) {

@@ -6,8 +6,9 @@ import { withDeadline } from "../net/network.ts";
 import { cut } from "../pages/frame.ts";
 import { reminderMessage } from "../pages/messages/result.ts";
 import { timeOf } from "../pages/outcome.ts";
-import { findRun, isoOf, recordOf } from "../pages/receipts.ts";
+import { findRun, recordOf } from "../pages/receipts.ts";
 import { oneLine } from "../text/text.ts";
+import { isoOf } from "../time/format.ts";
 import {
   NotUnderstood,
   nameReading,

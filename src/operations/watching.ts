@@ -3,6 +3,7 @@ import { UserError } from "../core/errors.ts";
 import { lazy } from "../host/lazy.ts";
 import type { WatchTask } from "../kinds/watch/declaration.ts";
 import { withDeadline } from "../net/network.ts";
+import { withScheme } from "../text/links.ts";
 import { head } from "../text/text.ts";
 import { SECOND_MS } from "../time/units.ts";
 import {
@@ -64,7 +65,7 @@ function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined && value !== ""));
   return {
     schedule: scheduleOf(schedule),
-    watch: { url: url.includes("://") ? url : `https://${url}`, ...given },
+    watch: { url: withScheme(url), ...given },
   };
 }
 

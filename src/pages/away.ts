@@ -3,6 +3,7 @@ import type { Block, Page } from "../core/page.ts";
 import type { Tally } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import { formatDuration } from "../time/duration.ts";
+import { isoOrNull } from "../time/format.ts";
 import { DAY_MS, SECOND_MS } from "../time/units.ts";
 import { readyCount } from "./delivery-status.ts";
 import { dotted, framed, jobName } from "./frame.ts";
@@ -11,7 +12,6 @@ import { phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
 import { ICONS, iconOfIncident, timeSpan } from "./outcome.ts";
 import { type PageNumber, pagingOf, sliced } from "./paging.ts";
-import { isoOrNull } from "./receipts.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const JOBS_PER_PAGE = 12;

@@ -1,6 +1,6 @@
 import { isDraining } from "../core/drain.ts";
 import type { Block, Page } from "../core/page.ts";
-import { FAILURES } from "../core/result.ts";
+import { isFailure } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { causeLine } from "../text/summary.ts";
@@ -57,8 +57,7 @@ export function cut({ mask }: Pick<Snapshot, "mask">, text: string, length: numb
 
 /** What a run said, on one line. For a failure that is the line that says what went wrong. */
 export function gistOf({ mask }: Pick<Snapshot, "mask">, run: Run, length: number): string {
-  const hasFailed = FAILURES.some((status) => status === run.status);
-  const text = hasFailed ? (run.evidence.reason ?? causeLine(mask(run.text))) : run.text;
+  const text = isFailure(run.status) ? (run.evidence.reason ?? causeLine(mask(run.text))) : run.text;
   return cut({ mask }, [run.title, text].filter(Boolean).join(": "), length);
 }
 

@@ -7,6 +7,7 @@ import type { Run } from "../core/run.ts";
 import { kindOf, runsElsewhere } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { describeSchedule } from "../time/describe.ts";
+import { isoOrNull } from "../time/format.ts";
 import { FOREVER } from "../time/units.ts";
 import { cut, framed, jobName } from "./frame.ts";
 import type { Need } from "./ledger-view.ts";
@@ -14,7 +15,6 @@ import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
 import { ICONS, iconOf, iconOfIncident, outcomeWord, timeSpan } from "./outcome.ts";
 import { fitPerRow, jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
-import { isoOrNull } from "./receipts.ts";
 import { channelName, type Snapshot } from "./snapshot.ts";
 
 /** Their buttons take four rows, and Previous and Next the fifth. */

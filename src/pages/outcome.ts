@@ -1,6 +1,6 @@
 import type { Incident } from "../core/incident.ts";
 import type { Line, Span, Tone } from "../core/page.ts";
-import { FAILURES } from "../core/result.ts";
+import { isFailure } from "../core/result.ts";
 import { durationOf, type Run } from "../core/run.ts";
 import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
@@ -75,7 +75,7 @@ export function relativeSpan(at: number, { now }: LocalNow): Span {
 
 /** The colour of a page about this run. It always agrees with the run's icon. */
 export function toneOf(run: Pick<Run, "status" | "evidence">): Tone {
-  if (FAILURES.some((status) => status === run.status)) return "failure";
+  if (isFailure(run.status)) return "failure";
   const tones: Record<string, Tone> = {
     [ICONS.ok]: "success",
     [ICONS.warning]: "warning",

@@ -3,6 +3,7 @@ import type { StoredFile } from "../core/file.ts";
 import { mapStrings } from "../core/json.ts";
 import { type Details, detailsSchema } from "../core/result.ts";
 import { durationOf, type MissedReason, type Run } from "../core/run.ts";
+import { isoOf, isoOrNull } from "../time/format.ts";
 import { type DeliveryStatus, deliveryStatusesOf, isFailing } from "./delivery-status.ts";
 import { progressOf } from "./progress.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -43,9 +44,6 @@ export interface Receipt {
   /** The names of its records that are damaged. */
   unreadable?: string[];
 }
-
-export const isoOf = (at: number) => new Date(at).toISOString();
-export const isoOrNull = (at: number | null | undefined) => (typeof at === "number" ? isoOf(at) : null);
 
 /** Throws a UserError that says whether the run is unknown or damaged. */
 export function findRun({ ledger }: Snapshot, runId: number): Run {

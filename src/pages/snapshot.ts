@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import type { Job } from "../core/job.ts";
 import type { Mask } from "../secrets/mask.ts";
 import { nearest } from "../text/nearest.ts";
-import { oneLine } from "../text/text.ts";
+import { listed, oneLine } from "../text/text.ts";
 import type { LedgerView } from "./ledger-view.ts";
 import type { LocalNow } from "./outcome.ts";
 
@@ -91,5 +91,5 @@ export function findJobId(snapshot: Snapshot, typed: string): string {
 
 function knownIds(ids: string[]): string {
   if (ids.length === 0) return "There are no jobs yet.";
-  return `The jobs are ${ids.slice(0, 5).join(", ")}${ids.length > 5 ? ` and ${ids.length - 5} more` : ""}.`;
+  return `The jobs are ${listed(ids, 5, String)}.`;
 }

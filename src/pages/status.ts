@@ -1,7 +1,7 @@
 import type { Block, Page } from "../core/page.ts";
 import { plural } from "../text/text.ts";
 import { formatDuration } from "../time/duration.ts";
-import { formatTimeOfDay } from "../time/format.ts";
+import { formatTimeOfDay, isoOrNull } from "../time/format.ts";
 import { MINUTE_MS } from "../time/units.ts";
 import { needsYouCount } from "./away.ts";
 import { healthOf } from "./delivery-status.ts";
@@ -11,7 +11,6 @@ import { notes } from "./messages/result.ts";
 import { ICONS, timeOf, timeSpan } from "./outcome.ts";
 import { LABEL_LENGTH, type PageNumber, pagingOf, runButton, sliced } from "./paging.ts";
 import { describeProgress, progressOf } from "./progress.ts";
-import { isoOrNull } from "./receipts.ts";
 import { type Snapshot, visibleChannels } from "./snapshot.ts";
 
 const CHANNELS_PER_PAGE = 8;

@@ -17,3 +17,9 @@ export function showsAddress(text: string, href: string): boolean {
   const bare = (address: string) => address.replace(/^https?:\/\/|\/$/g, "");
   return bare(text) === bare(href);
 }
+
+/** An address as a name for people: without its scheme, login, "www." and query. */
+export const shortUrl = (url: string) => url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, "");
+
+/** People leave "https://" out. */
+export const withScheme = (url: string) => (url.includes("://") ? url : `https://${url}`);

@@ -46,3 +46,8 @@ export function withinLength(text: string, length: number): string {
   const half = Math.max(0, Math.floor((length - markOf(text.length).length) / 2));
   return head(text, half) + markOf(text.length - 2 * half) + tail(text, half);
 }
+
+/** One text of the lines that are given. A list stands for its items. */
+export function linesOf(...lines: (string | string[] | false | null | undefined)[]): string {
+  return lines.flat().filter(Boolean).join("\n");
+}

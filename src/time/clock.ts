@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** The one source of time, so that a year of schedules can be tested in seconds. */
 export interface Clock {
   /** Wall-clock milliseconds since 1970. It can jump either way. */
@@ -40,4 +42,14 @@ export async function within<T>(clock: Clock, limitMs: number, work: Promise<T>)
   const done = new AbortController();
   const late = sleep(clock, limitMs, done.signal).then(() => undefined);
   return Promise.race([work, late]).finally(() => done.abort());
+}
+
+/** For work that takes a signal, when nothing will stop it. */
+export const NEVER_ABORTED: AbortSignal = sharedAbortController().signal;
+
+/** A controller whose signal any number of waits may listen to. Node would warn of a leak past ten. */
+export function sharedAbortController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }

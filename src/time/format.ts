@@ -32,3 +32,7 @@ export function formatTimeOfDay(wall: number): string {
 function twoDigits(value: number): string {
   return String(value).padStart(2, "0");
 }
+
+export const isoOf = (at: number) => new Date(at).toISOString();
+
+export const isoOrNull = (at: number | null | undefined) => (typeof at === "number" ? isoOf(at) : null);

@@ -1,6 +1,7 @@
 import type { Configuration } from "../config/configuration.ts";
 import type { Finding } from "../core/adapter.ts";
 import { UserError } from "../core/errors.ts";
+import { NEVER_ABORTED } from "../time/clock.ts";
 import { expandTool, type ToolDefinition } from "./definition.ts";
 import { connect } from "./mcp.ts";
 import { allowedTools } from "./toolbox.ts";
@@ -11,7 +12,7 @@ export async function diagnoseServer(written: ToolDefinition, config: Configurat
   const { name, mcp = {}, only = [] } = expandTool(written, environment.values);
   const subject = `Tool ${name}`;
   try {
-    const surroundings = { home, mask, env: environment.values, signal: new AbortController().signal };
+    const surroundings = { home, mask, env: environment.values, signal: NEVER_ABORTED };
     const connection = await connect(name, mcp, surroundings);
     await connection.close();
     allowedTools(name, only, connection);

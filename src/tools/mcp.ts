@@ -6,7 +6,7 @@ import { errorMessage, UserError } from "../core/errors.ts";
 import type { Environment, RunContext } from "../core/execution.ts";
 import { isObject } from "../core/json.ts";
 import { endProcessesAfter } from "../host/end-processes.ts";
-import { pathIn } from "../host/path.ts";
+import { pathIn } from "../host/files.ts";
 import { type Schema, withTypes } from "../llm/schema.ts";
 import type { Tool } from "../llm/tools.ts";
 import { createFetch } from "../net/fetch.ts";

@@ -6,7 +6,7 @@ import { mapStrings, mapValues } from "../core/json.ts";
 import { lazy } from "../host/lazy.ts";
 import { runCommand } from "../kinds/command/command.ts";
 import { Declined, defineTool, type Tool, type Tools, Unanswered } from "../llm/tools.ts";
-import { head } from "../text/text.ts";
+import { head, linesOf } from "../text/text.ts";
 import { BUILT_IN_TOOLS, expandTool, needsConfirmation, type ToolDefinition } from "./definition.ts";
 import type { Connection } from "./mcp.ts";
 
@@ -137,8 +137,8 @@ function commandTool({ command = "", description = "", args = {}, cwd, env }: To
     const task = { kind: "command", command, output: "text", cwd, env: { ...given, ...env } } as const;
     const { output, evidence = {}, stdout = output.text, stderr } = await runCommand(job, task, context);
     if (evidence.neverStarted) throw new UserError(output.text ?? "");
-    if (output.status !== "error") return [stdout, stderr && `stderr: ${stderr}`].filter(Boolean).join("\n");
+    if (output.status !== "error") return linesOf(stdout, stderr && `stderr: ${stderr}`);
     const ending = evidence.signal ? `was ended by ${evidence.signal}` : `exited with ${evidence.exitCode}`;
-    throw new UserError([`The command ${ending}.`, stderr, stdout].filter(Boolean).join("\n"));
+    throw new UserError(linesOf(`The command ${ending}.`, stderr, stdout));
   });
 }

@@ -2,6 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import type { Environment, Execution } from "../core/execution.ts";
 import type { Allow, Login } from "../core/job.ts";
 import { type Reach, shownSite } from "../core/permissions.ts";
+import { basicLogin } from "../net/settings.ts";
 import { isSecretName } from "../secrets/mask.ts";
 
 /** The arguments of `createMask`. The mask itself is a function, which cannot be sent to a thread. */
@@ -36,4 +37,11 @@ export function secretsSent({ home, login }: Reach, headers: Record<string, stri
 function echoesOf(value: string): string[] {
   const parts = [value.trim(), value.trim().replace(/^\w+ +/, "")];
   return [...parts, ...parts.map((part) => Buffer.from(part).toString("base64"))];
+}
+
+/** The headers that go to a job's own site alone: those that it names, and the login in its URL. */
+export function ownHeaders({ headers = {} }: { headers?: Record<string, string> }, url: URL): Record<string, string> {
+  const authorization = basicLogin(url);
+  const named = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+  return { ...(authorization && { authorization }), ...Object.fromEntries(named) };
 }

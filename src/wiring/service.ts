@@ -1,10 +1,10 @@
-import { setMaxListeners } from "node:events";
 import type { Configuration } from "../config/configuration.ts";
 import type { Adapter } from "../core/adapter.ts";
 import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import type { Context } from "../operations/request.ts";
+import { sharedAbortController } from "../time/clock.ts";
 import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
@@ -55,8 +55,7 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   const base = openCore(config, { log: options.log, busyTimeoutMs: BUSY_TIMEOUT_MS });
   const { ledger, clock, log } = base;
   onStop(ledger.close);
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
+  const closing = sharedAbortController();
   onStop(() => closing.abort());
   const startedAt = clock.now();
   lock.announce(startedAt);

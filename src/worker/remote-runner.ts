@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { StopReason } from "../core/execution.ts";
 import { type StoredJob, toStoredJob } from "../core/job.ts";
-import { mapStrings } from "../core/json.ts";
+import { mapStrings, readJson } from "../core/json.ts";
 import type { Log } from "../core/log.ts";
 import { failure, logsSchema, type Result } from "../core/result.ts";
 import type { OnOutput, Workers } from "../engine/execute-run.ts";
 import { stopped } from "../kinds/run-job.ts";
-import { readJson } from "../ledger/rows.ts";
 import { endBehindEarlierRun, endInOutage, nextStep, type RemoteRun, remainingMs } from "./next-step.ts";
 import { createQueues, createResultReader, PROTOCOL, queueNameOf, type RunRequest } from "./protocol.ts";
 import { connect, FAIL_FAST, watchOutages } from "./redis.ts";
@@ -79,8 +78,17 @@ export function createRemoteRunner({ queueUrl, ledgerId, log, mask }: RemoteRunn
     return new Promise((resolve) => {
       const now = performance.now();
       const run: Tracked = {
-        ...{ id, worker: queueNameOf(job.worker ?? ""), job, request, onOutput, resolve },
-        ...{ since: now, workerSeenAt: now, stopRequested: false, sent: !request, inherited: !request },
+        id,
+        worker: queueNameOf(job.worker ?? ""),
+        job,
+        request,
+        onOutput,
+        resolve,
+        since: now,
+        workerSeenAt: now,
+        stopRequested: false,
+        sent: !request,
+        inherited: !request,
       };
       const stop = () => {
         // A shutdown does not stop the run. The last poll still hands it over, and the next start collects it.

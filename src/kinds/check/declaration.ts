@@ -3,6 +3,7 @@ import { chatText, choice, count, flag, header, key, list, loose, section, text 
 import { at } from "../../config/problems.ts";
 import { defined, secretsAmong } from "../../config/values.ts";
 import { lazy } from "../../host/lazy.ts";
+import { shortUrl } from "../../text/links.ts";
 import { MINUTE_MS, SECOND_MS } from "../../time/units.ts";
 import type { JobKind } from "../kind.ts";
 import { describeAccess, describeExpected, subjectOf } from "./describe.ts";
@@ -62,7 +63,7 @@ export const checkKind: JobKind<CheckTask, typeof keys, typeof chatKeys> = {
   chat: {
     keys: chatKeys,
     title: "🩺 Check set",
-    subject: ({ url = "" }) => url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, ""),
+    subject: ({ url = "" }) => shortUrl(url),
   },
   toTask: ({ check }) => defined({ kind: "check", ...check }),
   check: (task, job) => at(["check"], () => validateCheck(task, job)),

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
-import { pathIn } from "../../host/path.ts";
+import { pathIn } from "../../host/files.ts";
 import { untilAborted } from "../../web/abort.ts";
 import type { CheckTask } from "./declaration.ts";
 import type { CheckContext, Observation } from "./observation.ts";

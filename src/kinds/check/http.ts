@@ -4,11 +4,13 @@ import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { ANY_SITE, type Reach, reachOf } from "../../core/permissions.ts";
 import { lazy } from "../../host/lazy.ts";
-import { basicLogin, isSecure } from "../../net/settings.ts";
+import { describeStatus } from "../../net/network.ts";
+import { isSecure } from "../../net/settings.ts";
 import { createMask, type Mask } from "../../secrets/mask.ts";
 import { parseJson, pickJson } from "../../text/json-path.ts";
 import type { WebRequest } from "../../web/exchange.ts";
 import { Guard } from "../../web/guard.ts";
+import { ownHeaders } from "../../web/logins.ts";
 import { expiryWarning } from "./certificate.ts";
 import type { CheckTask } from "./declaration.ts";
 import { quoted, shownHost } from "./describe.ts";
@@ -60,10 +62,10 @@ export async function observeHttp(job: StoredJob, task: CheckTask, context: Chec
     ...(isWanted(status) ? missingTexts(body, task, written) : []),
     ...(task.json && (isWanted(status) || document !== undefined) ? jsonFaults(document, task, written, mask) : []),
   ];
-  const name = process.getBuiltinModule("node:http").STATUS_CODES[status];
+
   return {
     passed: isWanted(status) && faults.length === 0,
-    found: [`HTTP ${status}${name && !isWanted(status) ? ` ${name}` : ""}`, ...faults].join(", "),
+    found: [isWanted(status) ? `HTTP ${status}` : describeStatus(status), ...faults].join(", "),
     tookMs,
     evidence: {
       httpStatus: status,
@@ -78,13 +80,6 @@ function requestOf(task: CheckTask): WebRequest {
   // A cache on the way must ask the site again, or it would answer for a site that is down.
   const headers = { "cache-control": "max-age=0", ...(body !== undefined && { "content-type": type }) };
   return { url: new URL(url), method: methodOf(task), headers, body };
-}
-
-/** The headers that go to the check's own site alone. */
-function ownHeaders({ headers = {} }: CheckTask, url: URL): Record<string, string> {
-  const authorization = basicLogin(url);
-  const named = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
-  return { ...(authorization && { authorization }), ...Object.fromEntries(named) };
 }
 
 /**

@@ -5,7 +5,7 @@ import { errorMessage } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
 import { endProcesses, RUN_MARK } from "../../host/end-processes.ts";
-import { pathIn } from "../../host/path.ts";
+import { pathIn } from "../../host/files.ts";
 import { identify, isAlive } from "../../host/processes.ts";
 import { startChild } from "./child.ts";
 import type { CommandTask } from "./declaration.ts";

@@ -5,7 +5,7 @@ import type { OutputMode } from "../../core/output.ts";
 import type { Evidence } from "../../core/result.ts";
 import type { Mask } from "../../secrets/mask.ts";
 import { type Capture, lastLines } from "../../text/capture.ts";
-import { oneLine } from "../../text/text.ts";
+import { linesOf, oneLine } from "../../text/text.ts";
 import { parseLocalOutput } from "../read-files.ts";
 import type { Exit } from "./child.ts";
 import type { ExitOptions } from "./declaration.ts";
@@ -65,7 +65,7 @@ export function asFailure(execution: Execution, mask: Mask, reason?: string): Ex
   const { output, evidence, stderr, stdout = output.text ?? "" } = execution;
   // Masking comes before the cut, since half a secret would not be recognised.
   const end = lastLines(mask(stderr || stdout), FAILURE_TEXT_LENGTH);
-  const text = [reason, end].filter(Boolean).join("\n");
+  const text = linesOf(reason, end);
   return {
     output: { ...output, status: "error", format: "text", text },
     evidence: { ...evidence, reason },

@@ -2,9 +2,9 @@ import { readTextFile } from "../../config/text-file.ts";
 import { UserError } from "../../core/errors.ts";
 import type { RunContext } from "../../core/execution.ts";
 import type { StoredJob } from "../../core/job.ts";
-import { pathIn } from "../../host/path.ts";
+import { pathIn } from "../../host/files.ts";
 import { NOTE_TAKING } from "../../llm/conversation.ts";
-import { head } from "../../text/text.ts";
+import { head, linesOf } from "../../text/text.ts";
 import { type PromptTask, partsOf } from "./task.ts";
 
 const MAX_PROMPT_LENGTH = 400_000;
@@ -86,10 +86,6 @@ function roomForEach(lengths: number[]): number {
     left -= length;
   }
   return MAX_INPUT_LENGTH;
-}
-
-function linesOf(...lines: (string | false | undefined)[]): string {
-  return lines.filter(Boolean).join("\n");
 }
 
 /** A time in words, for the model's answer, and in ISO form, for comparing with what a page says. */

@@ -3,7 +3,7 @@ import type { Execution, PastResult, RunContext } from "../../core/execution.ts"
 import type { StoredJob } from "../../core/job.ts";
 import type { JsonValue } from "../../core/json.ts";
 import { sha256 } from "../../secrets/sha256.ts";
-import { oneLine } from "../../text/text.ts";
+import { linesOf, oneLine } from "../../text/text.ts";
 import type { JobKind } from "../kind.ts";
 import { describeMoment, type News } from "./briefing.ts";
 import { type Input, inputsOf, kindOfInput, type PromptTask } from "./task.ts";
@@ -59,7 +59,7 @@ export async function runInputs(job: StoredJob, task: PromptTask, context: RunCo
 }
 
 function textOf({ output }: { output: { title?: string; text?: string } }): string {
-  return [output.title, output.text].filter(Boolean).join("\n");
+  return linesOf(output.title, output.text);
 }
 
 function nameOf(input: Input, { mask }: RunContext): string {

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createMask, type Mask } from "../../secrets/mask.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { PHONE_ROOM } from "../../text/difference.ts";
-import { oneLine, plural } from "../../text/text.ts";
+import { linesOf, oneLine, plural } from "../../text/text.ts";
 import { describeFile, plainLine } from "../../web/content.ts";
 import type { WebResponse } from "../../web/exchange.ts";
 import type { Secrets } from "../../web/logins.ts";
@@ -162,7 +162,7 @@ function compareEntries({ response, task, before, forModel }: Comparison, mask: 
   const describe = (entry: Entry) => {
     const title = headline(entry) === entry.link ? "" : oneLine(mask(headline(entry)), 300);
     const summary = forModel && entry.title ? oneLine(mask(entry.summary), SUMMARY_LENGTH) : "";
-    return [title, oneLine(mask(entry.link), 2000), summary].filter(Boolean).join("\n");
+    return linesOf(title, oneLine(mask(entry.link), 2000), summary);
   };
   const texts = before ? unseen.map(describe) : [];
   const titles = entries.map((entry, index) => (index < PREVIEW_LINES ? mask(headline(entry)) : ""));

@@ -6,6 +6,7 @@ import { WATCHED_NUMBER } from "../../core/metrics.ts";
 import { describeReach } from "../../core/permissions.ts";
 import { parseUrl } from "../../core/settings.ts";
 import { lazy } from "../../host/lazy.ts";
+import { shortUrl } from "../../text/links.ts";
 import type { JobKind } from "../kind.ts";
 
 const loadWatch = lazy(() => import("./watch.ts"));
@@ -58,7 +59,7 @@ export const watchKind: JobKind<WatchTask, typeof keys, typeof chatKeys> = {
   chat: {
     keys: chatKeys,
     title: "👀 Watch set",
-    subject: ({ url }) => url.replace(/^\w+:\/\/([^/]*@)?(www\.)?|[?#].*/gi, ""),
+    subject: ({ url }) => shortUrl(url),
   },
   toTask: ({ watch }) => defined({ kind: "watch", url: "", ...watch }),
   check: (task) => at(["watch"], () => checkWatch(task)),

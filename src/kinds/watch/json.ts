@@ -6,7 +6,7 @@ import { tidyLines } from "../../web/content.ts";
 const MAX_DEPTH = 200;
 
 /** What `path` picks from JSON documents, as `key: value` lines. Keys are sorted, since their order means nothing. */
-export function readJson(documents: JsonValue[], path = "$"): string[] {
+export function readJsonLines(documents: JsonValue[], path = "$"): string[] {
   return pickJson(documents, path).flatMap((value) => flatten(value, []));
 }
 

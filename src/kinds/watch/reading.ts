@@ -4,7 +4,7 @@ import { describeFile, formatOf, plainLine, textOf, tidyLines } from "../../web/
 import type { WebResponse } from "../../web/exchange.ts";
 import { readEmbedded, readMarkup } from "../../web/html.ts";
 import type { WatchTask } from "./declaration.ts";
-import { readJson } from "./json.ts";
+import { readJsonLines } from "./json.ts";
 import { MACHINE_FORM } from "./number.ts";
 import { applyPatterns } from "./patterns.ts";
 
@@ -48,7 +48,7 @@ function narrow(response: WebResponse, task: WatchTask): Reading {
   if (json !== undefined || (format === "json" && !select)) {
     const texts = select ? readEmbedded(response, task) : [textOf(response, encoding)];
     const documents = texts.map(parseJson).filter((document) => document !== undefined);
-    if (documents.length > 0 || texts.length === 0) return forMachines(readJson(documents, json), language);
+    if (documents.length > 0 || texts.length === 0) return forMachines(readJsonLines(documents, json), language);
     if (json !== undefined) throw new UserError(`${select ? `What "${select}" matches` : "The page"} is not JSON.`);
   }
   if (select || format === "html" || format === "xml") {

@@ -1,15 +1,15 @@
-import { unescape as percentDecode } from "node:querystring";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../core/errors.ts";
 import type { Environment, Execution, RunContext } from "../../core/execution.ts";
 import type { Allow, StoredJob } from "../../core/job.ts";
 import { WATCHED_NUMBER } from "../../core/metrics.ts";
 import { reachOf } from "../../core/permissions.ts";
+import { describeStatus } from "../../net/network.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { HOUR_MS } from "../../time/units.ts";
 import { isSuccess, type WebResponse } from "../../web/exchange.ts";
 import { Guard } from "../../web/guard.ts";
-import { askForLogin } from "../../web/logins.ts";
+import { askForLogin, ownHeaders } from "../../web/logins.ts";
 import { inThread } from "../../web/thread.ts";
 import { visit } from "../../web/visit.ts";
 import type compare from "./compare.ts";
@@ -116,12 +116,7 @@ function guardFor(job: Parameters<typeof reachOf>[0], task: WatchTask, env: Envi
     throw new UserError("The watch's url is not a web address. Write it like https://example.com/page.");
   }
   const url = new URL(task.url);
-  const headers = Object.entries(task.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-  if (url.username || url.password) {
-    const pair = Buffer.from(percentDecode(`${url.username}:${url.password}`));
-    headers.unshift(["authorization", `Basic ${pair.toString("base64")}`]);
-  }
-  return new Guard(reachOf(job, url), env, Object.fromEntries(headers), task.insecure);
+  return new Guard(reachOf(job, url), env, ownHeaders(task, url), task.insecure);
 }
 
 function fetchPage(guard: Guard, task: WatchTask, conditions: Record<string, string>, signal: AbortSignal) {
@@ -131,9 +126,7 @@ function fetchPage(guard: Guard, task: WatchTask, conditions: Record<string, str
 }
 
 function checkStatus(response: WebResponse): void {
-  if (isSuccess(response)) return;
-  const name = process.getBuiltinModule("node:http").STATUS_CODES[response.status];
-  throw new UserError(`The site answered HTTP ${response.status}${name ? ` ${name}` : ""}.`);
+  if (!isSuccess(response)) throw new UserError(`The site answered ${describeStatus(response.status)}.`);
 }
 
 function examine(comparison: Comparison, signal: AbortSignal): Promise<Finding> {

@@ -1,6 +1,6 @@
 import type { Block, Page } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
-import { oneLine, plural } from "../../text/text.ts";
+import { linesOf, oneLine, plural } from "../../text/text.ts";
 import { dottedLine, lineText, phrase } from "../line.ts";
 import { ICONS, type LocalNow, timeOf, timeSpan, windowOf } from "../outcome.ts";
 import { notes } from "./result.ts";
@@ -8,7 +8,7 @@ import { notes } from "./result.ts";
 const LISTED_JOBS = 10;
 
 const finished = (run: Run, moment: LocalNow) => timeOf(run.finishedAt ?? run.slot, moment);
-const wholeText = ({ title, text }: Run) => [title, text].filter(Boolean).join("\n");
+const wholeText = ({ title, text }: Run) => linesOf(title, text);
 const nameOf = ({ name, evidence }: Run, length = Infinity) =>
   `${evidence.warning ? `${ICONS.warning} ` : ""}${oneLine(name, length)}`;
 const titleOf = (runs: Run[]) => `📬 While you were away: ${plural(runs.length, "result")}`;

@@ -1,6 +1,7 @@
 import type { Block } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
 import { lastLines } from "../../text/capture.ts";
+import { linesOf } from "../../text/text.ts";
 
 /** An alert is edited in place, so it must fit in one message on every platform. */
 const SHOWN_LENGTH = 600;
@@ -19,7 +20,7 @@ export function alertExcerpts(run: Said, scale = 1): Pick<Run, "text" | "stdout"
   const share = scale / ([ownText(run), run.stdout, run.stderr].filter(Boolean).length > 1 ? 1.5 : 1);
   const cut = (text: string) => lastLines(text, SHOWN_LENGTH * share, SHOWN_LINES * share);
   return {
-    text: [run.evidence.reason, cut(ownText({ ...run, stdout: undefined }))].filter(Boolean).join("\n"),
+    text: linesOf(run.evidence.reason, cut(ownText({ ...run, stdout: undefined }))),
     stdout: run.stdout && cut(run.stdout),
     stderr: run.stderr && cut(run.stderr),
     fullText: undefined,

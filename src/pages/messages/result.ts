@@ -1,7 +1,7 @@
 import type { Incident } from "../../core/incident.ts";
 import type { StoredJob } from "../../core/job.ts";
 import type { Block, Line, Page } from "../../core/page.ts";
-import { FAILURES } from "../../core/result.ts";
+import { isFailure } from "../../core/result.ts";
 import type { Run } from "../../core/run.ts";
 import { kindOf } from "../../kinds/kinds.ts";
 import { lastLines } from "../../text/capture.ts";
@@ -151,7 +151,7 @@ function failureMessage(run: Run, sending: Sending): Page {
 
 /** Tells whoever asked for a run how it ended, when the run posts nothing in their chat. */
 export function answerMessage(run: Run, sending: Sending): Page {
-  if (FAILURES.some((status) => status === run.status)) return failureMessage(run, sending);
+  if (isFailure(run.status)) return failureMessage(run, sending);
   const quiet =
     run.silent && !run.evidence.warning && (run.text ? "A quiet run: nothing was posted." : "It had nothing to say.");
   return {

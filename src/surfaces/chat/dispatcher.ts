@@ -1,16 +1,15 @@
-import { setMaxListeners } from "node:events";
 import { isLocalChat } from "../../../adapters/platforms.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { Adapter, Incoming, Listener, Origin } from "../../core/adapter.ts";
-import { errorMessage, UserError } from "../../core/errors.ts";
+import { errorMessage, isExplained, stackOf, UserError } from "../../core/errors.ts";
 import type { Core } from "../../engine/core.ts";
 import { noteOwnerPresent } from "../../engine/presence.ts";
-import { LedgerError } from "../../ledger/sql.ts";
 import { shapeOf } from "../../operations/help.ts";
 import { type Answer, type Context, firstWord, retryIfLocked, snapshotFor, told } from "../../operations/request.ts";
 import { MENU } from "../../operations/table.ts";
 import { cut } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
+import { sharedAbortController } from "../../time/clock.ts";
 import { execute, executePlain, findCommand, once } from "./execute.ts";
 import { createGuessJudge, howToPair, isPairCommand, pair, pairingCommand, WRONG_CODE } from "./pairing.ts";
 import { respond } from "./respond.ts";
@@ -25,9 +24,8 @@ interface DispatcherOptions {
 
 /** Decides who is answered, runs their commands, and sends the replies. */
 export function createDispatcher({ core, config, bot }: DispatcherOptions) {
-  const closing = new AbortController();
+  const closing = sharedAbortController();
   const stopping = closing.signal;
-  setMaxListeners(0, stopping);
   const judge = createGuessJudge(core);
 
   const isOwner = ({ platform, userId }: Origin) =>
@@ -53,12 +51,9 @@ export function createDispatcher({ core, config, bot }: DispatcherOptions) {
 
   function explain(error: unknown): Answer {
     if (error instanceof UserError && error.fix) return told(`⚠️ ${core.mask(error.problem)}`, error.fix);
-    const isPlanned = error instanceof UserError || error instanceof LedgerError;
-    if (!(error instanceof UserError)) {
-      core.log("error", (!isPlanned && (error as Error)?.stack) || errorMessage(error));
-    }
+    if (!(error instanceof UserError)) core.log("error", isExplained(error) ? error.message : stackOf(error));
     // Without a fix of its own a message may be long, so it is not made the title.
-    return told("", `⚠️ ${isPlanned ? error.message : "That did not work. The bot's log says why."}`);
+    return told("", `⚠️ ${isExplained(error) ? error.message : "That did not work. The bot's log says why."}`);
   }
 
   /** Calls `moveOn` as soon as nothing is left but waiting. */

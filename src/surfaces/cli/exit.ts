@@ -1,5 +1,4 @@
-import { UserError } from "../../core/errors.ts";
-import { LedgerError } from "../../ledger/sql.ts";
+import { isExplained, stackOf, UserError } from "../../core/errors.ts";
 import type { Mask } from "../../secrets/mask.ts";
 
 let homeMask: Mask | undefined;
@@ -12,9 +11,7 @@ export function maskFailuresWith(mask: Mask): void {
 /** Says what went wrong, and returns the exit code for it. */
 export async function explainFailure(error: unknown): Promise<number> {
   const mask = homeMask ?? (await import("../../secrets/mask.ts")).createMask([]);
-  const planned = error instanceof UserError || error instanceof LedgerError;
-  const trace = error instanceof Error ? error.stack : undefined;
-  console.error(mask(planned ? error.message : `Unexpected failure: ${trace ?? error}`));
+  console.error(mask(isExplained(error) ? error.message : `Unexpected failure: ${stackOf(error)}`));
   return error instanceof UserError ? 2 : 1;
 }
 

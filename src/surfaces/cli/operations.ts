@@ -9,6 +9,7 @@ import { type Answer, perform, type Request, snapshotFor } from "../../operation
 import { maskPage } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
 import type { Mask } from "../../secrets/mask.ts";
+import { NEVER_ABORTED } from "../../time/clock.ts";
 import { logToStderr } from "../../wiring/log.ts";
 import { maskUrlKeys } from "../../wiring/url-keys.ts";
 import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
@@ -52,7 +53,7 @@ async function write(home: string, call: Call): Promise<void> {
   await withCore(config, async (core) => {
     const context = { core, config, by: "the command line", bot: runningBot(home) };
     const input = await inputOf(call, snapshotFor(context));
-    print(await perform(call.operation, context, input, new AbortController().signal), call, config.mask);
+    print(await perform(call.operation, context, input, NEVER_ABORTED), call, config.mask);
   });
 }
 

@@ -7,6 +7,7 @@ import type { Answer } from "../../operations/request.ts";
 import { OPERATIONS } from "../../operations/table.ts";
 import { maskFiles } from "../../secrets/mask-files.ts";
 import { createCapture } from "../../text/capture.ts";
+import { NEVER_ABORTED } from "../../time/clock.ts";
 import { callOperation, Unreachable } from "../http/client.ts";
 import { existingHome } from "./home.ts";
 import { printJson, printPage } from "./print.ts";
@@ -15,7 +16,6 @@ import { stopSignal } from "./signals.ts";
 
 /** 124 is what the program `timeout` exits with. */
 const EXIT_CODES = { answered: 0, withdrawn: 1, expired: 124, interrupted: 130 };
-const NEVER = new AbortController().signal;
 
 interface Options extends Input {
   url?: string;
@@ -108,7 +108,7 @@ async function connected<T>(home: string, url: string | undefined, use: (call: C
   const config = openHome(existingHome(home), { withProgram: true, withoutJobs: true });
   return withCore(config, (core) => {
     const deliver = (runId: number) => deliverWithoutBot(config, core, runId);
-    return use(async (name, input, signal = NEVER) => {
+    return use(async (name, input, signal = NEVER_ABORTED) => {
       const context = { core, config, by: "the command line", bot: runningBot(home), deliver };
       const answer = await perform(OPERATIONS[name] as Operation, context, input, signal);
       if (name === "ask" && !context.bot)

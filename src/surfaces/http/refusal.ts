@@ -1,9 +1,8 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { UserError } from "../../core/errors.ts";
+import { LedgerError, stackOf, UserError } from "../../core/errors.ts";
 import type { Core } from "../../engine/core.ts";
-import { LedgerError } from "../../ledger/sql.ts";
 import { oneLine } from "../../text/text.ts";
 
 const STATUSES = { invalid: 400, unauthorized: 401, forbidden: 403, "not-found": 404, conflict: 409 } as const;
@@ -21,9 +20,7 @@ export class Refusal extends UserError {
 /** What to tell the sender of a request that failed. A fault of our own is also logged. */
 export function describeFailure(core: Core, c: Context<{ Bindings: HttpBindings }>, error: Error) {
   const { status, code } = classify(error);
-  if (status === 500 && !c.env.incoming.errored && !c.req.raw.signal.aborted) {
-    core.log("error", error.stack ?? error.message);
-  }
+  if (status === 500 && !c.env.incoming.errored && !c.req.raw.signal.aborted) core.log("error", stackOf(error));
   if (status === 503 || status === 429) c.env.outgoing.setHeader("Retry-After", "1");
   const shown = (text: string) => oneLine(core.mask(text), 1000);
   const { fix } = error as UserError;

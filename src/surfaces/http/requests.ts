@@ -91,7 +91,7 @@ async function readUpload(request: IncomingMessage, type: string, format: Report
 export async function readInputs(request: IncomingMessage, takesFiles = false): Promise<object> {
   const body = await readBody(request, takesFiles ? MAX_BODY_WITH_FILES_BYTES : MAX_BODY_BYTES);
   const inputs = body.trim() ? parseJson(body) : {};
-  if (typeof inputs === "object" && inputs !== null && !Array.isArray(inputs)) return inputs;
+  if (isObject(inputs)) return inputs;
   throw new UserError('The body must be a JSON object, as in {"duration":"2m"}.');
 }
 

@@ -1,11 +1,10 @@
 // The operations of the table as MCP tools. Both transports serve this.
 import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { UserError } from "../../core/errors.ts";
+import { isExplained, stackOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import type { Page } from "../../core/page.ts";
 import { ownVersion } from "../../host/own-files.ts";
-import { LedgerError } from "../../ledger/sql.ts";
 import type { Input, Operation } from "../../operations/operation.ts";
 import { type Answer, type Context, LONGEST_CALL_MS, perform } from "../../operations/request.ts";
 import { OPERATIONS } from "../../operations/table.ts";
@@ -69,9 +68,8 @@ async function callTool(operation: Operation, home: Omit<Context, "by">, sent: I
     const context = { ...home, by: "an agent", isAgent: true, longestWaitMs: LONGEST_CALL_MS, pageNumber };
     return resultOf(await perform(operation, context, operation.chat?.paged ? rest : sent, signal), operation, mask);
   } catch (error) {
-    const isPlanned = error instanceof UserError || error instanceof LedgerError;
-    if (!isPlanned && !signal.aborted) log("error", (error as Error)?.stack ?? `${error}`);
-    const text = isPlanned
+    if (!isExplained(error) && !signal.aborted) log("error", stackOf(error));
+    const text = isExplained(error)
       ? withinLength(mask(error.message), MAX_RESULT_LENGTH)
       : "That did not work. The log says why.";
     return { isError: true, content: [{ type: "text" as const, text }] };

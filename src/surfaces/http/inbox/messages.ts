@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Execution } from "../../../core/execution.ts";
 import { type InlineFile, inlineFileSchema, MAX_FILES } from "../../../core/file.ts";
 import { nestedDeeperThan, type Output, outputSchema } from "../../../core/output.ts";
-import { oneLine } from "../../../text/text.ts";
+import { linesOf, oneLine } from "../../../text/text.ts";
 import { type Body, hasMoreValuesThan } from "./body.ts";
 
 /** Larger JSON would keep chat waiting while it is laid out, so it is shown as it came. */
@@ -13,7 +13,6 @@ const MAX_SHOWN_DEPTH = 20;
 /** A field that is missing, or of another type, has nothing to show. */
 const words = z.union([z.string(), z.number().transform(String)]).catch("");
 const listOf = <T extends z.ZodType>(item: T) => z.array(item).catch([]);
-const lines = (...parts: (string | string[] | undefined)[]) => parts.flat().filter(Boolean).join("\n");
 const pair = (name: string, value: string) => [name, value].filter(Boolean).join(": ");
 
 /** A message does not say that all is well, so it gets no tick and closes no incident. */
@@ -32,22 +31,26 @@ export function readGotify(value: unknown) {
   const { data } = gotify.safeParse(value);
   if (!data?.message) return undefined;
   const link = gotifyLink.parse(value);
-  const text = lines(data.message, data.message.includes(link) ? "" : link);
+  const text = linesOf(data.message, data.message.includes(link) ? "" : link);
   return { ...data, execution: relayed({ title: data.title, text }) };
 }
 
 const named = z.object({ name: words }).catch({ name: "" });
 const embed = z.object({
-  ...{ title: words, description: words, url: words, author: named, image: linked },
+  title: words,
+  description: words,
+  url: words,
+  author: named,
+  image: linked,
   fields: listOf(z.object({ name: words, value: words })),
   footer: z.object({ text: words }).catch({ text: "" }),
 });
 const discord = z.object({ content: words, embeds: listOf(embed) }).transform(({ content, embeds }) => {
   const shown = embeds.map(({ author, title, description, fields, url, image, footer }) => {
     const pairs = fields.map(({ name, value }) => pair(name, value));
-    return lines(author.name, title, description, pairs, url, image.url, footer.text);
+    return linesOf(author.name, title, description, pairs, url, image.url, footer.text);
   });
-  return relayed({ text: lines(content, shown) });
+  return relayed({ text: linesOf(content, shown) });
 });
 
 /** Slack's blocks nest in many ways, and all of them keep their words under the key "text". */
@@ -60,18 +63,26 @@ function textsIn(value: unknown): string[] {
 
 const blocks = z.unknown().optional().transform(textsIn);
 const attachment = z.object({
-  ...{ pretext: words, title: words, title_link: words, text: words, fallback: words, footer: words, blocks },
-  ...{ author_name: words, image_url: words, actions: blocks },
+  pretext: words,
+  title: words,
+  title_link: words,
+  text: words,
+  fallback: words,
+  footer: words,
+  blocks,
+  author_name: words,
+  image_url: words,
+  actions: blocks,
   fields: listOf(z.object({ title: words, value: words })),
 });
 const slack = z.object({ title: words, text: words, blocks, attachments: listOf(attachment) }).transform((body) => {
   const attached = body.attachments.map((one) => {
     const fields = one.fields.map(({ title, value }) => pair(title, value));
-    const said = lines(one.pretext, one.author_name, one.title, one.text, fields, one.blocks) || one.fallback;
-    return lines(said, one.title_link, one.image_url, one.actions, one.footer);
+    const said = linesOf(one.pretext, one.author_name, one.title, one.text, fields, one.blocks) || one.fallback;
+    return linesOf(said, one.title_link, one.image_url, one.actions, one.footer);
   });
   // Beside blocks, the text is usually a copy for notifications.
-  const text = lines(body.blocks.includes(body.text) ? "" : body.text, body.blocks, attached)
+  const text = linesOf(body.blocks.includes(body.text) ? "" : body.text, body.blocks, attached)
     .replace(/<(https?:[^\s<>|]+)\|([^<>]+)>/g, "$2 ($1)")
     .replace(/<(https?:[^\s<>|]+)>/g, "$1")
     .replace(/&(lt|gt|amp);/g, (_, name) => (name === "lt" ? "<" : name === "gt" ? ">" : "&"));
@@ -90,7 +101,7 @@ const appriseBody = z.object({
   attachments: listOf(appriseFile),
 });
 const apprise = appriseBody.transform((sent): Execution => {
-  const output = { title: sent.title, text: lines(sent.body, sent.message), files: sent.attachments };
+  const output = { title: sent.title, text: linesOf(sent.body, sent.message), files: sent.attachments };
   if (sent.type === "success") return { output };
   return relayed({ ...output, status: sent.type === "failure" ? "error" : "ok" });
 });
@@ -99,7 +110,7 @@ const agentHook = z
   .object({ hook_event_name: z.string(), cwd: words, last_assistant_message: words, message: words })
   .transform(({ hook_event_name: event, cwd, last_assistant_message: said, message }) => {
     const title = `${event === "Stop" ? "The agent has finished" : event}${cwd && ` in ${cwd}`}`;
-    return relayed({ title, text: lines(said, message) });
+    return relayed({ title, text: linesOf(said, message) });
   });
 
 const kuma = z
@@ -160,7 +171,7 @@ function withFiles({ output, evidence }: Execution, uploaded: InlineFile[]): Exe
   const files = [...(output.files ?? []), ...uploaded];
   const names = files.slice(MAX_FILES).map(({ name }) => name);
   const leftOut = names.length > 0 ? `Only ${MAX_FILES} files are kept. Left out: ${names.join(", ")}` : "";
-  return { evidence, output: { ...output, text: lines(output.text, leftOut), files: files.slice(0, MAX_FILES) } };
+  return { evidence, output: { ...output, text: linesOf(output.text, leftOut), files: files.slice(0, MAX_FILES) } };
 }
 
 /** JSON as indented "key: value" lines, without its quotes, brackets and empty fields. */

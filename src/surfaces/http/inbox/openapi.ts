@@ -7,11 +7,17 @@ const SIGNALS = "start, fail, log, or an exit status from 0 to 255";
 const ROUTES = [
   { id: "ping", path: "/ping/{key}", methods: "get head post put", query: ["rid"], summary: "A Healthchecks success" },
   {
-    ...{ id: "ping-signal", path: "/ping/{key}/{signal}", methods: "get head post put", query: ["rid"] },
+    id: "ping-signal",
+    path: "/ping/{key}/{signal}",
+    methods: "get head post put",
+    query: ["rid"],
     summary: `A Healthchecks signal: ${SIGNALS}. Any other word is a slug, and means success`,
   },
   {
-    ...{ id: "ping-slug", path: "/ping/{key}/{slug}/{signal}", methods: "get head post put", query: ["rid"] },
+    id: "ping-slug",
+    path: "/ping/{key}/{slug}/{signal}",
+    methods: "get head post put",
+    query: ["rid"],
     summary: `A Healthchecks signal by slug: ${SIGNALS}`,
   },
   {
