@@ -91,10 +91,10 @@ const wasAnswered =
 const STARTED = /Running j|j\d+x (ended|failed after|ran)/;
 
 /** Makes a call wait for the owner, as a tool with `confirm` does. */
-function waitingCall({ home, fresh }) {
+function waitingCall({ home, fresh }, runId?) {
   const call = fresh();
   const database = new Sqlite(home.ledger);
-  const waiting = JSON.stringify({ caller: "Triage", tool: "mail", input: "{}", until: Date.now() + 600_000 });
+  const waiting = JSON.stringify({ caller: "Triage", tool: "mail", input: "{}", runId, until: Date.now() + 600_000 });
   database.prepare("INSERT INTO keys VALUES (?, ?, ?)").run(`call:${call}`, waiting, Date.now() + 600_000);
   database.close();
   return { call };
@@ -118,7 +118,14 @@ const CASES = {
     data: { name: "a.txt", type: "text/plain", base64: "aGk=" },
   },
   metrics: { data: expect.arrayContaining([expect.objectContaining({ name: "whileaway_job_up" })]) },
-  review: { given: waitingCall, says: /Triage wants to call mail/ },
+  review: {
+    // A group sees only the calls of the jobs that post there.
+    async given(stage) {
+      const { job } = await CASES.stop.given(stage);
+      return waitingCall(stage, stage.bot.runs(job)[0].runId);
+    },
+    says: /Triage wants to call mail/,
+  },
   allow: { given: waitingCall, says: /Triage may call mail/, isDone: callWasAnswered(true) },
   deny: { given: waitingCall, says: /Triage may not call mail/, isDone: callWasAnswered(false) },
   pending: { says: /Pending|pending/, data: [] },
