@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { UserError } from "../core/errors.ts";
 import { ownFile } from "../host/own-files.ts";
 import { oneLine } from "../text/text.ts";
-import { untilAborted } from "../web/abort.ts";
+import { untilAborted } from "../time/clock.ts";
 import type { Chart } from "./chart.ts";
 import { chartToSvg } from "./svg.ts";
 

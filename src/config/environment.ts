@@ -56,8 +56,8 @@ export function loadEnvironment(home: string, real: Environment = process.env): 
       if (error instanceof UserError) refuse(name, error.message);
       throw error;
     }
-    const doubt = warning?.(text);
-    if (doubt) warnings.push(`${name} ${doubt}`);
+    const concern = warning?.(text);
+    if (concern) warnings.push(`${name} ${concern}`);
   }
 
   // A company's machines often set this for every program, and our own advice is to set it in the file.

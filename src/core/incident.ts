@@ -33,7 +33,7 @@ export interface Incident {
   toldAt: number | null;
   /** When the last alert was queued, reminders aside. */
   alertedAt: number | null;
-  /** The kinds of failure that have had their alert. See `kindOf`. */
+  /** The kinds of failure that have had their alert. See `failureKindOf`. */
   alertedKinds: string[];
   unstable: boolean;
   /** The last run was `ok`. Only an unstable incident stays open then. */
@@ -52,7 +52,7 @@ export interface IncidentStep {
  * Failures differ in kind by their outcome or exit code, such as `timeout` or `error 2`. The text counts only for
  * another program's message, since each of those is meant to be read.
  */
-function kindOf({ status, title, text, evidence: { overdue, exitCode, relayed } }: FailedRun): string {
+function failureKindOf({ status, title, text, evidence: { overdue, exitCode, relayed } }: FailedRun): string {
   if (overdue) return "overdue";
   if (relayed) return sha256(`${title}\n${text}`, "base64url").slice(0, 12);
   return status === "error" && exitCode !== undefined ? `error ${exitCode}` : status;
@@ -74,7 +74,7 @@ export function afterFailure(
   { alertAfter, recentIncidents }: { alertAfter: number; recentIncidents: number },
 ): IncidentStep {
   const failed = { ...incident, failure, failureStreak: incident.failureStreak + 1, passing: false };
-  const kind = kindOf(failure);
+  const kind = failureKindOf(failure);
   const isFirstAlert = failed.toldAt === null;
   if (isFirstAlert && failed.failureStreak < alertAfter) return { incident: failed, tell: "nothing" };
   if (failed.alertedKinds.includes(kind)) return { incident: failed, tell: "edit" };

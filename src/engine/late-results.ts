@@ -34,7 +34,7 @@ export function createLateResults(core: Core, workers: Workers, closed: AbortSig
       const job = awaited && core.catalog().jobs.get(awaited.jobId);
       if (!isNews || !job) return;
       const now = clock.now();
-      const asItRan = ledger.runs.card(awaited, job);
+      const asItRan = ledger.runs.storedJobOf(awaited, job);
       recordFinished(core, asItRan, oneSlot(awaited.slot), result, awaited.startedAt ?? now, now);
     }
     await persist(core, record, closed);

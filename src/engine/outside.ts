@@ -11,7 +11,7 @@ import { createRun, oneSlot } from "./records.ts";
 
 const MAX_OPEN_QUESTIONS = 1000;
 
-export interface Outgoing {
+export interface OutsideMessage {
   /** Who it is from, in place of a job's name. */
   name: string;
   result: Result;
@@ -19,7 +19,7 @@ export interface Outgoing {
   urgent?: boolean;
 }
 
-function record(core: Core, { name, result }: Outgoing, now: number): number {
+function record(core: Core, { name, result }: OutsideMessage, now: number): number {
   const { ledger } = core;
   // Every run keeps its job's definition. This one's is that of a job which runs elsewhere and only reports.
   const standIn = buildJob({ name, expect: true }, { id: "outside", origin: "library", timezone: "UTC" });
@@ -34,7 +34,7 @@ function record(core: Core, { name, result }: Outgoing, now: number): number {
 }
 
 /** Returns the id of its run. */
-export function queueMessage(core: Core, message: Outgoing): number {
+export function queueMessage(core: Core, message: OutsideMessage): number {
   const now = core.clock.now();
   const runId = record(core, message, now);
   const { channels, urgent = false } = message;
@@ -44,7 +44,7 @@ export function queueMessage(core: Core, message: Outgoing): number {
 }
 
 /** Returns the id of its run. The result's `evidence.answerBy` says when it expires. */
-export function openQuestion(core: Core, question: Outgoing): number {
+export function openQuestion(core: Core, question: OutsideMessage): number {
   const { questions, runs } = core.ledger;
   if (questions.all().filter(({ jobId }) => isOutsideQuestion(jobId)).length >= MAX_OPEN_QUESTIONS) {
     const problem = `${MAX_OPEN_QUESTIONS} questions are open, which is the limit.`;

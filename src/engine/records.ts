@@ -4,6 +4,7 @@ import type { Run } from "../core/run.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import type { NewRun } from "../ledger/runs.ts";
 import { nextSlot } from "../time/slots.ts";
+import { DAY_MS } from "../time/units.ts";
 import type { Core } from "./core.ts";
 
 export const oneSlot = (slot: number): Slots => ({ first: slot, last: slot, count: 1 });
@@ -23,7 +24,7 @@ export function pruneRuns({ ledger, catalog }: Core, jobId: string): void {
 }
 
 export function storedJobOf({ ledger, catalog }: Core, run: Run): StoredJob {
-  return ledger.runs.card(run, catalog().jobs.get(run.jobId));
+  return ledger.runs.storedJobOf(run, catalog().jobs.get(run.jobId));
 }
 
 /** Whether a slot comes right after a record's last one. Only then can the record take it, since its slots have no gaps. */
@@ -43,4 +44,22 @@ export function emptyLog(core: Core): void {
   } catch (error) {
     core.trouble(error);
   }
+}
+
+/** A sender's idempotency key, and a digest of what came with it. */
+interface RequestKey {
+  name: string;
+  digest: string;
+}
+
+/**
+ * Calls `record` for a run's id, unless a request with the same key has made a run within the last day. Returns
+ * undefined when the key came with other content then. Call it inside a transaction.
+ */
+export function recordOnce({ ledger, clock }: Core, key: RequestKey | undefined, record: () => number) {
+  const [earlier, digest] = (key && ledger.keys.get(key.name, clock.now())?.split(" ")) ?? [];
+  if (earlier) return digest === key?.digest ? { runId: Number(earlier), repeated: true } : undefined;
+  const runId = record();
+  if (key) ledger.keys.set(key.name, `${runId} ${key.digest}`, clock.now() + DAY_MS);
+  return { runId, repeated: false };
 }

@@ -59,7 +59,7 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   graceMs?(task: Written<T>): number;
   /** It only posts a text that its owner wrote, so its messages and its line in /jobs look like a reminder's. */
   onlyReminds?: boolean;
-  /** Whether its message is never held back, and has Done and Snooze buttons. */
+
   /** Only a kind that takes reports has this. */
   reports?: {
     /** The key of its URLs, where the owner has given one. */
@@ -71,10 +71,11 @@ export interface JobKind<T extends Task = Task, Shape extends z.ZodRawShape = z.
   hasUptime?: boolean;
   /** The values of a metric at which the job posts. Its chart shows them, and comes with each such message. */
   thresholds?(task: Written<T>): { metric: string; values: number[] } | undefined;
+  /** Whether its message is never held back, and has Done and Snooze buttons. */
   isReminder?(job: StoredJob): boolean;
 
-  /** The top-level tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */
-  needs?(task: T): { tools: string[]; jobs: string[]; files: string[] };
+  /** The model, tools, other jobs and files that a run uses. A kind with this also sees what the job last posted. */
+  needs?(task: T): { model?: string; tools: string[]; jobs: string[]; files: string[] };
 
   /** Whether the text at a dotted path of the keys is left for the shell to expand. */
   isForShell?(path: string, text: string): boolean;

@@ -6,7 +6,7 @@ import type { Sql } from "./sql.ts";
 
 export function backlogOf(sql: Sql) {
   const idsWhere = (where: string, values: unknown) =>
-    sql.all<{ id: number }>(`SELECT id FROM deliveries WHERE ${where} ORDER BY id`, values).map(({ id }) => id);
+    sql.column<number>(`SELECT id FROM deliveries WHERE ${where} ORDER BY id`, values);
   return {
     /** Oldest first. */
     ids: (filter: DeliveryFilter) => idsWhere(fitting(filter), filter),
@@ -15,7 +15,7 @@ export function backlogOf(sql: Sql) {
       idsWhere("id IN (SELECT value FROM json_each(?)) AND settledAt IS NULL", JSON.stringify(ids)),
 
     hasBesidesResults: (filter: DeliveryFilter) =>
-      sql.get(`SELECT 1 FROM deliveries WHERE ${fitting(filter)} AND kind != 'result'`, filter) !== undefined,
+      sql.exists(`SELECT 1 FROM deliveries WHERE ${fitting(filter)} AND kind != 'result'`, filter),
 
     /**
      * Sorts them into groups that stand alike, and gives the size and the oldest of each. Those made after `recentFrom`

@@ -52,8 +52,7 @@ export function deliveryTable(sql: Sql) {
     sql.run(`UPDATE deliveries SET ${change}`, ...parameters);
 
   function stored<Value>(column: "page" | "message", id: number): Value | null {
-    const row = sql.get<{ json: string | null }>(`SELECT ${column} AS json FROM deliveries WHERE id = ?`, id);
-    return JSON.parse(row?.json ?? "null");
+    return JSON.parse(sql.value<string>(`SELECT ${column} FROM deliveries WHERE id = ?`, id) ?? "null");
   }
 
   const carriedBy = (id: number) => select("carrierId = ? ORDER BY id", id);

@@ -33,17 +33,14 @@ export function incidentTable(sql: Sql) {
     allOpenOf: (jobId: string) => select(`${OPEN} AND jobId = ?`, jobId),
     /** The subjects of a job's open incidents, in alphabetical order. */
     openSubjectsOf: (jobId: string, limit: number) =>
-      sql
-        .all<{ subject: string }>(
-          // Every good run asks this, and with a bare `LIMIT ?` SQLite would plan the query anew each time.
-          `SELECT subject FROM ${OPEN} AND jobId = ? ORDER BY subject LIMIT ? + 0`,
-          jobId,
-          limit,
-        )
-        .map(({ subject }) => subject),
+      sql.column<string>(
+        // Every good run asks this, and with a bare `LIMIT ?` SQLite would plan the query anew each time.
+        `SELECT subject FROM ${OPEN} AND jobId = ? ORDER BY subject LIMIT ? + 0`,
+        jobId,
+        limit,
+      ),
     countOpenNamed: (jobId: string) =>
-      sql.get<{ count: number }>(`SELECT count(*) AS count FROM ${OPEN} AND jobId = ? AND subject > ''`, jobId)
-        ?.count ?? 0,
+      sql.value<number>(`SELECT count(*) FROM ${OPEN} AND jobId = ? AND subject > ''`, jobId) ?? 0,
     openKeys: () =>
       sql.all<Pick<Incident, "jobId" | "subject">>(
         "SELECT jobId, subject FROM incidents INDEXED BY incidents_open WHERE closedAt IS NULL ORDER BY id",
@@ -51,14 +48,14 @@ export function incidentTable(sql: Sql) {
 
     /** How many incidents with one subject opened between two times and were told to the owner. */
     toldBetween: (jobId: string, subject: string, from: number, to: number) =>
-      sql.get<{ count: number }>(
-        `SELECT count(*) AS count FROM incidents
+      sql.value<number>(
+        `SELECT count(*) FROM incidents
          WHERE jobId = ? AND subject = ? AND openedAt BETWEEN ? AND ? AND toldAt IS NOT NULL`,
         jobId,
         subject,
         from,
         to,
-      )?.count ?? 0,
+      ) ?? 0,
 
     /** A new incident, with its first failure not yet counted. */
     open(jobId: string, subject: string, failure: FailedRun): Incident {
@@ -104,7 +101,7 @@ export function warningTable(sql: Sql) {
   return {
     of: (jobId: string, kind: WarningKind): Warning | undefined => select("jobId = ? AND kind = ?", jobId, kind)[0],
     jobsWithOpen: (kind: WarningKind) =>
-      sql.all<Warning>(`SELECT jobId FROM warnings WHERE ${OPEN_WARNING} AND kind = ?`, kind).map(({ jobId }) => jobId),
+      sql.column<string>(`SELECT jobId FROM warnings WHERE ${OPEN_WARNING} AND kind = ?`, kind),
     hasOpen: (jobId: string) => select(`${OPEN_WARNING} AND jobId = ?`, jobId).length > 0,
 
     save(warning: Warning): void {

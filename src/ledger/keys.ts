@@ -14,7 +14,7 @@ export const movedKey = (address: string) => `moved:${address}`;
 export function keyTable(sql: Sql) {
   return {
     get: (key: string, now: number) =>
-      sql.get<{ value: string }>("SELECT value FROM keys WHERE key = ? AND expiresAt > ?", key, now)?.value,
+      sql.value<string>("SELECT value FROM keys WHERE key = ? AND expiresAt > ?", key, now),
     set: (key: string, value: string, expiresAt = FOREVER) =>
       void sql.run("REPLACE INTO keys VALUES (?, ?, ?)", key, value, expiresAt),
     startingWith: (prefix: string, now: number) =>

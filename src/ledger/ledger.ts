@@ -87,7 +87,7 @@ export function openLedger(path: string = IN_MEMORY, busyTimeoutMs = 5000) {
     },
 
     /** Changes whenever another process writes. */
-    foreignVersion: () => sql.get<{ data_version: number }>("PRAGMA data_version")?.data_version,
+    foreignVersion: () => sql.value<number>("PRAGMA data_version"),
 
     /** Throws when the ledger's files are no longer on disk. */
     checkInPlace,

@@ -11,8 +11,7 @@ export function planTable(sql: Sql) {
   return {
     of: (jobId: string): Plan | undefined => select("jobId = ?", jobId)[0],
     due: (now: number, limit: number) => select("dueAt <= ? ORDER BY dueAt LIMIT ?", now, limit),
-    plannedAfter: (time: number) =>
-      sql.all<{ jobId: string }>("SELECT jobId FROM plans WHERE plannedAt > ?", time).map(({ jobId }) => jobId),
+    plannedAfter: (time: number) => sql.column<string>("SELECT jobId FROM plans WHERE plannedAt > ?", time),
     finishedBefore: (time: number) =>
       select("nextSlot IS NULL AND scheduleKey != '' AND plannedAt < ?", time).map(({ jobId }) => jobId),
 
@@ -21,8 +20,7 @@ export function planTable(sql: Sql) {
         "SELECT jobId, scheduleKey, graceMs FROM plans WHERE removedAt IS NULL",
       ),
 
-    nextDueAt: () =>
-      sql.get<{ dueAt: number }>("SELECT dueAt FROM plans WHERE dueAt IS NOT NULL ORDER BY dueAt LIMIT 1")?.dueAt,
+    nextDueAt: () => sql.value<number>("SELECT dueAt FROM plans WHERE dueAt IS NOT NULL ORDER BY dueAt LIMIT 1"),
 
     save(plan: Plan): void {
       sql.run(

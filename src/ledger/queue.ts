@@ -39,7 +39,7 @@ const inLane = ({ named }: LaneKey) =>
 
 export function queueOf(sql: Sql) {
   return {
-    addresses: () => sql.all<{ address: string }>(ADDRESSES).map(({ address }) => address),
+    addresses: () => sql.column<string>(ADDRESSES),
 
     /** The oldest delivery that is not waiting for its next try. */
     first(lane: LaneKey, holdable: boolean, now: number): Delivery | undefined {
@@ -64,10 +64,10 @@ export function queueOf(sql: Sql) {
 
     /** When the next retry is due. It is asked only when `first` found nothing, so there are few rows to read. */
     nextTryAt: (lane: LaneKey, holdable: boolean, now: number) =>
-      sql.get<{ at: number | null }>(
-        `SELECT min(nextTryAt) AS at FROM ${inLane(lane)} AND holdable = @holdable AND nextTryAt > @now`,
+      sql.value<number | null>(
+        `SELECT min(nextTryAt) FROM ${inLane(lane)} AND holdable = @holdable AND nextTryAt > @now`,
         { address: lane.address, holdable: Number(holdable), now },
-      )?.at ?? undefined,
+      ) ?? undefined,
 
     /** Deliveries like `first`, itself included, that have no message yet and could share one. */
     alike(lane: LaneKey, first: Delivery, madeBy: number, limit: number): (Delivery & { bytes: number })[] {
@@ -93,22 +93,20 @@ export function queueOf(sql: Sql) {
 
     /** Whether an alert of the incident is still on its way, which makes a reminder pointless. */
     hasAlert: (incidentId: number, address: string) =>
-      sql.get(
+      sql.exists(
         `SELECT 1 FROM deliveries INDEXED BY deliveries_of_incident
          WHERE incidentId = ? AND address = ? AND state IN ('waiting', 'sending')`,
         incidentId,
         address,
-      ) !== undefined,
+      ),
 
     /** The addresses for which an alert of the incident has ever been queued. */
     alertedAddresses: (incidentId: number) =>
-      sql
-        .all<{ address: string }>(
-          `SELECT DISTINCT address FROM deliveries INDEXED BY deliveries_of_incident
+      sql.column<string>(
+        `SELECT DISTINCT address FROM deliveries INDEXED BY deliveries_of_incident
            WHERE incidentId = ? AND kind = 'alert'`,
-          incidentId,
-        )
-        .map(({ address }) => address),
+        incidentId,
+      ),
 
     /** For each incident that has an undelivered alert, its newest alert at each address. */
     newestAlertsOfUndelivered: () =>
@@ -124,14 +122,14 @@ export function queueOf(sql: Sql) {
 
     /** Whether a later alert for the same job has already reached the chat. */
     overtaken: ({ id, jobId, address, createdAt }: Delivery) =>
-      sql.get(
+      sql.exists(
         `SELECT 1 FROM incidents JOIN deliveries INDEXED BY deliveries_of_incident ON incidentId = incidents.id
          WHERE incidents.jobId = ? AND openedAt >= ? AND deliveries.id > ? AND address = ? AND state = 'delivered'`,
         jobId,
         createdAt,
         id,
         address,
-      ) !== undefined,
+      ),
 
     /** The size of the texts and files that wait in deliveries after the one with the id `afterId`, and the last one's id. */
     backlog: (afterId = 0) =>

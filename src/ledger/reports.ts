@@ -32,8 +32,7 @@ export function startTable(sql: Sql) {
   return {
     of: (jobId: string, rid: string) => sql.get<Start>("SELECT * FROM starts WHERE jobId = ? AND rid = ?", jobId, rid),
     newestOf: (jobId: string) => sql.get<Start>("SELECT * FROM starts WHERE jobId = ? ORDER BY runId DESC", jobId),
-    countOf: (jobId: string) =>
-      sql.get<{ count: number }>("SELECT count(*) AS count FROM starts WHERE jobId = ?", jobId)?.count ?? 0,
+    countOf: (jobId: string) => sql.value<number>("SELECT count(*) FROM starts WHERE jobId = ?", jobId) ?? 0,
     soonest: () => sql.get<Start>("SELECT * FROM starts ORDER BY endsBy LIMIT 1"),
     add: (start: Start) => void sql.run("INSERT INTO starts VALUES (@runId, @jobId, @rid, @endsBy, @hasSlot)", start),
     remove: (runId: number) => void sql.run("DELETE FROM starts WHERE runId = ?", runId),
@@ -44,7 +43,7 @@ export function startTable(sql: Sql) {
 export function urlKeyTable(sql: Sql) {
   let changes = 0;
   return {
-    of: (jobId: string) => sql.get<{ key: string }>("SELECT key FROM urlKeys WHERE jobId = ?", jobId)?.key,
+    of: (jobId: string) => sql.value<string>("SELECT key FROM urlKeys WHERE jobId = ?", jobId),
     all: () => sql.all<{ jobId: string; key: string }>("SELECT * FROM urlKeys"),
     save(jobId: string, key: string): void {
       changes += sql.run("REPLACE INTO urlKeys VALUES (?, ?)", jobId, key);

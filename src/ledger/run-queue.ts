@@ -27,20 +27,18 @@ export function runQueueOf(sql: Sql) {
         `SELECT id, jobId, trigger, lastSlot, needsPlace, lock, pausedUntil
          FROM runs INDEXED BY runs_active LEFT JOIN plans USING (jobId) WHERE ${QUEUED} ORDER BY id`,
       ),
-    isEmpty: () => sql.get(`SELECT 1 FROM runs WHERE ${QUEUED}`) === undefined,
+    isEmpty: () => !sql.exists(`SELECT 1 FROM runs WHERE ${QUEUED}`),
 
     /** The oldest runs that may start. Of those that share a lock, only the first may, and only when it is free. */
     startable: (needsPlace: boolean, limit: number) =>
-      sql
-        .all<{ id: number }>(
-          `SELECT * FROM (SELECT id FROM runs INDEXED BY runs_active
+      sql.column<number>(
+        `SELECT * FROM (SELECT id FROM runs INDEXED BY runs_active
              WHERE ${QUEUED} AND needsPlace = @needsPlace AND lock IS NULL ORDER BY id LIMIT @limit)
            UNION ALL SELECT id FROM runs WHERE needsPlace = @needsPlace AND id IN (
              SELECT min(id) FROM ${LOCKED} AND status != 'deferred' GROUP BY lock HAVING NOT max(status = 'running'))
            ORDER BY id LIMIT @limit`,
-          { needsPlace: Number(needsPlace), limit },
-        )
-        .map(({ id }) => id),
+        { needsPlace: Number(needsPlace), limit },
+      ),
 
     /** The oldest run of a lock with this status: the one that holds it, or the first that waits for it. */
     firstOfLock: (lock: string, status: "running" | "queued") =>
@@ -54,13 +52,11 @@ export function runQueueOf(sql: Sql) {
 
     /** The locks for which runs with an unacknowledged warning wait. Null stands for a place. */
     causesOfWaits: () =>
-      sql
-        .all<{ lock: string | null }>(
-          `SELECT DISTINCT lock FROM warnings LEFT JOIN runs
+      sql.column<string | null>(
+        `SELECT DISTINCT lock FROM warnings LEFT JOIN runs
              ON runs.jobId = warnings.jobId AND finishedAt IS NULL AND trigger != 'report'
            WHERE kind = 'waiting' AND active AND acknowledgedBy IS NULL`,
-        )
-        .map(({ lock }) => lock),
+      ),
 
     drain: (): Drain | undefined => readJson(keys.get(DRAIN, 0)),
     saveDrain: (drain: Drain) => keys.set(DRAIN, JSON.stringify(drain)),

@@ -65,11 +65,10 @@ export function runTable(sql: Sql) {
 
     /** Whether some run that is not over was due after `time`. */
     anyActiveSince: (time: number) =>
-      sql.get("SELECT 1 FROM runs WHERE finishedAt IS NULL AND status IN ('queued', 'running') AND slot > ?", time) !==
-      undefined,
+      sql.exists("SELECT 1 FROM runs WHERE finishedAt IS NULL AND status IN ('queued', 'running') AND slot > ?", time),
 
-    isOver: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND finishedAt IS NULL", id) === undefined,
-    stopRequested: (id: number) => sql.get("SELECT 1 FROM runs WHERE id = ? AND stopRequested", id) !== undefined,
+    isOver: (id: number) => !sql.exists("SELECT 1 FROM runs WHERE id = ? AND finishedAt IS NULL", id),
+    stopRequested: (id: number) => sql.exists("SELECT 1 FROM runs WHERE id = ? AND stopRequested", id),
 
     lastEnded: (jobId: string): Run | undefined =>
       select("jobId = ? AND finishedAt IS NOT NULL AND status != 'missed' ORDER BY id DESC LIMIT 1", jobId)[0],
@@ -77,23 +76,19 @@ export function runTable(sql: Sql) {
       select("jobId = ? AND status = 'ok' AND NOT silent ORDER BY id DESC LIMIT ?", jobId, limit),
 
     lastOkStart: (jobId: string) =>
-      sql.get<{ startedAt: number }>(
-        "SELECT startedAt FROM runs WHERE jobId = ? AND status = 'ok' ORDER BY id DESC LIMIT 1",
-        jobId,
-      )?.startedAt,
+      sql.value<number>("SELECT startedAt FROM runs WHERE jobId = ? AND status = 'ok' ORDER BY id DESC LIMIT 1", jobId),
 
     lastQuestion: (jobId: string) =>
-      sql.get<{ text: string }>(
-        "SELECT concat_ws(char(10), title, text) AS text FROM runs WHERE jobId = ? AND status = 'needs-input' ORDER BY id DESC",
+      sql.value<string>(
+        "SELECT concat_ws(char(10), title, text) FROM runs WHERE jobId = ? AND status = 'needs-input' ORDER BY id DESC",
         jobId,
-      )?.text,
+      ),
 
     /** The copy of its job's definition that a run keeps, or the `current` one when that is damaged. */
-    card({ definition }: Pick<Run, "definition">, current?: StoredJob): StoredJob {
-      const row = sql.get<{ card: string }>("SELECT card FROM definitions WHERE fingerprint = ?", definition);
-      const card = readJson(row?.card) ?? current;
-      if (!card) throw new Error("The stored definition of a job is damaged.");
-      return card;
+    storedJobOf({ definition }: Pick<Run, "definition">, current?: StoredJob): StoredJob {
+      const job = readJson(sql.value("SELECT card FROM definitions WHERE fingerprint = ?", definition)) ?? current;
+      if (!job) throw new Error("The stored definition of a job is damaged.");
+      return job;
     },
 
     /** Stores a copy of the definition, with any secret typed into it masked. Returns its fingerprint. */
@@ -157,7 +152,7 @@ export function runTable(sql: Sql) {
       ),
 
     /** The run's name in Redis. It is random, because a restored or copied home gives out the same run ids again. */
-    ticketOf: (id: number) => sql.get<{ ticket: string }>("SELECT ticket FROM runs WHERE id = ?", id)?.ticket ?? "",
+    ticketOf: (id: number) => sql.value<string>("SELECT ticket FROM runs WHERE id = ?", id) ?? "",
 
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
     /** Replaces what is known of a run that is still going: a model's calls, or the end of a command's output. */

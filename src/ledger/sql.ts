@@ -22,17 +22,10 @@ export function damaged(path: string, detail: string | undefined): LedgerError {
   );
 }
 
-/** Runs SQL, preparing each text once. */
-export interface Sql {
-  get<Row>(text: string, ...parameters: unknown[]): Row | undefined;
-  all<Row>(text: string, ...parameters: unknown[]): Row[];
-  /** The number of rows changed. */
-  run(text: string, ...parameters: unknown[]): number;
-  /** The id of the new row. */
-  insert(text: string, ...parameters: unknown[]): number;
-}
+export type Sql = ReturnType<typeof createSql>;
 
-export function createSql(database: Database): Sql {
+/** Runs SQL, preparing each text once. */
+export function createSql(database: Database) {
   const statements = new Map<string, Statement>();
   function use<T>(text: string, action: (statement: Statement) => T): T {
     try {
@@ -43,10 +36,21 @@ export function createSql(database: Database): Sql {
       throw explain(error, database.name);
     }
   }
+  const get = <Row>(text: string, ...values: unknown[]) => use(text, (it) => it.get(...values) as Row | undefined);
+  const all = <Row>(text: string, ...values: unknown[]) => use(text, (it) => it.all(...values) as Row[]);
+  const firstOf = <Value>(row: object = {}) => Object.values(row)[0] as Value;
+
   return {
-    get: <Row>(text: string, ...parameters: unknown[]) => use(text, (it) => it.get(...parameters) as Row | undefined),
-    all: <Row>(text: string, ...parameters: unknown[]) => use(text, (it) => it.all(...parameters) as Row[]),
-    run: (text, ...parameters) => use(text, (it) => it.run(...parameters).changes),
-    insert: (text, ...parameters) => use(text, (it) => Number(it.run(...parameters).lastInsertRowid)),
+    get,
+    all,
+    /** The first column of the first row. */
+    value: <Value>(text: string, ...values: unknown[]) => firstOf<Value | undefined>(get<object>(text, ...values)),
+    /** The first column of every row. */
+    column: <Value>(text: string, ...values: unknown[]) => all<object>(text, ...values).map(firstOf<Value>),
+    exists: (text: string, ...values: unknown[]) => get(text, ...values) !== undefined,
+    /** Returns the number of rows changed. */
+    run: (text: string, ...values: unknown[]) => use(text, (it) => it.run(...values).changes),
+    /** Returns the id of the new row. */
+    insert: (text: string, ...values: unknown[]) => use(text, (it) => Number(it.run(...values).lastInsertRowid)),
   };
 }

@@ -48,9 +48,7 @@ function toPointRow({ afterGap, values, ...point }: Point, { series }: Trend): P
 
 /** A damaged trend starts afresh, because it must not keep a run from being recorded. */
 function trendOf(sql: Sql, jobId: string): Trend {
-  const stored = readJson(
-    sql.get<{ trend: string }>("SELECT trend FROM trends WHERE jobId = ?", jobId)?.trend ?? "null",
-  );
+  const stored = readJson(sql.value<string>("SELECT trend FROM trends WHERE jobId = ?", jobId));
   return Array.isArray(stored?.series) ? stored : NEW_TREND;
 }
 

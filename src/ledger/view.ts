@@ -55,9 +55,8 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
   const undelivered = `deliveries INDEXED BY deliveries_pending WHERE settledAt IS NULL AND ${ourDelivery}`;
 
   const all = <Row>(query: string, values: object = {}) => sql.all<Row>(query, { ...seen, ...values });
-  const column = <Value = number>(query: string, values?: object) =>
-    all<{ value: Value }>(query, values).map(({ value }) => value);
-  const count = (query: string, values?: object) => column(`SELECT count(*) AS value FROM ${query}`, values)[0] ?? 0;
+  const column = <Value = number>(query: string, values?: object) => sql.column<Value>(query, { ...seen, ...values });
+  const count = (query: string, values?: object) => column(`SELECT count(*) FROM ${query}`, values)[0] ?? 0;
 
   function read<Stored, Value>(reader: Reader<Stored, Value>, query: string, values: object): Value[] {
     return all<Stored>(query, values).flatMap((row) => {
@@ -96,7 +95,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     runStart: (id) => runs(TEXT_START, "id = @id", { id })[0],
     runsOf: (jobId, limit) => runs("''", "jobId = @jobId ORDER BY id DESC LIMIT @limit", { jobId, limit }),
     runIdsOf: (jobId, limit) =>
-      column(`SELECT id AS value FROM runs WHERE ${ourRun} AND jobId = @jobId ORDER BY id DESC LIMIT @limit`, {
+      column(`SELECT id FROM runs WHERE ${ourRun} AND jobId = @jobId ORDER BY id DESC LIMIT @limit`, {
         jobId,
         limit,
       }),
@@ -113,15 +112,12 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     }),
     undeliveredRunIds: (slice) =>
       column(
-        `SELECT DISTINCT runId AS value FROM ${undelivered} AND runId IS NOT NULL
+        `SELECT DISTINCT runId FROM ${undelivered} AND runId IS NOT NULL
          ORDER BY runId DESC LIMIT @limit OFFSET @offset`,
         slice,
       ),
     undeliveredNoticeIds: (slice) =>
-      column(
-        `SELECT id AS value FROM ${undelivered} AND runId IS NULL ORDER BY id DESC LIMIT @limit OFFSET @offset`,
-        slice,
-      ),
+      column(`SELECT id FROM ${undelivered} AND runId IS NULL ORDER BY id DESC LIMIT @limit OFFSET @offset`, slice),
     countHoldable: (madeAfter, named) =>
       count(
         `(SELECT DISTINCT runId FROM json_each(@madeAfter) AS lane CROSS JOIN deliveries INDEXED BY deliveries_queue
@@ -132,7 +128,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
       ),
     holdableAddresses: () =>
       column<string>(
-        `SELECT DISTINCT address AS value FROM deliveries INDEXED BY deliveries_queue
+        `SELECT DISTINCT address FROM deliveries INDEXED BY deliveries_queue
          WHERE state = 'waiting' AND carrierId IS NULL AND holdable = 1`,
       ),
 
@@ -149,7 +145,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     plan: (jobId) => read(PLAN, "SELECT * FROM plans WHERE jobId = @jobId", { jobId })[0],
     incident: (jobId, subject = "") => incidents("subject = @subject", { jobId, subject })[0],
     incidentsOf: (jobId, limit) => incidents("1 ORDER BY passing, id DESC LIMIT @limit", { jobId, limit }),
-    questionRunId: (jobId) => column("SELECT runId AS value FROM questions WHERE jobId = @jobId", { jobId })[0],
+    questionRunId: (jobId) => column("SELECT runId FROM questions WHERE jobId = @jobId", { jobId })[0],
     warning: (jobId, kind) =>
       read(WARNING, "SELECT * FROM warnings WHERE jobId = @jobId AND kind = @kind", { jobId, kind })[0],
     needs: () => [
@@ -194,7 +190,7 @@ export function createView(sql: Sql, scope?: Scope, unreadable?: (record: string
     },
     countableFrom(time) {
       const hour = Math.floor(time / HOUR_MS);
-      return column(`SELECT ${IS_HOUR_PRUNED} AS value`, { hour })[0] ? hour * HOUR_MS : time;
+      return column(`SELECT ${IS_HOUR_PRUNED}`, { hour })[0] ? hour * HOUR_MS : time;
     },
     tallies: (since) => talliesOf(TALLIES_SINCE, { since, nextHour: Math.ceil(since / HOUR_MS) }),
   };

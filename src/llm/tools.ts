@@ -15,7 +15,7 @@ export interface Tool extends ToolShape {
 export class Declined extends UserError {}
 
 /** The work was stopped while a call was waiting for the owner. */
-export class Unanswered extends Error {}
+export class StoppedWhileWaiting extends Error {}
 
 export type Tools = Record<string, Tool>;
 

@@ -1,4 +1,5 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { readAtMost } from "../text/capture.ts";
 import { sharedAbortController } from "../time/clock.ts";
 import { connect, connectAtOnce, forwardingProxy, MAX_HEADER_BYTES, proxyRefusal } from "./connect.ts";
 import { httpModuleFor, neverConnected } from "./network.ts";
@@ -77,10 +78,5 @@ export async function request(network: Network, url: URL, { body, timeoutMs, sig
 }
 
 async function readFields(response: IncomingMessage): Promise<Record<string, unknown>> {
-  let text = "";
-  for await (const chunk of response.setEncoding("utf8")) {
-    text += chunk;
-    if (text.length > MAX_ANSWER_BYTES) return {};
-  }
-  return { ...JSON.parse(text) };
+  return { ...JSON.parse(`${(await readAtMost(response, MAX_ANSWER_BYTES)) ?? "{}"}`) };
 }

@@ -7,7 +7,7 @@ import { linesOf } from "../text/text.ts";
 import { chatJobOf, confirmationOf, createJob, type Draft, type JobRow, proposeJob } from "./chat-jobs.ts";
 import type { Input } from "./operation.ts";
 import { type Answer, firstWord, type Request } from "./request.ts";
-import { scheduleOf } from "./watching.ts";
+import { repeatingOf } from "./watching.ts";
 
 interface CheckInput extends Pick<CheckTask, "json" | "within" | "insecure"> {
   url: string;
@@ -39,7 +39,7 @@ function checkDraft({
     equals: equals && [equals],
   };
   const given = Object.fromEntries(Object.entries(keys).filter(([, value]) => value));
-  return { schedule: scheduleOf(schedule), check: { url: withScheme(url), ...given } };
+  return { schedule: repeatingOf(schedule), check: { url: withScheme(url), ...given } };
 }
 
 export const proposeCheck = (request: Request, input: CheckInput) =>

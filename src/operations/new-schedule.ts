@@ -9,7 +9,7 @@ import { describeSchedule } from "../time/describe.ts";
 import { parseSchedule } from "../time/parse-schedule.ts";
 import { NotUnderstood } from "../time/reminder.ts";
 import { toWall } from "../time/wall-clock.ts";
-import { scheduleOf as repeatingOf } from "./watching.ts";
+import { repeatingOf } from "./watching.ts";
 import { scheduleOf } from "./when.ts";
 
 const ONLY_TIME = /^(?:at )?(\d\d?(?:[:.]\d\d)?(?: ?[ap]m)?|noon|midnight)$/i;

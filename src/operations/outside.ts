@@ -8,6 +8,7 @@ import type { Evidence } from "../core/result.ts";
 import type { Run } from "../core/run.ts";
 import { withAChat } from "../engine/call-confirmation.ts";
 import * as engine from "../engine/outside.ts";
+import { recordOnce } from "../engine/records.ts";
 import { toResult } from "../kinds/to-result.ts";
 import { deliveryStatusesOf, deliveryStatusLine } from "../pages/delivery-status.ts";
 import { dotted } from "../pages/frame.ts";
@@ -20,7 +21,6 @@ import { findChannel } from "./names.ts";
 import { type Answer, did, type Request, retryIfLocked, snapshotFor } from "./request.ts";
 import { waitUntil } from "./waiting.ts";
 
-const KEY_LIFE_MS = DAY_MS;
 const LONGEST_TIMEOUT_DAYS = 30;
 
 interface Content extends Pick<Output, "text" | "title" | "format" | "choices"> {
@@ -148,20 +148,12 @@ function resultOf({ core }: Request, content: Content, status: Output["status"],
 
 /** Records it, unless a request with the same key has, and sends it at once when there is no bot to do so. */
 async function once(request: Request, kind: string, { key, ...content }: Content, record: () => number): Promise<Sent> {
-  const { ledger, clock } = request.core;
-  const name = key && `${kind}:${sha256(key, "base64url")}`;
-  const digest = key && sha256(JSON.stringify(content), "base64url");
-  function recordOnce(): Sent {
-    const [earlier, earlierDigest] = (name && ledger.keys.get(name, clock.now())?.split(" ")) || [];
-    if (earlier && earlierDigest === digest) return { runId: Number(earlier), repeated: true };
-    if (earlier) {
-      throw new UserError("This key came with other content before.", { code: "conflict", fix: "Use a new key." });
-    }
-    const runId = record();
-    if (name) ledger.keys.set(name, `${runId} ${digest}`, clock.now() + KEY_LIFE_MS);
-    return { runId, repeated: false };
-  }
-  const sent = await retryIfLocked(request.core, () => ledger.write(recordOnce));
-  await request.deliver?.(sent.runId).catch(request.core.trouble);
+  const { core } = request;
+  const hash = (text: string) => sha256(text, "base64url");
+  const stored = key ? { name: `${kind}:${hash(key)}`, digest: hash(JSON.stringify(content)) } : undefined;
+  const sent = await retryIfLocked(core, () => core.ledger.write(() => recordOnce(core, stored, record)));
+  if (!sent)
+    throw new UserError("This key came with other content before.", { code: "conflict", fix: "Use a new key." });
+  await request.deliver?.(sent.runId).catch(core.trouble);
   return sent;
 }

@@ -133,6 +133,9 @@ function pressOnce({ core, snapshot }: Request, typed: string, press: (run: Run)
   const key = `reminder:${run.id}`;
   const note = keys.get(key, snapshot.now) ?? press(run);
   keys.set(key, note, snapshot.now + PRESS_KEPT_MS);
-  const { title, blocks } = reminderMessage(run, runs.card(run), { ...snapshot, now: run.finishedAt ?? snapshot.now });
+  const { title, blocks } = reminderMessage(run, runs.storedJobOf(run), {
+    ...snapshot,
+    now: run.finishedAt ?? snapshot.now,
+  });
   return { page: () => ({ title, blocks: [...blocks, { note }] }), replace: true };
 }

@@ -157,3 +157,21 @@ function started(request: Request, job: Job, runId: number): Answer<never> {
     },
   };
 }
+
+/** The buttons under a question name the run that asked, so that an old one cannot answer a newer question. */
+function openQuestion({ core: { ledger } }: Request, typed: string): Run {
+  const run = ledger.runs.get(recordOf(typed).runId ?? 0);
+  if (run && ledger.questions.of(run.jobId)?.runId === run.id) return run;
+  throw new UserError("That question is no longer open.", { code: "conflict" });
+}
+
+export function choose(request: Request, input: { run: string; choice: number }): Answer {
+  const { jobId, choices } = openQuestion(request, input.run);
+  const text = choices?.[input.choice - 1];
+  if (text === undefined) throw new UserError(`That question has no choice ${input.choice}.`);
+  return answer(request, { job: jobId, text });
+}
+
+export function reply(request: Request, { run, text }: { run: string; text: string }): Answer {
+  return answer(request, { job: openQuestion(request, run).jobId, text });
+}

@@ -544,14 +544,14 @@ const CHAT_OPERATIONS = {
     input: { run: text("The run that asked"), choice: z.number().int().describe("The choice's number, from 1") },
     chat: {},
     model: false,
-    load: async () => (await import("./questions.ts")).choose,
+    load: async () => (await running()).choose,
   }),
   reply: writes({
     summary: "Answer a question in your own words",
     input: { run: text("The run that asked"), text: text("Your answer") },
     chat: {},
     model: false,
-    load: async () => (await import("./questions.ts")).reply,
+    load: async () => (await running()).reply,
   }),
   review: reads({
     summary: "Show a tool call that waits for you",

@@ -59,12 +59,12 @@ export async function watchFromWords(words: string): Promise<Input> {
 }
 
 /** A bare length of time, such as "2h", means "every 2h". */
-export const scheduleOf = (words: string) => (/^\d+ ?[a-z]+$/i.test(words) ? `every ${words}` : words);
+export const repeatingOf = (words: string) => (/^\d+ ?[a-z]+$/i.test(words) ? `every ${words}` : words);
 
 function watchDraft({ url, schedule = USUAL_SCHEDULE, ...rest }: Omit<WatchInput, "channel">): Draft {
   const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined && value !== ""));
   return {
-    schedule: scheduleOf(schedule),
+    schedule: repeatingOf(schedule),
     watch: { url: withScheme(url), ...given },
   };
 }

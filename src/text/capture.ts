@@ -62,3 +62,15 @@ export function lastLines(text: string, maxLength: number, maxLines = Infinity):
   const kept = lines.slice(Number(isCut)).slice(-maxLines).join("\n");
   return kept.length < text.length ? `…\n${kept}` : text;
 }
+
+/** Reads a stream to its end. As soon as it proves longer than `mostBytes`, it stops and returns undefined. */
+export async function readAtMost(stream: AsyncIterable<Buffer>, mostBytes: number): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > mostBytes) return undefined;
+  }
+  return Buffer.concat(chunks);
+}

@@ -5,7 +5,7 @@ import type { StoredJob } from "../core/job.ts";
 import { mapStrings, mapValues } from "../core/json.ts";
 import { lazy } from "../host/lazy.ts";
 import { runCommand } from "../kinds/command/command.ts";
-import { Declined, defineTool, type Tool, type Tools, Unanswered } from "../llm/tools.ts";
+import { Declined, defineTool, StoppedWhileWaiting, type Tool, type Tools } from "../llm/tools.ts";
 import { head, linesOf } from "../text/text.ts";
 import { BUILT_IN_TOOLS, expandTool, needsConfirmation, type ToolDefinition } from "./definition.ts";
 import type { Connection } from "./mcp.ts";
@@ -116,7 +116,7 @@ async function confirmCall(name: string, input: unknown, { confirm, mask, signal
   if (shown.length > MAX_CONFIRMED_LENGTH) throw new Declined("The arguments are too long for the owner to review.");
   if (!confirm) throw new Declined("This tool needs the owner's confirmation, and they cannot be asked from here.");
   const isConfirmed = await confirm(name, shown, signal);
-  if (signal.aborted) throw new Unanswered(`Nobody confirmed the call of ${name}, so it was not made.`);
+  if (signal.aborted) throw new StoppedWhileWaiting(`Nobody confirmed the call of ${name}, so it was not made.`);
   if (!isConfirmed) throw new Declined("The owner declined this call. It was not made. Do not try it again.");
 }
 

@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import { withDeadline } from "../net/network.ts";
 import { oneLine } from "../text/text.ts";
-import { untilAborted } from "./abort.ts";
+import { untilAborted } from "../time/clock.ts";
 import { checkSize, type WebResponse } from "./exchange.ts";
 import type { Guard } from "./guard.ts";
 

@@ -7,7 +7,7 @@ import { networkFailure, neverConnected, withDeadline } from "../net/network.ts"
 import { hostOf, networkOf, proxyFor } from "../net/settings.ts";
 import { createMask } from "../secrets/mask.ts";
 import { oneLine } from "../text/text.ts";
-import { untilAborted } from "./abort.ts";
+import { untilAborted } from "../time/clock.ts";
 import { isPrivateAddress } from "./address.ts";
 import { Cookies } from "./cookies.ts";
 import { type ExchangeOptions, exchange, type WebRequest, type WebResponse } from "./exchange.ts";

@@ -4,7 +4,7 @@ import { commandPlatforms } from "../config/environment.ts";
 import type { Listener } from "../core/adapter.ts";
 import type { Core } from "../engine/core.ts";
 import type { Snapshot } from "../pages/snapshot.ts";
-import { createDispatcher } from "../surfaces/chat/dispatcher.ts";
+import { createChatDispatcher } from "../surfaces/chat/dispatcher.ts";
 import { issuePairingCode } from "../surfaces/chat/pairing.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Platforms } from "./platforms.ts";
@@ -21,7 +21,7 @@ interface ChatOptions {
 
 /** Takes commands on every platform that can, and offers pairing where nobody is an owner yet. */
 export function listenToChats({ core, config, platforms, terminal, bot, connections }: ChatOptions) {
-  const dispatcher = createDispatcher({ core, config, bot });
+  const dispatcher = createChatDispatcher({ core, config, bot });
   /** The pairing steps of a platform, while it has no owner. */
   const pairingOn = (platform: string) => (core.catalog().owners[platform]?.length ? undefined : chatOn(platform).bot);
   let offer: ReturnType<typeof issuePairingCode> | undefined;

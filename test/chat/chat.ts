@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import type { Attempt, Incoming, Outgoing } from "../../src/core/adapter.ts";
-import { createDispatcher } from "../../src/surfaces/chat/dispatcher.ts";
+import { createChatDispatcher } from "../../src/surfaces/chat/dispatcher.ts";
 import { createWorld } from "../support/world.ts";
 
 interface Answer extends Outgoing {
@@ -15,7 +15,7 @@ export function createChat(options: Parameters<typeof createWorld>[0] = {}) {
   const world = createWorld(options);
   const { core, config, clock } = world;
   for (const platform of ["chat", "discord"]) config.chat.addOwner(platform, OWNER.userId);
-  const open = () => createDispatcher({ core, config, bot: () => ({ startedAt: clock.now() }) });
+  const open = () => createChatDispatcher({ core, config, bot: () => ({ startedAt: clock.now() }) });
   let dispatcher = open();
   let lastId = 0;
   const answers: Answer[] = [];

@@ -48,7 +48,7 @@ test("damaged runs that a crash left behind are ended or started", async () => {
   await world.restart("1m");
   await world.pass("2s");
   expect(world.titles()).toEqual(["🛑 a was interrupted", "✅ b"]);
-  expect(world.ledger.runs.card(world.runs("b")[0]).id).toBe("b");
+  expect(world.ledger.runs.storedJobOf(world.runs("b")[0]).id).toBe("b");
 });
 
 test("a damaged state is not taken for none, and the alert says what to do", async () => {

@@ -54,5 +54,5 @@ test("a secret typed into a definition is not stored with its runs", async () =>
   });
   requestRun(world.core, world.job("a"));
   await world.pass();
-  expect(world.ledger.runs.card(world.runs("a")[0]).written).toEqual({ kind: "message", text: "Use [masked]" });
+  expect(world.ledger.runs.storedJobOf(world.runs("a")[0]).written).toEqual({ kind: "message", text: "Use [masked]" });
 });

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { pathIn } from "../../host/files.ts";
-import { untilAborted } from "../../web/abort.ts";
+import { untilAborted } from "../../time/clock.ts";
 import type { CheckTask } from "./declaration.ts";
 import type { CheckContext, Observation } from "./observation.ts";
 import { DEFAULT_MAX_USED, parsePercent } from "./options.ts";
@@ -26,7 +26,7 @@ export async function observeDisk(task: CheckTask, context: CheckContext): Promi
   // Some file systems, such as Btrfs and FAT, have no count of inodes.
   const inodes = Number(COLUMNS.exec(await df("-Pi", path, context))?.[2] ?? 0);
   const most = parsePercent(task.maxUsed ?? DEFAULT_MAX_USED);
-  const used = `${space}% used, ${formatSize(Number(freeKb))} free on ${mount}`;
+  const used = `${space}% used, ${formatKibibytes(Number(freeKb))} free on ${mount}`;
   return {
     passed: Number(space) <= most && inodes <= most,
     found: inodes > most ? `${used}, and ${inodes}% of its inodes used` : used,
@@ -64,7 +64,7 @@ function df(flags: string, path: string, { env, signal }: CheckContext): Promise
 }
 
 /** In powers of 1024, as `df -h` prints it. */
-function formatSize(kb: number): string {
+function formatKibibytes(kb: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(1, kb)) / 10));
   return `${Number((Math.max(0, kb) / 1024 ** power).toFixed(1))} ${["KiB", "MiB", "GiB", "TiB"][power]}`;
 }

@@ -2,7 +2,7 @@ import { Resolver } from "node:dns/promises";
 import { isIPv6 } from "node:net";
 import { UserError } from "../../core/errors.ts";
 import { hostOf } from "../../net/settings.ts";
-import { untilAborted } from "../../web/abort.ts";
+import { untilAborted } from "../../time/clock.ts";
 import type { CheckTask } from "./declaration.ts";
 import { lookUp } from "./lookup.ts";
 import type { Observation } from "./observation.ts";

@@ -1,7 +1,7 @@
 import type { StoredJob } from "../../core/job.ts";
 import { connect } from "../../net/connect.ts";
 import { hostOf } from "../../net/settings.ts";
-import { untilAborted } from "../../web/abort.ts";
+import { untilAborted } from "../../time/clock.ts";
 import { isPrivateAddress } from "../../web/address.ts";
 import { Unanswered } from "../../web/guard.ts";
 import type { CheckTask } from "./declaration.ts";

@@ -3,7 +3,7 @@ import type { RunContext } from "../../core/execution.ts";
 import { mapStrings, mapValues } from "../../core/json.ts";
 import type { ToolCall } from "../../core/result.ts";
 import type { Call } from "../../llm/conversation.ts";
-import { Declined, type Tools, Unanswered } from "../../llm/tools.ts";
+import { Declined, StoppedWhileWaiting, type Tools } from "../../llm/tools.ts";
 import { oneLine } from "../../text/text.ts";
 
 const SHOWN_INPUT_LENGTH = 1000;
@@ -36,7 +36,7 @@ export function createCallLog({ mask, onToolCall }: RunContext) {
             note(call, { outcome: "ok", result: shown(result) });
             return result;
           } catch (error) {
-            const wasMade = !(error instanceof Declined || error instanceof Unanswered);
+            const wasMade = !(error instanceof Declined || error instanceof StoppedWhileWaiting);
             note(call, { outcome: wasMade ? "error" : "not made", result: shown(errorMessage(error)) });
             throw error;
           }

@@ -100,6 +100,7 @@ export const promptKind: JobKind<PromptTask, typeof keys, typeof chatKeys> = {
   runsOn: "bot or worker",
   needsPlace: true,
   needs: (task) => ({
+    model: task.model,
     tools: task.tools ?? [],
     jobs: inputsOf(task).flatMap((one) => (one.kind === "job" ? one.job : [])),
     files: partsOf(task).flatMap((part) => (typeof part === "string" ? [] : part.file)),

@@ -5,7 +5,7 @@ import { reachOf } from "../../core/permissions.ts";
 import { lazy } from "../../host/lazy.ts";
 import { Conversation } from "../../llm/conversation.ts";
 import { ModelError } from "../../llm/errors.ts";
-import { type Tools, Unanswered } from "../../llm/tools.ts";
+import { StoppedWhileWaiting, type Tools } from "../../llm/tools.ts";
 import { Guard } from "../../web/guard.ts";
 import { askForLogin } from "../../web/logins.ts";
 import { instructionsFor, materialFor, readPrompt } from "./briefing.ts";
@@ -58,7 +58,7 @@ export async function runPrompt(job: StoredJob, task: PromptTask, context: RunCo
   } catch (error) {
     // It is returned and not thrown, so that the tokens are counted. Whoever stopped a run says why.
     const httpStatus = error instanceof ModelError ? error.httpStatus : undefined;
-    const text = signal.aborted && !(error instanceof Unanswered) ? "" : errorMessage(error);
+    const text = signal.aborted && !(error instanceof StoppedWhileWaiting) ? "" : errorMessage(error);
     ending = { output: { status: "error", text }, evidence: { httpStatus } };
   }
 

@@ -23,7 +23,7 @@ interface DispatcherOptions {
 }
 
 /** Decides who is answered, runs their commands, and sends the replies. */
-export function createDispatcher({ core, config, bot }: DispatcherOptions) {
+export function createChatDispatcher({ core, config, bot }: DispatcherOptions) {
   const closing = sharedAbortController();
   const stopping = closing.signal;
   const judge = createGuessJudge(core);

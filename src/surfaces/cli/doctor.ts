@@ -4,6 +4,7 @@ import { botPlatforms } from "../../config/environment.ts";
 import { homePaths } from "../../config/home.ts";
 import type { Finding } from "../../core/adapter.ts";
 import { LedgerError } from "../../core/errors.ts";
+import { kindOf } from "../../kinds/kinds.ts";
 import { openDatabaseReadOnly } from "../../ledger/database.ts";
 import { createSql, damaged } from "../../ledger/sql.ts";
 import { printable } from "../../text/rows.ts";
@@ -44,8 +45,8 @@ function checkLedger(path: string): Finding {
   const subject = "Ledger";
   if (!existsSync(path)) return { ok: true, subject, detail: "none yet" };
   try {
-    const row = createSql(openDatabaseReadOnly(path)).get<{ quick_check: string }>("PRAGMA quick_check(1)");
-    if (row?.quick_check !== "ok") throw damaged(path, oneLine(row?.quick_check ?? "", 100));
+    const verdict = createSql(openDatabaseReadOnly(path)).value<string>("PRAGMA quick_check(1)") ?? "";
+    if (verdict !== "ok") throw damaged(path, oneLine(verdict, 100));
     return { ok: true, subject, detail: "intact" };
   } catch (error) {
     // Its message holds the fix.
@@ -57,9 +58,8 @@ function checkLedger(path: string): Finding {
 /** Tries the default model, and each other one that a job on this machine names. */
 async function checkModels({ catalog, environment: { model, values } }: Configuration): Promise<Finding[]> {
   if (!model) return [];
-  const named = [...catalog.jobs.values()].map(({ task, enabled, worker }) =>
-    enabled && !worker && "model" in task ? task.model : undefined,
-  );
+  const local = [...catalog.jobs.values()].filter(({ enabled, worker }) => enabled && !worker);
+  const named = local.map((job) => kindOf(job).needs?.(job.task).model);
   const names = [...new Set([model.name, ...named].filter(Boolean))];
   const { diagnoseModel } = await import("../../llm/diagnose.ts");
   const findings = [];

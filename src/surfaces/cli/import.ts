@@ -4,6 +4,7 @@ import { isatty } from "node:tty";
 import { decodeTextFile } from "../../config/text-file.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
 import { importCrontab } from "../../crontab/import.ts";
+import { readAtMost } from "../../text/capture.ts";
 import { printable } from "../../text/rows.ts";
 import { plural } from "../../text/text.ts";
 import { hostZone } from "../../time/zone.ts";
@@ -31,15 +32,10 @@ export async function importCommand(file = "-", { system = false }: { system?: b
 
 /** A stream, because the file may be a pipe, as in `<(crontab -l)`. */
 async function read(file: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
   try {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it is larger than the limit of ${MAX_MIB} MiB`);
-    }
-    return decodeTextFile(Buffer.concat(chunks));
+    const bytes = await readAtMost(file === "-" ? process.stdin : createReadStream(file), MAX_MIB * 2 ** 20);
+    if (!bytes) throw new Error(`it is larger than the limit of ${MAX_MIB} MiB`);
+    return decodeTextFile(bytes);
   } catch (error) {
     throw new UserError(`${file === "-" ? "The crontab" : file} cannot be read: ${errorMessage(error)}.`);
   }

@@ -10,13 +10,9 @@ import { type Snapshot, snapshotOf } from "../../pages/snapshot.ts";
 import { maskFailuresWith } from "./exit.ts";
 import { isUnused } from "./home.ts";
 
-function refuse(message: string): never {
-  throw new UserError(message);
-}
-
 interface OpenOptions {
-  /** Hears that the folder is not a home. In the wrong one, "nothing is pending" and "held" would both mislead. */
-  object?(message: string): void;
+  /** Gets the complaint about a folder that is not a home, which is otherwise thrown. */
+  warn?(message: string): void;
   /** Also takes in what an embedding program has added. */
   withProgram?: boolean;
   /** Reads no job of jobs.yaml, so that a mistake in one, or a variable that is not set here, does no harm. */
@@ -24,12 +20,15 @@ interface OpenOptions {
 }
 
 export function openHome(home: string, options: OpenOptions = {}): Configuration {
-  const { object = refuse, withProgram, withoutJobs } = options;
+  const { warn, withProgram, withoutJobs } = options;
   const program = withProgram ? readProgram(home) : undefined;
   const config = openConfiguration({ home, now: Date.now, program, onlyJob: withoutJobs ? "" : undefined });
   maskFailuresWith(config.mask);
   if (isUnused(home, config.environment)) {
-    object(`${home} has no jobs.yaml and no token. Name the home with --home, or run "whileaway init".`);
+    // In the wrong folder, "nothing is pending" and "held" would both mislead.
+    const problem = `${home} has no jobs.yaml and no token. Name the home with --home, or run "whileaway init".`;
+    if (!warn) throw new UserError(problem);
+    warn(problem);
   }
   return config;
 }

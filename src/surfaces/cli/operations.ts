@@ -15,7 +15,7 @@ import { maskUrlKeys } from "../../wiring/url-keys.ts";
 import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
 import { printJson, printPage } from "./print.ts";
 
-interface Call {
+export interface Call {
   operation: Operation;
   input: Input;
   /** The arguments, where they form a sentence and are not one for each input. */
@@ -31,7 +31,7 @@ export function runOperation(home: string, call: Call): Promise<void> {
 
 async function read(home: string, call: Call): Promise<void> {
   const warn = (message: string) => logToStderr("warn", message);
-  const config = openHome(home, { object: warn, withProgram: true });
+  const config = openHome(home, { warn, withProgram: true });
   const handler = await call.operation.load();
   const sql = createSql(openDatabaseReadOnly(homePaths(home).ledger));
   // A transaction shows one moment of the ledger, however much a running bot writes meanwhile.

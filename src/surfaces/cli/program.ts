@@ -2,7 +2,9 @@ import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import type { CommandOption } from "../../core/adapter.ts";
 import { ownVersion } from "../../host/own-files.ts";
 import type { Input, Named } from "../../operations/operation.ts";
+import type { OPERATIONS } from "../../operations/table.ts";
 import { chooseHome, existingHome } from "./home.ts";
+import type { Call } from "./operations.ts";
 
 const EXAMPLES = `
 Examples:
@@ -16,10 +18,8 @@ Examples:
 Exit codes: 0; 1 for a failed run or check; 2 for bad usage or configuration.`;
 
 const SET_UP = "Set up and run:";
-const CHECK_SUMMARY = "validate jobs.yaml and .env, offline; with a URL, make a job that alerts when it is down";
-const CHECK_USAGE =
-  'Give a whole URL, such as https://example.com or tcp://nas:5432. To validate jobs.yaml, run "whileaway check" alone, with --home for another folder.';
 
+const FORMATS = ["text", "markdown", "code"];
 const JSON_OPTION = ["--json", "print JSON"] as const;
 
 export const program = new Command("whileaway")
@@ -35,6 +35,8 @@ export const program = new Command("whileaway")
   .exitOverride();
 
 const home = () => existingHome(program.opts().home);
+/** For a command that makes its home, or can do without one. */
+const chosenHome = () => chooseHome(program.opts().home);
 
 function command(usage: string, summary: string, ...examples: string[]): Command {
   const added = program.command(usage).description(summary);
@@ -42,46 +44,69 @@ function command(usage: string, summary: string, ...examples: string[]): Command
   return lines.length > 0 ? added.addHelpText("after", ["", "Examples:", ...lines].join("\n")) : added;
 }
 
+/** How the command of an operation differs from the plain one that the table gives. */
+interface Variant {
+  summary?: string;
+  group?: string;
+  action(call: Call, typed: Command): Promise<void>;
+}
+
+const PLAIN: Variant = { action: async (call) => (await import("./operations.ts")).runOperation(home(), call) };
+
+const VARIANTS: Record<string, Variant> = {
+  // It does the job in this process, so that it works with no bot and its exit code tells the outcome.
+  run: {
+    async action(call) {
+      process.exitCode = await (await import("./run.ts")).run(home(), `${call.input.job}`, call);
+    },
+  },
+  check: {
+    summary: "validate jobs.yaml and .env, offline; with a URL, make a job that alerts when it is down",
+    group: SET_UP,
+    async action(call, typed) {
+      const isBare = typed.args.length + Object.keys(call.input).length === 0;
+      if (isBare) return (await import("./check.ts")).check(home(), call);
+      if (typed.args[0]?.includes("://")) return PLAIN.action(call, typed);
+      // In chat a bare name is a host. Here it is more likely a file that someone wants validated.
+      typed.error(
+        'Give a whole URL, such as https://example.com or tcp://nas:5432. To validate jobs.yaml, run "whileaway check" alone, with --home for another folder.',
+      );
+    },
+  },
+} satisfies Partial<Record<keyof typeof OPERATIONS, Variant>>;
+
 /** Makes the command of an operation. An input that is not among its arguments becomes a flag. */
 function offer(operation: Named, fields: CommandOption[]): void {
-  const { name, cli, summary, example, fromWords } = operation;
+  const { name, cli, example, fromWords, contentType } = operation;
   if (cli === undefined) return;
-  const added = command(`${name} ${cli}`.trim(), lowerFirst(summary), ...(example ? [example] : []));
-  if (name === "check") added.description(CHECK_SUMMARY).helpGroup(SET_UP);
-  const places = added.registeredArguments;
-  const isNeeded = (place: Argument) => fields.some((field) => field.name === place.name() && field.required);
+  const { summary = lowerFirst(operation.summary), group, action } = VARIANTS[name] ?? PLAIN;
+  const added = command(`${name} ${cli}`.trim(), summary, ...(example ? [example] : []));
+  if (group) added.helpGroup(group);
   for (const field of fields) {
-    const place = places.find((one) => one.name() === field.name);
-    if (place) place.description = lowerFirst(field.summary);
-    else {
-      // --json chooses the output's form, so an input of that name is --json-path.
-      const flag = field.name === "json" ? "json-path" : field.name;
-      added.option(`--${flag}${field.type === "boolean" ? "" : " <value>"}`, lowerFirst(field.summary));
-    }
+    const argument = added.registeredArguments.find((one) => one.name() === field.name);
+    // --json chooses the output's form, so an input of that name is --json-path.
+    const flag = field.name === "json" ? "json-path" : field.name;
+    if (argument) argument.description = lowerFirst(field.summary);
+    else added.option(`--${flag}${field.type === "boolean" ? "" : " <value>"}`, lowerFirst(field.summary));
   }
-  if (operation.contentType) added.option("--out <file>", `write it as ${operation.contentType} to this file`);
+  if (contentType) added.option("--out <file>", `write it as ${contentType} to this file`);
   added.option(...JSON_OPTION).allowExcessArguments(fromWords !== undefined);
-  added.action(async function () {
-    const { json = false, jsonPath, out, ...flags } = this.opts();
-    const input: Input = { ...flags, ...(jsonPath && { json: jsonPath }) };
-    // With one argument for each input, nothing is guessed. Any other number of them is read as chat would read it.
-    const count = this.args.length;
-    if (name === "check") {
-      if (count + Object.keys(input).length === 0) return (await import("./check.ts")).check(home(), { json });
-      // In chat a bare name is a host. Here it is more likely a file that someone wants validated.
-      if (!this.args[0]?.includes("://")) this.error(CHECK_USAGE);
-    }
-    const isSentence = fromWords && (count > places.length || places.slice(count).some(isNeeded));
-    for (const [index, place] of isSentence ? [] : places.entries()) {
-      if (index < count) input[place.name()] = [this.processedArgs[index]].flat().join(" ");
-    }
-    // `run` does the job in this process, so that it works with no bot and its exit code tells the outcome.
-    if (name === "run") process.exitCode = await (await import("./run.ts")).run(home(), `${input.job}`, { json });
-    else {
-      const words = isSentence ? this.args.join(" ") : undefined;
-      await (await import("./operations.ts")).runOperation(home(), { operation, input, words, json, out });
-    }
-  });
+  added.action(() => action(callOf(operation, fields, added), added));
+}
+
+/** With one argument for each input, nothing is guessed. Any other number of them is read as chat would read it. */
+function callOf(operation: Named, fields: CommandOption[], typed: Command): Call {
+  const { args, processedArgs, registeredArguments: declared } = typed;
+  const { json = false, jsonPath, out, ...flags } = typed.opts();
+  const input: Input = { ...flags, ...(jsonPath && { json: jsonPath }) };
+  const isNeeded = (argument: Argument) => fields.some(({ name, required }) => required && name === argument.name());
+  if (operation.fromWords && (args.length > declared.length || declared.slice(args.length).some(isNeeded))) {
+    return { operation, input, words: args.join(" "), json, out };
+  }
+  for (const [index, argument] of declared.slice(0, args.length).entries()) {
+    input[argument.name()] = [processedArgs[index]].flat().join(" ");
+  }
+  return { operation, input, json, out };
 }
 
 /** The table needs zod, which would almost double the start-up of a command that has no other use for it. */
@@ -117,7 +142,7 @@ command("init", "write a commented jobs.yaml and .env, never over existing ones"
   .option("--systemd", "print a systemd unit instead")
   .action(async ({ systemd }) => {
     if (systemd) (await import("./systemd.ts")).printUnit(home());
-    else (await import("./init.ts")).init(chooseHome(program.opts().home));
+    else (await import("./init.ts")).init(chosenHome());
   });
 command("import", "print a jobs.yaml that does what a crontab does", "crontab /etc/crontab --system > jobs.yaml")
   .addArgument(new Argument("<format>", "what the file is").choices(["crontab"]))
@@ -130,7 +155,7 @@ command("backup <file>", "write the home to one private archive, also while the 
   async (file) => (await import("./backup.ts")).backup(home(), file),
 );
 command("restore <file>", "put a backup into an empty home", "whileaway.tar.gz --home ~/whileaway").action(
-  async (file) => (await import("./backup.ts")).restore(chooseHome(program.opts().home), file),
+  async (file) => (await import("./backup.ts")).restore(chosenHome(), file),
 );
 command("pair", "print a one-time code that makes its sender an owner").action(async () =>
   (await import("./pair.ts")).pair(home()),
@@ -167,29 +192,18 @@ command(
 )
   .usage("[options] <id> -- <command...>")
   .option("--url <url>", "the bot's HTTP address; the token is WHILEAWAY_HTTP_TOKEN (default: report to this home)")
-  .addOption(
-    new Option("--output <format>", "how to read what the command prints").choices([
-      "text",
-      "markdown",
-      "code",
-      "json",
-    ]),
-  )
+  .addOption(new Option("--output <format>", "how to read what the command prints").choices([...FORMATS, "json"]))
   .action(async (id, command, options) => {
-    process.exitCode = await (await import("./report.ts")).report({
-      home: chooseHome(program.opts().home),
-      id,
-      command,
-      ...options,
-    });
+    process.exitCode = await (await import("./report.ts")).report({ home: chosenHome(), id, command, ...options });
   });
+
 /** These two read files and standard input, and can go through `--url`, so they are not made from the table. */
 function messageCommand(...[usage, summary, ...examples]: Parameters<typeof command>): Command {
   return command(usage, summary, ...examples)
     .option("--title <title>", "its first line")
     .option("--file <path>", "attach a file; may be given several times", collect)
     .option("--to <channels>", "one channel or several, with commas (default: the default channel)", collectList)
-    .addOption(new Option("--format <format>", "how to show the text").choices(["text", "markdown", "code"]))
+    .addOption(new Option("--format <format>", "how to show the text").choices(FORMATS))
     .option("--key <key>", "for a day, a second command with this key posts nothing new")
     .option("--url <url>", "the bot's HTTP address; the token is WHILEAWAY_ADMIN_TOKEN (default: this home)")
     .option(...JSON_OPTION)
@@ -211,9 +225,7 @@ messageCommand(
   "--title Report --file report.pdf",
 )
   .option("--urgent", "post it during holds and quiet hours too")
-  .action(async (words, options) =>
-    (await import("./outside.ts")).send(chooseHome(program.opts().home), words, options),
-  );
+  .action(async (words, options) => (await import("./outside.ts")).send(chosenHome(), words, options));
 messageCommand(
   "ask [text...]",
   "ask the owner in chat, wait, and print the answer",
@@ -223,7 +235,7 @@ messageCommand(
   .option("--timeout <duration>", "how long the question stays open (default: 7d)")
   .addHelpText("after", "\nExit codes: 0 answered; 124 timed out; 1 withdrawn; 130 interrupted; 2 not asked.")
   .action(async (words, options) => {
-    process.exitCode = await (await import("./outside.ts")).ask(chooseHome(program.opts().home), words, options);
+    process.exitCode = await (await import("./outside.ts")).ask(chosenHome(), words, options);
   });
 command("mcp", "serve an agent's MCP client on standard input and output", "--home ~/whileaway").action(async () =>
   (await import("./mcp.ts")).serveMcp(home()),

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { ownFile } from "../../host/own-files.ts";
 
-const PROGRAM = ownFile("#executable");
+const EXECUTABLE = ownFile("#executable");
 
 /** One literal word. systemd reads C escapes between the quotes, and % as the start of a specifier. */
 function quoted(text: string): string {
@@ -11,7 +11,7 @@ function quoted(text: string): string {
 /** Prints a unit that runs this very installation, as this user, on this home. */
 export function printUnit(home: string): void {
   // In a command's arguments, $ also starts a variable.
-  const [program, folder] = [PROGRAM, home].map((path) => quoted(path).replaceAll("$", () => "$$"));
+  const [program, folder] = [EXECUTABLE, home].map((path) => quoted(path).replaceAll("$", () => "$$"));
   console.log(`# Save this as /etc/systemd/system/whileaway.service, then:
 #   sudo systemctl daemon-reload && sudo systemctl enable --now whileaway
 [Unit]

@@ -18,7 +18,7 @@ import { sha256 } from "../../secrets/sha256.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
 import { createInbox } from "./inbox/routes.ts";
 import { acceptStart, createGroupCommit, createIntake } from "./intake.ts";
-import { KEY_HEADER } from "./protocol.ts";
+import { bearerOf, KEY_HEADER } from "./protocol.ts";
 import { describeFailure, Refusal } from "./refusal.ts";
 import { readInputs, readReport, readStart } from "./requests.ts";
 import { ENDPOINTS, type Endpoint, openApi } from "./routes.ts";
@@ -136,8 +136,7 @@ function tokenCheck(token: string | undefined): (c: Context) => boolean {
   if (!token) return () => false;
   const digest = (text: string) => Buffer.from(sha256(text, "hex"));
   const expected = digest(token);
-  return (c) =>
-    timingSafeEqual(expected, digest(/^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? ""));
+  return (c) => timingSafeEqual(expected, digest(bearerOf(c.req.header("Authorization"))));
 }
 
 async function* jsonArray(items: Iterable<unknown>): AsyncGenerator<Uint8Array> {

@@ -1,14 +1,11 @@
 import { UserError } from "../../core/errors.ts";
 import type { Job } from "../../core/job.ts";
-import type { Result } from "../../core/result.ts";
 import type { Core } from "../../engine/core.ts";
+import { recordOnce } from "../../engine/records.ts";
 import { type Reported, recordReport, resultOfReport } from "../../engine/report.ts";
 import { recordStart, type Started } from "../../engine/started-runs.ts";
 import { runsElsewhere } from "../../kinds/kinds.ts";
-import { DAY_MS } from "../../time/units.ts";
 import { Refusal } from "./refusal.ts";
-
-const KEY_LIFE_MS = DAY_MS;
 
 export interface Report extends Reported {
   /** The sender's idempotency key, and a digest of what came with it. */
@@ -27,7 +24,9 @@ export function createIntake(core: Core, commit = createGroupCommit(core)) {
 
   async function accept(job: Job, report: Report): Promise<Accepted> {
     const result = await resultOfReport(core, job, report);
-    const receipt = await commit(() => recordOnce(core, job, result, report));
+    const { once } = report;
+    const key = once && { name: keyName(job, once.key), digest: once.digest };
+    const receipt = await commit(() => recordOnce(core, key, () => recordReport(core, job, result, report)));
     if (receipt) return receipt;
     throw new Refusal(409, "This Idempotency-Key came with another result before. Give each result its own key.");
   }
@@ -56,18 +55,6 @@ export async function acceptStart(core: Core, job: Job, started: Started, commit
   const runId = await commit(() => (hasEnded() ? undefined : recordStart(core, job, started)));
   if (runId instanceof UserError) throw new Refusal(429, runId.message);
   return { runId };
-}
-
-/** Returns undefined when the key belongs to another result. */
-function recordOnce(core: Core, job: Job, result: Result, { once, ...about }: Report): Accepted | undefined {
-  const { keys } = core.ledger;
-  const now = core.clock.now();
-  const name = keyName(job, once?.key);
-  const [runId, digest] = (once && keys.get(name, now)?.split(" ")) ?? [];
-  if (runId) return digest === once?.digest ? { runId: Number(runId), repeated: true } : undefined;
-  const receipt = { runId: recordReport(core, job, result, about), repeated: false };
-  if (once) keys.set(name, `${receipt.runId} ${once.digest}`, now + KEY_LIFE_MS);
-  return receipt;
 }
 
 export type Commit = ReturnType<typeof createGroupCommit>;

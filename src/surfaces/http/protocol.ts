@@ -9,3 +9,6 @@ export const DURATION_HEADER = "Whileaway-Duration-Ms";
 export const KEY_HEADER = "Idempotency-Key";
 /** Only `report --url` sends this, with its `--output`. The JSON body may then also hold `stdout` and `stderr`. */
 export const OUTPUT_HEADER = "Whileaway-Output";
+
+/** The token in an Authorization header. It is empty when there is none. */
+export const bearerOf = (header = "") => /^Bearer +(.*)$/i.exec(header)?.[1] ?? "";

@@ -9,6 +9,7 @@ import { logsSchema } from "../../core/result.ts";
 import type { Started } from "../../engine/started-runs.ts";
 import { lazy } from "../../host/lazy.ts";
 import { sha256 } from "../../secrets/sha256.ts";
+import { readAtMost } from "../../text/capture.ts";
 import type { Report } from "./intake.ts";
 import {
   DURATION_HEADER,
@@ -109,16 +110,10 @@ export async function readBytes(request: IncomingMessage, mostBytes: number): Pr
   if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
     throw new Refusal(415, "The body is compressed. Send it without Content-Encoding.");
   }
-  const chunks: Buffer[] = [];
-  let bytes = 0;
   // The connection has to outlive a refusal, to carry it.
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > mostBytes)
-      throw new Refusal(413, `The body is larger than ${mostBytes / 2 ** 20} MiB. Send less, such as its tail.`);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readAtMost(request.iterator({ destroyOnReturn: false }), mostBytes);
+  if (bytes) return bytes;
+  throw new Refusal(413, `The body is larger than ${mostBytes / 2 ** 20} MiB. Send less, such as its tail.`);
 }
 
 function outputOf(type: string, body: string): Output {

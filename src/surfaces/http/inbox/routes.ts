@@ -11,7 +11,7 @@ import { recordLog } from "../../../engine/report.ts";
 import { isBinary, printed } from "../../../kinds/command/exit.ts";
 import { createCapture } from "../../../text/capture.ts";
 import { acceptStart, type Commit, type createIntake } from "../intake.ts";
-import { MAX_BODY_BYTES } from "../protocol.ts";
+import { bearerOf, MAX_BODY_BYTES } from "../protocol.ts";
 import { describeFailure, Refusal } from "../refusal.ts";
 import { readBytes } from "../requests.ts";
 import { alertGroupSchema, recordAlerts } from "./alerts.ts";
@@ -86,8 +86,8 @@ export function createInbox(core: Core, commit: Commit, accept: ReturnType<typeo
   });
 
   inbox.post("/message", async (c) => {
-    const bearer = /^Bearer +(.*)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
-    const job = admit(jobsOf(c.req.query("token") || c.req.header("X-Gotify-Key") || bearer || ""), { unknown: 401 });
+    const bearer = bearerOf(c.req.header("Authorization"));
+    const job = admit(jobsOf(c.req.query("token") || c.req.header("X-Gotify-Key") || bearer), { unknown: 401 });
     const { execution, ...message } = readGotify((await bodyOf(c)).value ?? c.req.query()) ?? {};
     if (!execution) throw new UserError('The field "message" is required.');
     const { runId } = await accept(job, { execution });
