@@ -4,7 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
 import type { Job } from "../core/job.ts";
 import { isObject } from "../core/json.ts";
-import { atOnce, STEP_SIZE, type Steps } from "../core/steps.ts";
+import { STEP_SIZE, type Steps } from "../core/steps.ts";
 import { KINDS } from "../kinds/kinds.ts";
 import { plural } from "../text/text.ts";
 import { parseQuietHours } from "../time/quiet-hours.ts";
@@ -83,8 +83,6 @@ export function readSettings(value: unknown, platforms: readonly string[]): Stat
     ),
   });
 }
-
-export const parseJobsFile = (...given: Parameters<typeof parseJobsInSteps>) => atOnce(parseJobsInSteps(...given));
 
 /** Throws a UserError with a `file:line: key: cause and fix` line for each of the first problems. */
 export function* parseJobsInSteps(file: string, source: string, around: Surroundings): Steps<JobsFile> {

@@ -74,10 +74,6 @@ export function receiptsOf(snapshot: Snapshot, jobId: string, limit = -1): Recei
   return snapshot.ledger.runIdsOf(jobId, limit).map((id) => receiptFor(snapshot, id));
 }
 
-export function pendingReceipts(snapshot: Snapshot): Receipt[] {
-  return snapshot.ledger.undeliveredRunIds({ offset: 0, limit: -1 }).map((id) => receiptFor(snapshot, id));
-}
-
 /** Reads each receipt only when it is asked for, and leaves out a run that has been pruned by then. */
 export function* eachReceipt(snapshot: Snapshot, runIds: number[]): Generator<Receipt> {
   for (const id of runIds) {

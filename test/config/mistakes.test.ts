@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseJobsFile } from "../../src/config/jobs-file.ts";
 import { JOBS_TEMPLATE } from "../../src/config/templates.ts";
 import { UserError } from "../../src/core/errors.ts";
-import { BARE_SURROUNDINGS } from "../support/bare-surroundings.ts";
+import { BARE_SURROUNDINGS, parseJobsFile } from "../support/bare-surroundings.ts";
 import { oneJob, open, refusalOf } from "./home-folder.ts";
 
 const command = (...lines) => oneJob("command: ls", ...lines);

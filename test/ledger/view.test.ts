@@ -7,11 +7,11 @@ import { findRunId } from "../../src/operations/reading.ts";
 import { awayPage } from "../../src/pages/away.ts";
 import { jobRows, jobsPage } from "../../src/pages/jobs.ts";
 import { pendingPage } from "../../src/pages/pending.ts";
-import { pendingReceipts, receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
+import { receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
 import { resultPage } from "../../src/pages/result.ts";
 import { runbookPage } from "../../src/pages/runbook.ts";
 import { statusPage } from "../../src/pages/status.ts";
-import { changesIn, shown, snapshotIn, troubledMorning } from "../pages/scene.ts";
+import { changesIn, pendingReceipts, shown, snapshotIn, troubledMorning } from "../pages/scene.ts";
 
 function readAll(snapshot) {
   const runbooks = [...snapshot.catalog.jobs.values()].map((job) => runbookPage(snapshot, job));

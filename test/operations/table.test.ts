@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { PassThrough } from "node:stream";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import Sqlite from "better-sqlite3";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createBot } from "../../src/index.ts";
 import { OPERATIONS, TABLE } from "../../src/operations/table.ts";
 import { ENDPOINTS } from "../../src/surfaces/http/routes.ts";
@@ -14,8 +16,23 @@ const GROUP = "-100";
 const TOKENS = { stranger: "a-guess", sender: "the-token-of-senders", admin: "the-token-of-admins" };
 /** All that WHILEAWAY_HTTP_TOKEN may do. It is on other people's servers, so think twice before adding to this. */
 const FOR_SENDERS = ["reportedRun", "pending", "runbook", "busy"];
+/** These show a credential, decide in the owner's place, or are of no use to a model. Every other route is an MCP tool. */
+const NOT_FOR_AGENTS = ["answer", "drain", "file", "metrics", "owners", "reportedRun", "url"];
 
-/** One bot with all four surfaces. Its jobs post in the group, so that they exist there too. */
+/** Stands in for standard input and output while the bot starts, which is when its terminal takes hold of them. */
+async function withTerminal(start) {
+  const [stdin, stdout] = [new PassThrough(), new PassThrough()];
+  const messages = [];
+  stdout.on("data", (text) => messages.push({ text: `${text}` }));
+  const spies = Object.entries({ stdin, stdout }).map(([name, stream]) =>
+    vi.spyOn(process, name, "get").mockReturnValue(stream),
+  );
+  await start();
+  for (const spy of spies) spy.mockRestore();
+  return { messages, say: (line) => stdin.write(`${line}\n`) };
+}
+
+/** One bot with every surface. Its jobs post in the group, so that they exist there too. */
 async function createStage(env = {}) {
   const [telegram, discord] = await Promise.all([startFakeTelegram(), startFakeDiscord()]);
   const shop = createServer((_, response) => response.writeHead(200, { "content-type": "text/plain" }).end("39"));
@@ -25,6 +42,7 @@ async function createStage(env = {}) {
   const bot = createBot({
     home: home.path,
     timezone: "UTC",
+    terminal: true,
     log: (_, line) => logs.push(line),
     channels: { team: `telegram:${GROUP}`, broken: { send: () => ({ kind: "rejected", reason: "no" }) } },
     env: {
@@ -38,7 +56,7 @@ async function createStage(env = {}) {
     shop.close().closeAllConnections();
     await Promise.all([home.close(), telegram.close(), discord.close()]);
   });
-  await bot.start();
+  const terminal = await withTerminal(bot.start);
   const ledger = new Sqlite(home.ledger, { readonly: true });
   onTestFinished(() => void ledger.close());
   let count = 0;
@@ -53,7 +71,7 @@ async function createStage(env = {}) {
     return { job: id, run: `${(await bot.run(id)).runId}` };
   }
   return {
-    ...{ bot, home, ledger, telegram, discord, fresh, job, ran },
+    ...{ bot, home, ledger, telegram, discord, terminal, fresh, job, ran },
     url: /Listening on (\S+)/.exec(logs.join("\n"))[1],
     shop: `http://127.0.0.1:${shop.address().port}`,
     row: async (id) => (await bot.jobs()).find((row) => row.id === id),
@@ -107,7 +125,7 @@ const callWasAnswered =
 
 /**
  * `given` sets the scene and returns the inputs. `says` is in the answer in chat, and `data` fits the answer to a
- * program. `isDone` tells whether an action has had its effect.
+ * program. `isDone` tells whether an action has had its effect. `refusesAgents` is the error that an agent gets instead.
  */
 const CASES = {
   chart: { given: onJob, says: /📈 j/, data: { metric: "duration", runs: 1 } },
@@ -230,6 +248,7 @@ const CASES = {
   watch: {
     given: ({ shop, fresh }) => ({ url: `${shop}/${fresh()}` }),
     says: /Watch set/,
+    refusesAgents: /private address/,
     data: { kind: "watch", schedule: "every 1h" },
     isDone: ({ named }, { url }) => named(new URL(url).pathname),
   },
@@ -264,6 +283,7 @@ const CASES = {
   check: {
     given: ({ shop, fresh }) => ({ url: `${shop}/${fresh()}` }),
     says: /Check set/,
+    refusesAgents: /private address/,
     data: { kind: "check", schedule: "every 1m" },
     isDone: ({ named }, { url }) => named(new URL(url).pathname),
   },
@@ -323,7 +343,11 @@ const CASES = {
 };
 
 /** Each way to ask for an operation. `ask` checks the answer, which a caller who is refused must not get. */
-function waysOf({ name, chat, cli, http }, { says, data }, { bot, home, telegram, discord, url }) {
+function waysOf(
+  { name, chat, cli, http },
+  { says, data, refusesAgents },
+  { bot, home, telegram, discord, terminal, url },
+) {
   async function inChat(fake, input, speaker, isAllowed) {
     const before = fake.messages.length;
     const heard = (wanted) => fake.messages.slice(before).some(({ text }) => wanted.test(text));
@@ -345,6 +369,21 @@ function waysOf({ name, chat, cli, http }, { says, data }, { bot, home, telegram
     const refusal = token === "sender" ? [403, { code: "forbidden" }] : [401, { code: "unauthorized" }];
     expect([response.status, await response.json()]).toMatchObject(isAllowed ? [accepts ? 202 : 200, data] : refusal);
   }
+  async function overMcp(input, token) {
+    const client = new Client({ name: "test", version: "1" });
+    const requestInit = { headers: { Authorization: `Bearer ${TOKENS[token]}` } };
+    const connected = client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit }));
+    onTestFinished(() => client.close());
+    if (token !== "admin") return expect(connected).rejects.toThrow(token === "sender" ? /forbidden/ : /unauthorized/);
+    await connected;
+    const called = client.callTool({ name, arguments: input });
+    if (NOT_FOR_AGENTS.includes(name)) return expect(called).rejects.toThrow(`${name} not found`);
+    const { isError = false, content, structuredContent } = await called;
+    expect({ isError, text: content[0].text }).toMatchObject({ isError: refusesAgents !== undefined });
+    // A list comes only as its page.
+    if (refusesAgents || chat?.paged) expect(content[0].text).toMatch(refusesAgents ?? says);
+    else expect(structuredContent).toMatchObject(data);
+  }
   async function inLibrary(input) {
     if (name === "busy") return bot.busy(input.duration);
     if (name === "runbook") return expect(bot.runbook(input.job)).toMatch(says);
@@ -354,16 +393,20 @@ function waysOf({ name, chat, cli, http }, { says, data }, { bot, home, telegram
   const onCommandLine = async (input) => expect(await home.json(name, ...Object.values(input))).toMatchObject(data);
   const chatWay = (who, fake, speaker) => [who, !speaker.user, (input) => inChat(fake, input, speaker, !speaker.user)];
   const httpWay = (token, isAllowed) => [`HTTP ${token}`, isAllowed, (input) => overHttp(input, token, isAllowed)];
+  const mcpWay = (token, isAllowed) => [`MCP ${token}`, isAllowed, (input) => overMcp(input, token)];
+  const isForAgents = !NOT_FOR_AGENTS.includes(name) && !refusesAgents;
   return [
     chat && chatWay("a stranger on Telegram", telegram, { user: "666" }),
     chat && chatWay("a stranger in a group", telegram, { user: "666", chat: GROUP }),
     chat && chatWay("the owner on Telegram", telegram, {}),
     chat && chatWay("the owner in a group", telegram, { chat: GROUP }),
+    chat && chatWay("the terminal", terminal, {}),
     chat?.group && chatWay("a stranger on Discord", discord, { user: "666666666666666666" }),
     chat?.group && chatWay("the owner on Discord", discord, {}),
     ...(http
       ? [httpWay("stranger", false), httpWay("sender", FOR_SENDERS.includes(name)), httpWay("admin", true)]
       : []),
+    ...(http ? [mcpWay("stranger", false), mcpWay("sender", false), mcpWay("admin", isForAgents)] : []),
     cli !== undefined && ["the command line", true, onCommandLine],
     name in OPERATIONS && http && ["the library", true, inLibrary],
   ].filter(Boolean);

@@ -3,10 +3,10 @@ import { hold } from "../../src/engine/actions.ts";
 import { postNotice } from "../../src/engine/outbox.ts";
 import { awayCounts } from "../../src/pages/away.ts";
 import { pendingPage } from "../../src/pages/pending.ts";
-import { pendingReceipts, receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
+import { receiptOf, receiptsOf } from "../../src/pages/receipts.ts";
 import { noticePage } from "../../src/pages/result.ts";
 import { createWorld } from "../support/world.ts";
-import { shown, snapshotIn } from "./scene.ts";
+import { pendingReceipts, shown, snapshotIn } from "./scene.ts";
 
 const news = { id: "news", schedule: "every 1h", run: () => "fresh" };
 

@@ -1,5 +1,7 @@
 import type { Button, Page } from "../../src/core/page.ts";
 import { createView } from "../../src/ledger/view.ts";
+import { pending } from "../../src/operations/reading.ts";
+import type { Snapshot } from "../../src/pages/snapshot.ts";
 import { snapshotOf } from "../../src/pages/snapshot.ts";
 import { pageToText } from "../../src/text/plain-page.ts";
 import { createWorld, type World } from "../support/world.ts";
@@ -49,3 +51,6 @@ export async function troubledMorning() {
   await world.pass("4h 5m");
   return world;
 }
+
+/** What `pending --json` prints. */
+export const pendingReceipts = (snapshot: Snapshot) => pending({ snapshot, pageNumber: "all" }).data();

@@ -1,3 +1,6 @@
+import { parseJobsInSteps } from "../../src/config/jobs-file.ts";
+import { atOnce } from "../../src/core/steps.ts";
+
 /** What `parseJobsFile` is told of a home that holds nothing else. */
 export const BARE_SURROUNDINGS = {
   env: {},
@@ -7,3 +10,5 @@ export const BARE_SURROUNDINGS = {
   fallbackZone: () => "UTC",
   ownerOf: () => undefined,
 };
+
+export const parseJobsFile = (...given: Parameters<typeof parseJobsInSteps>) => atOnce(parseJobsInSteps(...given));
