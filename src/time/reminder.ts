@@ -107,11 +107,6 @@ export function soleReading({ readings, question }: Understanding, context: Cont
   throw new UserError([`${question} Nothing was set. Ask again with the reading that you mean:`, ...lines].join("\n"));
 }
 
-/** Like `readReminder`, for a caller that cannot ask. */
-export function parseReminder(message: string, context: Context): Reminder {
-  return soleReading(readReminder(message, context), context);
-}
-
 /** A reading in a few words, such as "Thu 09:00" or "daily at 21:00". */
 export function nameReading(text: string, { now, zone }: Context): string {
   const schedule = parseSchedule(text, zone);

@@ -440,6 +440,12 @@ test("/openapi.json describes every route, with its inputs and its token", async
   for (const { method, path } of ENDPOINTS) {
     expect(paths[path.replace(/:(\w+)/g, "{$1}")][method.toLowerCase()].summary).toBeTypeOf("string");
   }
+  const operations = Object.values(paths).flatMap(Object.values);
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+  const inPaths = operations.flatMap(({ parameters = [] }) => parameters).filter((one) => one.in === "path");
+  expect(inPaths.filter(({ required }) => !required)).toEqual([]);
+  // The document has no shared schemas, so any reference would dangle.
+  expect(JSON.stringify(paths)).not.toContain("$ref");
   expect(paths["/jobs/{job}/pause"].post).toMatchObject({
     security: [{ adminToken: [] }],
     parameters: [{ name: "job", in: "path", required: true }],

@@ -5,9 +5,11 @@ import { describeSchedule } from "../../src/time/describe.ts";
 import { parseDuration } from "../../src/time/duration.ts";
 import { parseSchedule } from "../../src/time/parse-schedule.ts";
 import { parseQuietHours } from "../../src/time/quiet-hours.ts";
-import { parseReminder } from "../../src/time/reminder.ts";
+import { readReminder, soleReading } from "../../src/time/reminder.ts";
 import { nextSlot } from "../../src/time/slots.ts";
 import { parseZone } from "../../src/time/zone.ts";
+
+const parseReminder = (message, context) => soleReading(readReminder(message, context), context);
 
 const now = Date.parse("2027-03-13T12:00Z");
 const zone = "America/New_York";

@@ -2,9 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseEnd } from "../../src/time/bounds.ts";
 import { parseSchedule } from "../../src/time/parse-schedule.ts";
-import { nameReading, parseReminder, readReminder, readReminderAt } from "../../src/time/reminder.ts";
+import { nameReading, readReminder, readReminderAt, soleReading } from "../../src/time/reminder.ts";
 import { comingSlots } from "../../src/time/slots.ts";
 import { fromWall, toWall } from "../../src/time/wall-clock.ts";
+
+const parseReminder = (message, context) => soleReading(readReminder(message, context), context);
 
 // Wednesday 6 January 2027, 10:00 in Berlin.
 const context = { now: Date.parse("2027-01-06T09:00Z"), zone: "Europe/Berlin" };

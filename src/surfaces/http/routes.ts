@@ -28,6 +28,8 @@ const FORM_FIELDS = {
   ...Object.fromEntries(["text", "title", "status", "format"].map((name) => [name, TEXT.schema])),
   file: { type: "array", items: { type: "string", contentMediaType: "application/octet-stream" } },
 };
+// The schema of any JSON value refers to itself, by a path that would lead nowhere inside this document.
+const OUTPUT = z.toJSONSchema(outputSchema.extend({ state: z.unknown().optional() }), { io: "input" });
 const ADMIN = [{ adminToken: [] }];
 const EITHER = [{ senderToken: [] }, ...ADMIN];
 const FAILURE = {
@@ -43,7 +45,7 @@ function describe({ operation, method, path, sets = {}, forSenders, accepts }: E
   const needed = inBody.filter((name) => required.includes(name));
   const body = { properties: Object.fromEntries(inBody.map((name) => [name, properties[name]])), required: needed };
   return {
-    operationId: [operation.name, ...Object.values(sets)].join("-"),
+    operationId: [operation.name, ...Object.values(sets).map((value) => value ?? "list")].join("-"),
     summary: operation.summary,
     security: forSenders ? EITHER : ADMIN,
     parameters: names
@@ -51,7 +53,7 @@ function describe({ operation, method, path, sets = {}, forSenders, accepts }: E
       .map((name) => ({
         name,
         in: inPath(name) ? "path" : "query",
-        required: required.includes(name),
+        required: inPath(name) || required.includes(name),
         schema: properties[name],
       })),
     requestBody:
@@ -104,7 +106,7 @@ export function openApi() {
         ],
         requestBody: {
           content: {
-            ...json(z.toJSONSchema(outputSchema, { io: "input", unrepresentable: "any" })),
+            ...json(OUTPUT),
             "text/plain": TEXT,
             "text/markdown": TEXT,
             "multipart/form-data": { schema: { type: "object", properties: FORM_FIELDS } },
