@@ -4,6 +4,7 @@ import type {
   RESTPostAPIInteractionCallbackWithResponseResult,
 } from "discord.js";
 import type { Attempt, Outgoing } from "../../src/core/adapter.ts";
+import { oneAtATime } from "../../src/time/clock.ts";
 import { type Call, type Client, discord } from "./client.ts";
 import { failureOf } from "./failure.ts";
 import { payloadOf } from "./send.ts";
@@ -35,13 +36,7 @@ export function createAnswers(client: Client, interaction: APIInteraction) {
   const original = `${webhook}/messages/@original` as const;
   let stage: "new" | "thinking" | "acknowledged" = "new";
   let originalId: string | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-
-  function inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
-    const result = queue.then(step);
-    queue = result.catch(() => undefined);
-    return result;
-  }
+  const inTurn = oneAtATime();
 
   async function defer(): Promise<void> {
     if (stage !== "new") return;

@@ -2,24 +2,24 @@ import { execFile } from "node:child_process";
 import { UserError } from "../core/errors.ts";
 import { ownFile } from "../host/own-files.ts";
 import { oneLine } from "../text/text.ts";
-import { untilAborted } from "../time/clock.ts";
+import { oneAtATime, untilAborted } from "../time/clock.ts";
 import type { Chart } from "./chart.ts";
 import { chartToSvg } from "./svg.ts";
 
 const LONGEST_DRAWING_MS = 20_000;
 
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 /**
  * Draws a chart as a PNG. The renderer never gives its memory back, so it runs in a process that ends with the
  * picture. Only one runs at a time, so that many charts at once cannot fill a small machine's memory.
  */
 export function drawChart(chart: Chart, signal?: AbortSignal): Promise<Buffer> {
-  const drawn = queue.then(() => {
+  const drawn = inTurn(() => {
     signal?.throwIfAborted();
     return render(chartToSvg(chart), signal);
   });
-  queue = drawn.catch(() => {});
+
   return signal ? untilAborted(drawn, signal) : drawn;
 }
 

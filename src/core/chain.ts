@@ -1,5 +1,6 @@
 // A job with `after` follows another job. Each has at most one job before it, so a chain may branch but never joins.
 import type { Catalog } from "./catalog.ts";
+import { addTo } from "./collections.ts";
 import type { Job, StoredJob } from "./job.ts";
 
 const indexes = new WeakMap<Catalog["jobs"], Map<string, Job[]>>();
@@ -9,11 +10,7 @@ export function followersOf({ jobs }: Catalog, jobId: string): Job[] {
   let index = indexes.get(jobs);
   if (!index) {
     index = new Map();
-    for (const job of jobs.values()) {
-      if (job.after === undefined) continue;
-      if (!index.has(job.after)) index.set(job.after, []);
-      index.get(job.after)?.push(job);
-    }
+    for (const job of jobs.values()) if (job.after !== undefined) addTo(index, job.after, job);
     indexes.set(jobs, index);
   }
   return index.get(jobId) ?? [];

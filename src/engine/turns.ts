@@ -1,17 +1,16 @@
-import { type Clock, sleep } from "../time/clock.ts";
+import { type Clock, oneAtATime, sleep } from "../time/clock.ts";
 
 /**
  * Lets one caller go on in each turn of the event loop. Checks that start together would wait for each other's share of
  * the processor, and that wait would count as their sites' response time.
  */
 export function createTurns(clock: Clock) {
-  let last = Promise.resolve();
+  const inTurn = oneAtATime();
   let waiting = 0;
   return {
     async take(): Promise<void> {
       waiting++;
-      last = last.then(() => sleep(clock, 0));
-      await last;
+      await inTurn(() => sleep(clock, 0));
       waiting--;
     },
     isTaken: () => waiting > 0,

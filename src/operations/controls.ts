@@ -7,7 +7,7 @@ import { isReminder } from "../kinds/kinds.ts";
 import { describeNext, stateOf } from "../pages/jobs.ts";
 import { phrase } from "../pages/line.ts";
 import { timeOf, timeSpan } from "../pages/outcome.ts";
-import { findJob, type Snapshot } from "../pages/snapshot.ts";
+import { findJob, pauseEnd, type Snapshot } from "../pages/snapshot.ts";
 import { oneLine, plural } from "../text/text.ts";
 import { isoOrNull } from "../time/format.ts";
 import { type Answer, did, type Request, snapshotFor, told } from "./request.ts";
@@ -47,8 +47,6 @@ function changeJobs<Out>(
   return stepByStep(request, steps());
 }
 
-const pausedUntil = ({ ledger }: Snapshot, job: Job) => ledger.plan(job.id)?.pausedUntil ?? 0;
-
 export function pause(request: Request, input: { job: string; duration?: string }) {
   const { core, snapshot } = request;
   // "Until monday" ends when Monday begins, so that Monday's runs happen.
@@ -56,7 +54,7 @@ export function pause(request: Request, input: { job: string; duration?: string 
   const until = lengthMs === undefined ? undefined : snapshot.now + lengthMs;
   const change: Change = {
     // Pausing all must not swallow a reminder, or cut short a longer pause.
-    fits: (job) => (job.schedule || job.after) && !isReminder(job) && pausedUntil(snapshot, job) <= (until ?? Infinity),
+    fits: (job) => (job.schedule || job.after) && !isReminder(job) && pauseEnd(snapshot, job.id) <= (until ?? Infinity),
     otherwise: "There is no job to pause.",
     apply: (job) => engine.pause(core, job, until && until - core.clock.now()),
   };
@@ -69,7 +67,7 @@ export function pause(request: Request, input: { job: string; duration?: string 
 export function resume(request: Request, input: { job: string }) {
   const { core, snapshot } = request;
   const change: Change = {
-    fits: (job) => pausedUntil(snapshot, job) > core.clock.now(),
+    fits: (job) => pauseEnd(snapshot, job.id) > core.clock.now(),
     otherwise: "No job is paused.",
     apply: (job) => engine.resume(core, job),
   };

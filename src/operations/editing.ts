@@ -8,7 +8,7 @@ import { kindOf } from "../kinds/kinds.ts";
 import { cut } from "../pages/frame.ts";
 import { jobRow } from "../pages/jobs.ts";
 import { scheduleInWords } from "../pages/runbook.ts";
-import { findJob } from "../pages/snapshot.ts";
+import { findJob, isPaused } from "../pages/snapshot.ts";
 import { withTools } from "../tools/grant.ts";
 import { announce, type JobRow, jobCard, nameOf, taskBlocks } from "./chat-jobs.ts";
 import { newSchedule } from "./new-schedule.ts";
@@ -96,11 +96,11 @@ function cardOf(request: Request, before: Job, changed: ChatJob, title: string):
     when: scheduleInWords(job),
     text: cut(snapshot, kindOf(job).describe(job.written).code.join(" "), 300),
   }));
-  const isPaused = (snapshot.ledger.plan(before.id)?.pausedUntil ?? 0) > snapshot.now;
+
   const notes: (Block | false)[] = [
     was?.when !== is?.when && { label: "Was due", value: was?.when ?? "" },
     was?.text !== is?.text && { label: "Said", value: was?.text ?? "" },
-    isPaused && { line: "⏸ It stays paused until it is resumed." },
+    isPaused(snapshot, before.id) && { line: "⏸ It stays paused until it is resumed." },
   ];
   return jobCard(request, after, title, ...notes.filter((block) => block !== false));
 }

@@ -4,7 +4,7 @@ import type { Job } from "../core/job.ts";
 import { outputSchema } from "../core/output.ts";
 import { WARNING_KINDS } from "../core/warning.ts";
 import { runsElsewhere } from "../kinds/kinds.ts";
-import { type Snapshot, visibleChannels } from "../pages/snapshot.ts";
+import { isPaused, type Snapshot, visibleChannels } from "../pages/snapshot.ts";
 import { zoneNames } from "../time/zone.ts";
 import { help } from "./help.ts";
 import { GROUPS, type Named, type Operation, reads, writes } from "./operation.ts";
@@ -185,7 +185,7 @@ export const OPERATIONS = {
   resume: writes({
     summary: "End a pause",
     input: { job: jobOrAll },
-    choices: { job: jobsThat(({ id }, { ledger, now }) => (ledger.plan(id)?.pausedUntil ?? 0) > now) },
+    choices: { job: jobsThat(({ id }, snapshot) => isPaused(snapshot, id)) },
     chat: { group: "Jobs" },
     cli: "<job>",
     http: "POST /jobs/:job/resume",

@@ -15,7 +15,7 @@ import { dottedLine, phrase } from "./line.ts";
 import { notes } from "./messages/result.ts";
 import { ICONS, iconOf, iconOfIncident, outcomeWord, timeSpan } from "./outcome.ts";
 import { fitPerRow, jobButton, type PageNumber, pagingOf, sliced } from "./paging.ts";
-import { channelName, type Snapshot } from "./snapshot.ts";
+import { channelName, isPaused, type Snapshot } from "./snapshot.ts";
 
 /** Their buttons take four rows, and Previous and Next the fifth. */
 const JOBS_PER_PAGE = 8;
@@ -116,10 +116,7 @@ export function eachJobRow(snapshot: Snapshot, filter?: string): Iterable<JobRow
 const FILTERS: Record<string, (snapshot: Snapshot) => (job: Job) => unknown> = {
   failing: ({ ledger }) => isAmong(ledger.needs().filter(({ kind }) => kind === "incident")),
   running: ({ ledger }) => isAmong(ledger.runningRuns()),
-  paused:
-    ({ ledger, now }) =>
-    (job) =>
-      (ledger.plan(job.id)?.pausedUntil ?? 0) > now,
+  paused: (snapshot) => (job) => isPaused(snapshot, job.id),
   reminders: () => (job) => kindOf(job).onlyReminds,
 };
 

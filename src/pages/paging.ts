@@ -1,3 +1,4 @@
+import { chunked } from "../core/collections.ts";
 import type { Button } from "../core/page.ts";
 import { jobName } from "./frame.ts";
 import type { Slice } from "./ledger-view.ts";
@@ -48,10 +49,7 @@ export function sliced<Item>(items: Item[], { offset, limit }: Slice): Item[] {
 
 /** Puts buttons into rows. It drops repeats, because Discord refuses two buttons with the same command. */
 export function inRows(buttons: Button[], perRow: number): Button[][] {
-  const distinct = [...new Map(buttons.map((button) => [button.command, button])).values()];
-  return Array.from({ length: Math.ceil(distinct.length / perRow) }, (_, row) =>
-    distinct.slice(row * perRow, (row + 1) * perRow),
-  );
+  return chunked([...new Map(buttons.map((button) => [button.command, button])).values()], perRow);
 }
 
 export const runButton = (runId: number): Button => ({ label: `#${runId}`, command: `result ${runId}` });

@@ -1,4 +1,5 @@
 import { channelsOf } from "../core/catalog.ts";
+import { chunked } from "../core/collections.ts";
 import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
 import type { Run } from "../core/run.ts";
@@ -132,10 +133,7 @@ export function scheduleInWords({ schedule, timezone }: Pick<Job, "schedule" | "
 
 /** An icon for each run, oldest first, so that they read like a timeline. */
 function stripOf(runs: Run[]): Block[] {
-  const icons = runs.map(iconOf).reverse();
-  const rows = Array.from({ length: Math.ceil(icons.length / STRIP_WIDTH) }, (_, row) =>
-    icons.slice(row * STRIP_WIDTH, (row + 1) * STRIP_WIDTH).join(""),
-  );
+  const rows = chunked(runs.map(iconOf).reverse(), STRIP_WIDTH).map((icons) => icons.join(""));
   return rows.map((icons, row) => ({ line: row === rows.length - 1 ? `${icons} ← now` : icons }));
 }
 

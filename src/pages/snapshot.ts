@@ -60,6 +60,11 @@ export function visibleChannels(snapshot: Snapshot): Channel[] {
   return snapshot.catalog.channels.filter(({ address }) => isSeen(address));
 }
 
+/** When a job's pause ends. The time is in the past when it is not paused. */
+export const pauseEnd = ({ ledger }: Snapshot, jobId: string) => ledger.plan(jobId)?.pausedUntil ?? 0;
+
+export const isPaused = (snapshot: Snapshot, jobId: string) => pauseEnd(snapshot, jobId) > snapshot.now;
+
 function jobNamed({ catalog: { jobs } }: Snapshot, typed: string): Job | undefined {
   const wanted = typed.toLowerCase();
   return jobs.get(typed) ?? [...jobs.values()].find(({ id }) => id.toLowerCase() === wanted);

@@ -4,10 +4,11 @@ import { BARE_URL } from "./links.ts";
 import { joinAlike } from "./markdown-inline.ts";
 import { pageRows } from "./page-rows.ts";
 import { groupRows, isBlank, type Row, restyleMatches, type TextRun, textOf } from "./rows.ts";
+import { anyOf } from "./text.ts";
 
 /** A character that Markdown would take for markup where it stands. Others are left bare, to keep the text readable. */
 const INLINE_MARKUP = new RegExp(
-  [
+  anyOf(
     /[`~]/,
     /\\(?![\p{L}\p{N} ])/u,
     /(?<! )\*|\*(?! )/,
@@ -15,9 +16,7 @@ const INLINE_MARKUP = new RegExp(
     /\[(?![^[\]\\]*\][^(:[])/,
     /<(?![\s\d=])/,
     /&(?=#?\w+;)/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
+  ),
   "gu",
 );
 /** The place for a backslash in a line that would start a quote, a heading, a list or a rule. */

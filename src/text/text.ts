@@ -51,3 +51,7 @@ export function withinLength(text: string, length: number): string {
 export function linesOf(...lines: (string | string[] | false | null | undefined)[]): string {
   return lines.flat().filter(Boolean).join("\n");
 }
+
+/** A pattern that fits any one of these. */
+export const anyOf = (...patterns: (string | RegExp)[]) =>
+  `(?:${patterns.map((pattern) => (typeof pattern === "string" ? pattern : pattern.source)).join("|")})`;

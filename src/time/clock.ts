@@ -61,3 +61,13 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
     work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
   });
 }
+
+/** Makes a function that starts each task once the one before it has ended, well or badly. */
+export function oneAtATime() {
+  let last: Promise<unknown> = Promise.resolve();
+  return <Value>(task: () => Promise<Value>): Promise<Value> => {
+    const result = last.then(task);
+    last = result.catch(() => {});
+    return result;
+  };
+}

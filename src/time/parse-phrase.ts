@@ -1,5 +1,6 @@
 // The grammar of repeating schedules in words: "every 2h", "every other tuesday at 9am until 1 jun 2027".
 
+import { addTo } from "../core/collections.ts";
 import { readBounds } from "./bounds.ts";
 import { hourInPart, PART_OF_DAY, PARTS_OF_DAY, parseTimeOfDay, TIME } from "./calendar-words.ts";
 import { readDuration } from "./duration.ts";
@@ -108,7 +109,7 @@ function timeFields(timesMs: number[]): string[] {
   for (const ms of sortedSet(timesMs)) {
     const time = new Date(ms);
     const minute = `${time.getUTCSeconds()} ${time.getUTCMinutes()}`.replace(/^0 /, "");
-    hoursByMinute.set(minute, [...(hoursByMinute.get(minute) ?? []), time.getUTCHours()]);
+    addTo(hoursByMinute, minute, time.getUTCHours());
   }
   return Array.from(hoursByMinute, ([minute, hours]) => `${minute} ${hours.join(",")}`);
 }

@@ -1,4 +1,6 @@
 import { decodeHTMLStrict } from "entities/decode";
+import { addTo } from "../../core/collections.ts";
+import { anyOf } from "../../text/text.ts";
 import { absoluteLink, tidyLine } from "../../web/content.ts";
 import { withoutMarkup } from "../../web/html.ts";
 import { parseHtml } from "../../web/parse-html.ts";
@@ -19,12 +21,10 @@ const NAMESPACES: [RegExp, string][] = [
 ];
 /** RSS does not say whether a title is HTML. One about `<div>` or `vector<int>` is not, and one with `<b>…</b>` is. */
 const MARKUP = new RegExp(
-  [
+  anyOf(
     /<(a|abbr|acronym|b|big|cite|code|del|div|em|font|h\d|i|ins|kbd|mark|p|q|s|script|small|span|strike|strong|style|su[bp]|time|tt|u)\b[^<>]*>.*<\/\1>/,
     /<br ?\/?>|<(?:img|a|span|font) \w+=[^<>]*>/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
+  ),
   "is",
 );
 
@@ -110,7 +110,7 @@ function fieldsOf(parent: Element, fields: Fields = new Map()): Fields {
   for (const child of parent.elements()) {
     const name = nameOf(child);
     if (name === "media:group") fieldsOf(child, fields);
-    else if (!fields.get(name)?.push(child)) fields.set(name, [child]);
+    else addTo(fields, name, child);
   }
   return fields;
 }

@@ -1,3 +1,4 @@
+import { addTo } from "../../core/collections.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { withoutTracking } from "../../web/content.ts";
 import type { Entry } from "./entry.ts";
@@ -103,7 +104,7 @@ function groupBy(entries: Marks[], key: Rule["key"]): Map<string, Marks[]> {
   const groups = new Map<string, Marks[]>();
   for (const entry of entries) {
     const name = key(entry);
-    if (name && !groups.get(name)?.push(entry)) groups.set(name, [entry]);
+    if (name) addTo(groups, name, entry);
   }
   return groups;
 }

@@ -1,3 +1,4 @@
+import { chunked } from "../../core/collections.ts";
 import type { Block, Button, Page } from "../../core/page.ts";
 import type { Run } from "../../core/run.ts";
 
@@ -13,7 +14,7 @@ export function choiceButtons({ id, choices = [] }: Run): Button[][] {
   );
   const longest = Math.max(...choices.map(({ length }) => length));
   const perRow = Math.max(Math.min(Math.floor(ROW_LENGTH / longest), 4), Math.ceil(buttons.length / MAX_ROWS));
-  return buttons.flatMap((_, index) => (index % perRow === 0 ? [buttons.slice(index, index + perRow)] : []));
+  return chunked(buttons, perRow);
 }
 
 /** Adds the ways to answer that work where a question is sent, and says what they are. */

@@ -29,7 +29,7 @@ type Call = <Out>(
   operation: "send" | "ask" | "wait" | "withdraw",
   input: Input,
   signal?: AbortSignal,
-) => Promise<Answer<Out> & { data(): Out }>;
+) => Promise<Answer<Out> & { data(): Out; hasNoBot?: boolean }>;
 
 export async function send(home: string, words: string[], { url, json, ...options }: Options): Promise<void> {
   const input = await inputOf(words, options, url);
@@ -43,7 +43,9 @@ export async function ask(home: string, words: string[], { url, json, ...options
   const input = await inputOf(words, options, url);
   const stopped = stopSignal();
   const asked = await connected(home, url, async (call) => {
-    const first = (await call<Asked>("ask", { ...input, wait: 0 })).data();
+    const { data, hasNoBot } = await call<Asked>("ask", { ...input, wait: 0 });
+    const first = data();
+    if (hasNoBot) console.error("whileaway: The bot is not running. It takes the answer when it starts.");
     if (process.stderr.isTTY) console.error(`Asked as #${first.id}. Waiting for the answer…`);
     const last = await waitForAnswer(call, first, stopped);
     // Nobody would act on an answer that came after this command has ended.
@@ -111,9 +113,7 @@ async function connected<T>(home: string, url: string | undefined, use: (call: C
     return use(async (name, input, signal = NEVER_ABORTED) => {
       const context = { core, config, by: "the command line", bot: runningBot(home), deliver };
       const answer = await perform(OPERATIONS[name] as Operation, context, input, signal);
-      if (name === "ask" && !context.bot)
-        console.error("whileaway: The bot is not running. It takes the answer when it starts.");
-      return answer as never;
+      return { ...answer, hasNoBot: !context.bot } as never;
     });
   });
 }

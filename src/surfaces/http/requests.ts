@@ -7,7 +7,6 @@ import { isObject } from "../../core/json.ts";
 import { type Output, parseOutput } from "../../core/output.ts";
 import { logsSchema } from "../../core/result.ts";
 import type { Started } from "../../engine/started-runs.ts";
-import { lazy } from "../../host/lazy.ts";
 import { sha256 } from "../../secrets/sha256.ts";
 import { readAtMost } from "../../text/capture.ts";
 import type { Report } from "./intake.ts";
@@ -20,8 +19,7 @@ import {
   SIGNAL_HEADER,
 } from "./protocol.ts";
 import { Refusal } from "./refusal.ts";
-
-const loadUpload = lazy(() => import("./upload.ts"));
+import { readForm } from "./upload.ts";
 
 /** Room for the longest text and, in base64, the largest files. */
 const MAX_BODY_WITH_FILES_BYTES = 32 * 1024 * 1024;
@@ -76,7 +74,7 @@ async function readUpload(request: IncomingMessage, type: string, format: Report
   const bytes = await readBytes(request, MAX_FILE_BYTES + 2 * MAX_BODY_BYTES);
   const { fields, files } =
     type === FORM_TYPE
-      ? await (await loadUpload()).readForm(bytes, `${request.headers["content-type"]}`)
+      ? await readForm(bytes, `${request.headers["content-type"]}`)
       : { fields: {}, files: [inlineFile(`file.${type.split("/")[1]}`, bytes)] };
   const { output = "{}", ...others }: Record<string, string> = fields;
   const given = parseJson(output);

@@ -12,6 +12,7 @@ import { run } from "../../operations/running.ts";
 import { OPERATIONS } from "../../operations/table.ts";
 import type { Receipt } from "../../pages/receipts.ts";
 import { pageToMarkdown } from "../../text/markdown-page.ts";
+import { oneAtATime } from "../../time/clock.ts";
 import { CUSTOM_PLATFORM, type CustomChannel, createCustomAdapter } from "../../wiring/custom-channel.ts";
 import { type Service, startService } from "../../wiring/service.ts";
 
@@ -96,13 +97,8 @@ export function createBot(options: BotOptions = {}): Bot {
   for (const job of jobs) config.addJob(job);
 
   let service: Service | undefined;
-  let lastChange: Promise<unknown> = Promise.resolve();
   /** A start or stop waits for the one before it. */
-  function inTurn(change: () => Promise<void>): Promise<void> {
-    const done = lastChange.then(change);
-    lastChange = done.catch(() => {});
-    return done;
-  }
+  const inTurn = oneAtATime();
   const running = (): Service => {
     if (!service) throw new UserError("The bot is not running. Call start() first.");
     return service;

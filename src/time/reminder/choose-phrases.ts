@@ -1,10 +1,12 @@
 // A message can hold several phrases about time, and some belong to its text. This decides which ones say when.
+
+import { anyOf } from "../../text/text.ts";
 import { MONTH, PART_OF_DAY } from "../calendar-words.ts";
 import type { Context } from "../moment.ts";
 import { NUMBER_WORD } from "../spelling.ts";
 import { ZONE_REGION } from "../zone-words.ts";
 import { isBound, isShortWait, type Phrase, tidy } from "./find-phrases.ts";
-import { anyOf, UNIT } from "./vocabulary.ts";
+import { UNIT } from "./vocabulary.ts";
 import { readWhen, type When } from "./when.ts";
 
 /** Some phrases taken together as the time. The rest of the message is then the text. */

@@ -1,9 +1,11 @@
 // Looks for words about time that were left in a reminder's text. With any, the time was only partly understood.
+
+import { anyOf } from "../../text/text.ts";
 import { MONTH, ORDINALS, PART_OF_DAY, WEEKDAY } from "../calendar-words.ts";
 import { NUMBER_WORD } from "../spelling.ts";
 import { ZONE_ABBREVIATION, ZONE_NAME } from "../zone-words.ts";
 import { isShortWait, type Phrase, WORDS_SEARCHED } from "./find-phrases.ts";
-import { anyOf, UNIT } from "./vocabulary.ts";
+import { UNIT } from "./vocabulary.ts";
 
 /** How many words on each side of a phrase are looked at. */
 const NEARBY = 3;

@@ -1,12 +1,10 @@
 // The words that can be part of a time. Only runs of them are tried as one, which is quick, and keeps chrono from
 // taking "eat" for a zone.
+
+import { anyOf } from "../../text/text.ts";
 import { MONTH, ORDINALS, PART_OF_DAY, WEEKDAY } from "../calendar-words.ts";
 import { NUMBER_WORD } from "../spelling.ts";
 import { ZONE_ABBREVIATION, ZONE_NAME, zoneOfPlace } from "../zone-words.ts";
-
-/** A pattern that fits any one of these. */
-export const anyOf = (...patterns: (string | RegExp)[]) =>
-  `(?:${patterns.map((pattern) => (typeof pattern === "string" ? pattern : pattern.source)).join("|")})`;
 
 export const UNIT = "(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|wk|fortnight|month|mo|quarter|qtr|year|yr)s?";
 

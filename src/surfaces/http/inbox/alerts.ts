@@ -1,5 +1,6 @@
 // The webhook body of Alertmanager, which Grafana sends too. Each alert in it is a named incident.
 import { z } from "zod";
+import { chunked } from "../../../core/collections.ts";
 import type { Job } from "../../../core/job.ts";
 import type { Output } from "../../../core/output.ts";
 import type { Core } from "../../../engine/core.ts";
@@ -41,9 +42,7 @@ export async function recordAlerts(core: Core, commit: Commit, job: Job, group: 
     const result = await resultOfReport(core, job, { execution: { output, evidence } });
     await commit(() => isNews(core, job, result.incident ?? "", alert) && recordReport(core, job, result));
   }
-  for (let from = 0; from < group.alerts.length; from += ALERTS_PER_COMMIT) {
-    await Promise.all(group.alerts.slice(from, from + ALERTS_PER_COMMIT).map(record));
-  }
+  for (const alerts of chunked(group.alerts, ALERTS_PER_COMMIT)) await Promise.all(alerts.map(record));
 }
 
 /** Such as "DiskFull nas:9100". An alert with further labels also gets their digest, since only they tell it apart. */

@@ -1,6 +1,7 @@
 // Reads a body by what it holds, since many senders give no type, and curl calls everything a form.
 import { type InlineFile, inlineFile, mediaTypeOf } from "../../../core/file.ts";
 import { parseJsonOrText } from "../../../core/json.ts";
+import { parseForm } from "../upload.ts";
 
 /** Room for a group of several thousand alerts. */
 const MAX_JSON_VALUES = 300_000;
@@ -58,14 +59,9 @@ export const hasMoreValuesThan = (most: number, json: string) => json.split(/[,[
 
 /** Returns undefined for plain text that is only labelled a form. */
 async function readForm(bytes: Buffer, type: string): Promise<Body | undefined> {
-  const form = await new Response(bytes, { headers: { "Content-Type": type } }).formData().catch(() => undefined);
+  const form = await parseForm(bytes, type);
   if (!form) return undefined;
-  const fields: Record<string, string> = {};
-  const files: InlineFile[] = [];
-  for (const [name, field] of form) {
-    if (typeof field === "string") fields[name] = field;
-    else files.push(inlineFile(field.name || name, Buffer.from(await field.arrayBuffer())));
-  }
+  const { fields, files } = form;
   const payload = fields.payload ?? fields.payload_json;
   if (payload) return { text: payload, value: parseJson(payload), files };
   if (/form-data/i.test(type)) return { text: "", value: fields, files };

@@ -1,4 +1,5 @@
 import type { Catalog } from "../../../core/catalog.ts";
+import { addTo } from "../../../core/collections.ts";
 import type { Job } from "../../../core/job.ts";
 import type { Core } from "../../../engine/core.ts";
 import { formsOf } from "../../../kinds/expect/url-key.ts";
@@ -32,9 +33,7 @@ export function createKeyLookup({ ledger, catalog }: Core): (key: string) => Job
       for (const job of catalog().jobs.values()) {
         const { reports } = kindOf(job);
         const key = reports && (reports.urlKey(job.task) ?? made.get(job.id));
-        for (const digest of key ? formsOf(key).map(digestOf) : []) {
-          if (!jobsByKey.get(digest)?.push(job)) jobsByKey.set(digest, [job]);
-        }
+        for (const digest of key ? formsOf(key).map(digestOf) : []) addTo(jobsByKey, digest, job);
       }
     }
     seen = { catalog: catalog(), version, stored };
