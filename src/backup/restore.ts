@@ -9,16 +9,14 @@ import { readJson } from "../core/json.ts";
 import { syncPlans } from "../engine/planner.ts";
 import { flush } from "../host/files.ts";
 import { openLedger } from "../ledger/ledger.ts";
-import { carryOnAfterRestore } from "../ledger/restored.ts";
+import { carryOnAfterRestore, type Unsettled } from "../ledger/restored.ts";
 import { openCore } from "../wiring/core.ts";
 import { inDraftFolder, LEDGER, MANIFEST, PLAIN_FILES, tar } from "./archive.ts";
 
 const manifestSchema = z.object({ version: z.number(), takenAt: z.iso.datetime() });
 
-export interface Restored {
+export interface Restored extends Unsettled {
   takenAt: string;
-  /** One-time jobs that were due between the backup and now. They may or may not have run. */
-  skipped: string[];
   /** Why the restored configuration does not load here, if it does not. */
   problem?: string;
 }
@@ -43,14 +41,14 @@ export function restore(home: string, file: string, now = Date.now()): Restored 
     }
     const unplanned = planNewJobs(draft, Date.parse(takenAt));
     const ledger = openLedger(join(draft, LEDGER));
-    const skipped = ledger.write(() => carryOnAfterRestore(ledger.sql, now));
+    const unsettled = ledger.write(() => carryOnAfterRestore(ledger.sql, Date.parse(takenAt), now));
     ledger.close();
 
     // The records go last: until they are there, the restore can simply be run again.
     for (const name of outsideStore) if (!existsSync(join(home, name))) renameSync(join(draft, name), join(home, name));
     renameSync(homePaths(draft).store, store);
     flush(home);
-    return { takenAt, skipped, problem: unplanned?.replaceAll(draft, home) };
+    return { takenAt, ...unsettled, problem: unplanned?.replaceAll(draft, home) };
   });
 }
 

@@ -70,6 +70,39 @@ test("a reminder that no bot had seen at the backup is not posted again either",
   expect(stdout).toContain(`will not run again: ${id}`);
 });
 
+test("an old bot's button answers no question of the restored one, and restore names what was under way", async () => {
+  const telegram = await startFakeTelegram();
+  onTestFinished(telegram.close);
+  const prints = (output) => JSON.stringify({ output: "json", command: `echo '${JSON.stringify(output)}'` });
+  const asks = (text) => prints({ status: "needs-input", text, choices: ["Yes"] });
+  const env = { ...telegram.env, TELEGRAM_OWNERS: "4242" };
+  const jobs = `channels: { me: "telegram:4242" }
+jobs:
+  early: ${asks("Early?")}
+  tea: ${asks("Tea?")}
+  wipe: ${asks("Wipe the disk?")}
+  disks: ${prints({ status: "error", incident: "sda" })}
+  slow: { command: "until [ -e go ]; do sleep 0.1; done" }
+`;
+  const old = homeWith(jobs, env);
+  for (const job of ["early", "disks"]) await old.cli("run", job);
+  const slow = old.launch(["run", "slow"]);
+  await expect.poll(() => old.json("runs", "slow"), { timeout: 30_000 }).toMatchObject([{ status: "running" }]);
+  await old.cli("backup", "b.tgz");
+  old.write("go", "");
+  await slow.exited;
+  await old.cli("run", "tea");
+
+  const home = homeWith(undefined, env);
+  const { stdout } = await home.cli("restore", join(old.path, "b.tgz"));
+  expect(stdout).toMatch(/not started again: slow\..*answer.*: early\..*incidents.*: disks \(sda\)\./s);
+  await home.cli("run", "wipe");
+  home.start();
+  telegram.press(await telegram.waitFor("Tea?"), "Yes");
+  await telegram.waitFor("no longer open");
+  expect(await home.json("runs", "wipe")).toHaveLength(1);
+});
+
 test("neither command replaces what it should not, and a bad archive restores nothing", async () => {
   const old = homeWith("jobs:\n  a: { command: echo hi }\n");
   await old.cli("run", "a");
