@@ -4,6 +4,7 @@ import { MAX_ID_LENGTH } from "../core/job.ts";
 import { oneLine } from "../text/text.ts";
 import { parseSchedule } from "../time/parse-schedule.ts";
 import { parseZone } from "../time/zone.ts";
+import { withoutDateTest } from "./date-tests.ts";
 import { type Entry, readCrontab, type Unreadable } from "./lines.ts";
 
 export interface ImportOptions {
@@ -29,14 +30,16 @@ export function importCrontab(source: string, options: ImportOptions): Imported 
   const ids = new Set<string>();
   const leftOut: Unreadable[] = [];
   const notes: Imported["notes"] = [];
-  for (const entry of readCrontab(source, options)) {
-    if ("reason" in entry) {
-      leftOut.push(entry);
+  for (const written of readCrontab(source, options)) {
+    if ("reason" in written) {
+      leftOut.push(written);
       continue;
     }
+    const entry = withoutDateTest(written) ?? written;
     try {
       const pair = document.createPair("", jobOf(entry, options));
-      const remarks = notesOn(entry, options);
+      const moved = entry === written ? [] : [`Its test of the date is now in its schedule, "${entry.schedule}".`];
+      const remarks = [...moved, ...notesOn(entry, options)];
       if (isScalar(pair.key)) {
         Object.assign(pair.key, {
           value: freeId(entry, ids),
@@ -124,6 +127,9 @@ function notesOn(entry: Entry, options: ImportOptions): string[] {
   const shortened = withoutLongSteps(schedule);
   return [
     whereOutputGoes(command),
+    /^(\[\[?|test) (?!.*\|\|).*&&/s.test(command) &&
+      "When its first test is false it exits with 1, which cron passed over and the bot takes for a failure. " +
+        "If that is a normal day, write: if TEST; then COMMAND; fi",
     input &&
       "cron ends a command at a bare % and feeds it the rest, and so does this job. If you meant a percent sign, " +
         "as in date +%F, cron never ran that: write the command out here as you would in a shell.",

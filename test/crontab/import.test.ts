@@ -101,6 +101,30 @@ test.each([
 });
 
 test.each([
+  ["0 3 * * 0 [ $(date +\\%d) -le 07 ] && a", "0 3 * * 0#1"],
+  ['0 3 * * Mon [[ "$(date +\\%-d)" -lt 8 ]] && a', "0 3 * * 1#1"],
+  ["0 3 8-14 * * test `date +\\%u` -eq 7 && a", "0 3 * * 0#2"],
+  ['0 3 1-7 jan * [ "$(date \'+\\%a\')" = "Fri" ] && a', "0 3 * jan 5#1"],
+  ['55 23 28-31 * * [ "$(date -d tomorrow +\\%d)" = 01 ] && a', "55 23 L * *"],
+  ["55 23 * * * [ $(/bin/date +\\%d -d '+1 day') -eq 1 ] && a", "55 23 L * *"],
+])("the test in %j would alert on the other days, so it becomes the schedule", (line, schedule) => {
+  expect(jobsOf(line)).toMatchObject({ a: { schedule, command: "a" } });
+});
+
+test.each([
+  "0 3 * * 0 [ $(date +\\%d) -le 7 ] && a || b",
+  "0 3 * * 0 [ $(date +\\%d) -le 7 ] && a; b",
+  "0 3 * * 1-5 [ $(date +\\%d) -le 7 ] && a",
+  "0 3 1-7 * 0 [ $(date +\\%u) = 7 ] && a",
+  "0 3 30-31 * * [ $(date -d tomorrow +\\%d) = 01 ] && a",
+  "@weekly [ $(date +\\%d) -le 7 ] && a",
+  "TZ=Asia/Tokyo\n0 3 * * 0 [ $(date +\\%d) -le 7 ] && a",
+])("no schedule means the same as %j, so its test stays", (source) => {
+  expect(Object.values(jobsOf(source))).toMatchObject([{ command: expect.stringContaining("date") }]);
+});
+
+test.each([
+  ["@daily test -x /usr/bin/a && a", "takes for a failure"],
   ["@daily a >> /var/log/a.log 2>&1", "to a file"],
   ["@daily a 2>&1 | logger -t a", "pipes its output"],
   ["@daily tar cf $(date +%F).tar .", "bare %"],
