@@ -45,13 +45,24 @@ const TOKEN_SHAPES = [
 const TOKEN = new RegExp(String.raw`(?<![\w-])(?:${TOKEN_SHAPES.map(({ source }) => source).join("|")})[\w-]*`, "g");
 const TELEGRAM_TOKEN = /(?<!\d)\d{6,12}(?::|%3[Aa])(?:AA[\w-]{30,}|(?![a-f\d-]{35})[\w-]{35}(?![\w-]))/g;
 const WEBHOOK =
-  /(discord(?:app)?\.com\\?\/api\\?\/(?:v\d+\\?\/)?webhooks\\?\/)\d+\\?\/[\w-]+|(hooks\.slack\.com\/services\/)[\w/]+/g;
+  /(discord(?:app)?\.com\\?\/api\\?\/(?:v\d+\\?\/)?webhooks\\?\/)\d+\\?\/[\w-]+|(hooks\.slack\.com\/services\/)[\w/]+|(hc-ping\.com\/)[\w-]{22,}/g;
 /** A key that was cut short has no last line, so the body is told by its look. */
 const PRIVATE_KEY =
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z\d ]{0,40}-----|(?:(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{16,}){0,500})/g;
 const URL_PASSWORD = /(:\/\/[^\s:/?#"<>]{0,200}:)[^\s/?#"<>]{1,500}(?=@)/g;
 const AUTHORIZATION =
   /(authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:bearer|basic|bot|token) |\bbearer (?=[\w.~+/-]{20}))([\w.~+/=-]+)/gi;
+/** Options that take a password with no label. Crontabs are full of them, and a runbook shows its job's command. */
+const SAME_COMMAND = String.raw`(?:(?!&&)[^\n|;]){0,300}?`;
+const PASSWORD_OPTIONS = [
+  String.raw`curl(?= )${SAME_COMMAND} (?:-[A-Za-z]{0,6}u ?|--user )["']?[^\s:"']{0,100}:`,
+  `(?:mysql(?:dump|admin|check)?|mariadb(?:-[a-z]{1,10})?)(?= )${SAME_COMMAND} -p`,
+  "sshpass -p ?",
+];
+const PASSWORD_OPTION = new RegExp(
+  String.raw`((?<=^|[\s"'(;&|]|bin/)(?:${PASSWORD_OPTIONS.join("|")})["']?)((?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"']{1,200})`,
+  "g",
+);
 /** A variable as `env` and `set -x` print it. Whether it is a secret is decided by its name. */
 const ASSIGNMENT = /(?<![\w$])([A-Z][A-Z\d_]{4,60})=(?:'([^'\n]{1,1000})'|"([^"\n]{1,1000})"|([^\s"'&;]{1,1000}))/g;
 
@@ -81,7 +92,10 @@ const DATE_OR_AMOUNT = new RegExp(
 );
 /** One of these is in anything that a pattern above can match, so most text needs a single look. */
 const HINT = new RegExp(
-  ["pass|pwd|secret|token|key|auth|bearer|[A-Z\\d]=|hooks|:\\/\\/|\\d{6}(?::|%3a)", TOKEN.source].join("|"),
+  [
+    "pass|pwd|secret|token|key|auth|bearer|[A-Z\\d]=|hooks|hc-ping|curl|mysql|mariadb|:\\/\\/|\\d{6}(?::|%3a)",
+    TOKEN.source,
+  ].join("|"),
   "i",
 );
 
@@ -150,10 +164,11 @@ function spellingsOf(value: string): string[] {
 function maskShapes(text: string): string {
   return text
     .replace(PRIVATE_KEY, MASKED)
-    .replace(WEBHOOK, `$1$2${MASKED}`)
+    .replace(WEBHOOK, `$1$2$3${MASKED}`)
     .replace(TELEGRAM_TOKEN, MASKED)
     .replace(TOKEN, MASKED)
     .replace(URL_PASSWORD, `$1${MASKED}`)
+    .replace(PASSWORD_OPTION, (match, start, value) => (/^\$[\w({]/.test(value) ? match : start + MASKED))
     .replace(AUTHORIZATION, (match, start, value) => (isStandIn(value) ? match : start + MASKED))
     .replace(LABELLED, maskLabelled)
     .replace(ASSIGNMENT, maskAssignment);

@@ -48,6 +48,12 @@ test.each([
   ["+ export API_KEY2='#'", "two words"],
   ["TOKEN1=#\nHOME=/root", "abc123"],
   ['declare -x OPENAIKEY="#"', "abc123"],
+  ["/usr/bin/mysqldump -u root -p# shop > shop.sql", "S3cret!"],
+  ["mariadb-dump -p'#' shop", "two words"],
+  ["curl -fsS -m 10 -u admin:# https://nas/dav", "S3cret!"],
+  ['curl -su "admin:#" nas', "S3cret!"],
+  ["sshpass -p '#' rsync a nas:", "S3cret!"],
+  ["curl -fsS hc-ping.com/#/start", "0b5c7e0e-1111-2222-3333-444455556666"],
   ["token: #", "482913"],
   ["password: #", "1990-04-01"],
 ])("masks only the secret in %s", (shape, secret) => {
@@ -56,6 +62,10 @@ test.each([
 
 test.each([
   "password reset failed",
+  "find /var/lib/mysql -print",
+  'mysql -p"$DB_PASS" shop && mkdir -pv out',
+  "mysql -u root -p shop",
+  "curl example.com | sort -u a:b",
   "tokens: 1500, max_tokens=200",
   "token: expired.",
   "password: must be longer",
