@@ -1,3 +1,4 @@
+import { isShared } from "../../adapters/platforms.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Page } from "../core/page.ts";
 import type { Core } from "../engine/core.ts";
@@ -16,7 +17,9 @@ export function watchConfiguration(config: Configuration, core: Core): () => voi
   return config.watch({
     onError(problem, file) {
       core.log("error", `${problem}\nThe last good jobs keep running.`);
-      tell(badEditNotice(core.mask(problem), file));
+      // A chat that is the only channel has nothing to be kept from it.
+      const [usual, another] = core.catalog().channels;
+      tell(badEditNotice(core.mask(problem), file, Boolean(usual && another && isShared(usual))));
     },
     onRestartNeeded(names) {
       core.log("warn", `Restart whileaway to use the new ${names.join(", ")}.`);

@@ -57,6 +57,16 @@ test("a job that names a new variable loads once .env has it, and an owner can b
   expect(telegram.messages.filter(({ target }) => target === "7")).toEqual([]);
 });
 
+test("a group hears of a bad edit, but not of the other channels that its problem names", async () => {
+  const channels = 'channels: { team: "telegram:-100", job-hunt: "telegram:4242" }\n';
+  const { home, telegram } = await createStage(`${channels}jobs:\n`, { DISCORD_BOT_TOKEN: "" });
+  const bot = home.start();
+  await telegram.ready();
+  home.write("jobs.yaml", `${channels}jobs:\n  a: { message: hi, to: job-hunts }\n`);
+  expect((await telegram.waitFor("was not reloaded")).text).not.toContain("job-hunt");
+  await bot.waitFor("job-hunt");
+});
+
 test("a credential in a file is used and masked, and no command inherits it", async () => {
   const home = homeWith({
     ".env": "NTFY_TOKEN_FILE=token\nSHOP_KEY_FILE=key\nOTHER_SECRET_FILE=/no/such/file\n",

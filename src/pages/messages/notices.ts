@@ -116,11 +116,16 @@ export function restartNotice(settings: string[]): Page {
   };
 }
 
-export function badEditNotice(problem: string, file: string): Page {
+/** The problem may quote any line of the file and name every channel, so a group is told only where to read it. */
+export function badEditNotice(problem: string, file: string, isForGroup: boolean): Page {
+  const elsewhere = { line: [{ code: "whileaway check" }, " and the bot's log say why."] };
   return {
     title: `⚠️ ${file} was not reloaded`,
     tone: "warning",
-    blocks: [{ code: wholeWords(problem, 1500) }, { note: "The last good jobs keep running." }],
+    blocks: [
+      isForGroup ? elsewhere : { code: wholeWords(problem, 1500) },
+      { note: "The last good jobs keep running." },
+    ],
   };
 }
 
