@@ -5,7 +5,8 @@ import { callBack, createAnswers } from "./answer.ts";
 import { type Client, discord } from "./client.ts";
 import { formOf, submittedLine } from "./form.ts";
 
-const { ApplicationCommandOptionType, ApplicationCommandType, InteractionResponseType, InteractionType } = discord;
+const { ApplicationCommandOptionType, ApplicationCommandType, ChannelType, InteractionResponseType, InteractionType } =
+  discord;
 
 /** Discord drops an interaction that has had no response 3 s after it was made. */
 const DEFER_AFTER_MS = 1800;
@@ -33,7 +34,8 @@ export function slashCommandOf({ name, summary, options }: CommandShape) {
 function originOf({ member, user = member?.user, channel }: APIInteraction): Origin | undefined {
   if (!user || !channel) return undefined;
   const userName = user.global_name ?? user.username;
-  return { platform: "discord", target: channel.id, userId: user.id, userName, shared: false };
+  const ownChat = channel.type === ChannelType.DM && { isOwnChat: true };
+  return { platform: "discord", target: channel.id, userId: user.id, userName, shared: false, ...ownChat };
 }
 
 function requestOf(

@@ -99,6 +99,8 @@ export interface Origin {
   userName: string;
   /** Others can read the answer, as in a Telegram group. */
   shared: boolean;
+  /** This is the user's own chat with the bot. Only a platform with no `privateChatOf` needs to say so. */
+  isOwnChat?: boolean;
 }
 
 /** A command, a press or a plain message. */

@@ -28,7 +28,9 @@ export function finishRun(core: Core, job: StoredJob, started: Run, given: Resul
   if (!ledger.runs.finish(started.id, result, started.startedAt, now)) return;
   const { memory, title = null, files: inline, ...ending } = result;
   const files = inline?.length ? ledger.files.addToRun(started.id, inline) : undefined;
-  const run: Run = { ...started, ...ending, title, files, finishedAt: now };
+  // Whoever asked may have been removed as an owner since the run started.
+  const askedFrom = started.askedFrom && (ledger.runs.get(started.id)?.askedFrom ?? null);
+  const run: Run = { ...started, ...ending, title, files, askedFrom, finishedAt: now };
 
   if (!isFailure(result.status)) ledger.memories.save(job.id, memory ?? {});
   if (run.status === "ok") ledger.questions.close(job.id);

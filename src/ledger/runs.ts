@@ -154,6 +154,8 @@ export function runTable(sql: Sql) {
     /** The run's name in Redis. It is random, because a restored or copied home gives out the same run ids again. */
     ticketOf: (id: number) => sql.value<string>("SELECT ticket FROM runs WHERE id = ?", id) ?? "",
 
+    /** The runs that a chat has asked for will no longer tell it how they ended. */
+    forgetAsker: (address: string) => update("askedFrom = NULL WHERE askedFrom = ? AND finishedAt IS NULL", address),
     adopt: (id: number, process: string) => update("process = ? WHERE id = ? AND status = 'running'", process, id),
     /** Replaces what is known of a run that is still going: a model's calls, or the end of a command's output. */
     noteProgress: (id: number, progress: Details) =>

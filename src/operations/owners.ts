@@ -4,7 +4,7 @@ import { type Channel, channelAt, distinctChannels, findChannel, TERMINAL } from
 import { UserError } from "../core/errors.ts";
 import type { Core } from "../engine/core.ts";
 import { postNotice } from "../engine/outbox.ts";
-import { oneLine, plural } from "../text/text.ts";
+import { listed, oneLine, plural } from "../text/text.ts";
 import { askIfSure } from "./confirmation.ts";
 import { did, type Handler, type Request, told } from "./request.ts";
 
@@ -18,7 +18,9 @@ export interface Owner {
 }
 
 const MOST_BUTTONS = 5;
+const MOST_NAMES = 10;
 const nameKey = (id: string) => `owner-name:${id}`;
+const chatKey = (id: string) => `owner-chat:${id}`;
 const shown = ({ id, name }: Owner) => (name ? `${name} (${id})` : id);
 
 function ownersOf({ core, config, snapshot }: Request): Owner[] {
@@ -31,11 +33,17 @@ function ownersOf({ core, config, snapshot }: Request): Owner[] {
   );
 }
 
-/** An owner's own chat with the bot, where the platform gives it an address that we can know. */
+/** An owner's own chat with the bot, if the platform derives it from their id, or they have spoken there. */
 function privateChatOf(core: Core, { id }: Owner): Channel | undefined {
   const [platform = "", userId = ""] = id.split(":");
-  const target = chatOn(platform).bot?.privateChatOf?.(userId);
+  const target = chatOn(platform).bot?.privateChatOf?.(userId) ?? core.ledger.keys.get(chatKey(id), core.clock.now());
   return target === undefined ? undefined : findChannel(core.catalog(), channelAt(platform, target).address);
+}
+
+/** Remembers an owner's own chat where only their speaking in it shows whose it is, so that a removal can close it. */
+export function noteOwnChat({ ledger, clock }: Core, { platform, userId, target, isOwnChat }: Origin): void {
+  const key = chatKey(`${platform}:${userId}`);
+  if (isOwnChat && ledger.keys.get(key, clock.now()) !== target) ledger.write(() => ledger.keys.set(key, target));
 }
 
 export const owners: Handler<{ remove?: string }, Owner[]> = (request, { remove }) => {
@@ -79,44 +87,74 @@ function removeOwner(request: Request, all: Owner[], typed: string): ReturnType<
       fix: "Pair another owner first.",
     });
   }
-  const question = askIfSure(request, `⚠️ Remove ${shown(owner)}?`, "Their commands and presses will be ignored.");
+  const [platform = "", userId = ""] = owner.id.split(":");
+  const theirs = privateChatOf(core, owner);
+  const heir = heirOf(request, others, theirs);
+  const { channels, jobs } = theirs ? postingTo(core, theirs) : { channels: [], jobs: [] };
+  const declared = channels.filter((name) => config.declaresChannel(name));
+  const paired = channels.filter((name) => !declared.includes(name));
+  const consequences = [
+    ...paired.map((name) => `The channel ${name} moves to ${heir.address}. /here ${name} moves it again.`),
+    ...declared.map((name) => `⚠️ The channel ${name} still posts to them. Change it in jobs.yaml.`),
+    ...(jobs.length > 0 ? [`The jobs that post only to them go too: ${listed(jobs, MOST_NAMES, String)}.`] : []),
+    ...(theirs ? [] : doubtsAbout(core, platform)),
+  ];
+  const ignored = "Their commands and presses will be ignored.";
+  const question = askIfSure(request, `⚠️ Remove ${shown(owner)}?`, [ignored, ...consequences].join(" "));
   if (question) return question;
 
-  const [platform = "", userId = ""] = owner.id.split(":");
-  const heir = incoming
-    ? channelAt(incoming.platform, incoming.target)
-    : others.flatMap((one) => privateChatOf(core, one) ?? [])[0];
-  const theirs = privateChatOf(core, owner);
-  const consequences =
-    theirs && theirs.address !== heir?.address ? stopPostingTo(request, theirs, heir ?? TERMINAL) : [];
+  // Their channels keep their names, since jobs.yaml may use those.
+  for (const name of paired) config.chat.nameChannel(name, heir.address);
+  config.chat.removeJobs(jobs);
+  if (theirs) stopAnswering(core, theirs);
   config.chat.removeOwner(platform, userId);
-  core.ledger.keys.remove(nameKey(owner.id));
+  for (const key of [nameKey(owner.id), chatKey(owner.id)]) core.ledger.keys.remove(key);
   core.log("info", `${request.by} removed the owner ${owner.id}.`);
   return did(others, `🗑 Removed ${shown(owner)}`, ...consequences);
 }
 
-/** Results must not go on to a removed owner. Their channels keep their names, since jobs.yaml may use those. */
-function stopPostingTo({ core, config }: Request, { address }: Channel, heir: Channel): string[] {
+/** Where a removed owner's channels go. The remover's own chat comes first, since what they got was private. */
+function heirOf({ core, incoming }: Request, others: Owner[], theirs: Channel | undefined): Channel {
+  const remover = incoming && others.filter(({ id }) => id === `${incoming.platform}:${incoming.userId}`);
+  const privateChats = (owners: Owner[] = []) => owners.flatMap((one) => privateChatOf(core, one) ?? []);
+  const here = incoming ? [channelAt(incoming.platform, incoming.target)] : [];
+  const chats = [...privateChats(remover), ...here, ...privateChats(others)];
+  return chats.find(({ address }) => address !== theirs?.address) ?? TERMINAL;
+}
+
+/** The names of the channels at a chat, and the ids of the jobs that were made for the chat itself. */
+function postingTo(core: Core, { address }: Channel) {
   const { channels, jobs } = core.catalog();
-  const own = [...jobs.values()].filter(({ origin, to }) => origin === "chat" && to.includes(address));
-  config.chat.removeJobs(own.map(({ id }) => id));
-  const moves = channels
-    .filter((channel) => channel.address === address)
-    .map(({ name }) => {
-      if (config.declaresChannel(name)) return `⚠️ The channel ${name} still posts to them. Change it in jobs.yaml.`;
-      config.chat.nameChannel(name, heir.address);
-      return `The channel ${name} now posts to ${heir.address} instead. /here ${name} moves it.`;
-    });
-  return [...moves, ...(own.length > 0 ? [`${plural(own.length, "job")} that posted only to them went too.`] : [])];
+  return {
+    channels: channels.filter((channel) => channel.address === address).map(({ name }) => name),
+    jobs: [...jobs.values()].filter(({ origin, to }) => origin === "chat" && to.includes(address)).map(({ id }) => id),
+  };
+}
+
+/** When we do not know an owner's own chat, any channel on their platform could be it. */
+function doubtsAbout(core: Core, platform: string): string[] {
+  const names = core.catalog().channels.flatMap((channel) => (channel.platform === platform ? channel.name : []));
+  if (names.length === 0) return [];
+  return [`⚠️ If they can read one of these channels, move it: ${listed(names, MOST_NAMES, String)}.`];
+}
+
+/** What they asked for must not follow them. What waits for a named channel is kept, since it is every owner's. */
+function stopAnswering({ ledger, clock }: Core, { address }: Channel): void {
+  ledger.runs.forgetAsker(address);
+  for (const { id, channel } of ledger.deliveries.unsettled({ address })) {
+    if (channel === address) ledger.deliveries.dismiss(id, "Its reader is no longer an owner.", clock.now());
+  }
 }
 
 /** Makes an owner of someone who sent the pairing code, and tells the owners that there were before. */
-export function addOwner(request: Request, { platform, userId, target }: Origin): void {
+export function addOwner(request: Request, sender: Origin): void {
   const { core, config, by } = request;
+  const { platform, userId, target } = sender;
   const added = { id: `${platform}:${userId}`, name: by };
   const before = ownersOf(request);
   config.chat.addOwner(platform, userId);
   core.ledger.keys.set(nameKey(added.id), by);
+  noteOwnChat(core, sender);
   if (before.length === 0 || before.some(({ id }) => id === added.id)) return;
   const [usual] = core.catalog().channels;
   const elsewhere = usual && usual.address !== channelAt(platform, target).address ? [usual] : [];

@@ -26,6 +26,8 @@ const WEBHOOK_TOKEN = "fake-webhook-token-for-loopback-tests";
 interface Speaker {
   user?: string;
   chat?: string;
+  /** The chat is the user's direct messages with the bot, and no channel of a server. */
+  isDirect?: boolean;
 }
 
 const ROUTES = Object.entries({
@@ -133,11 +135,15 @@ export async function startFakeDiscord({ rateLimits = false, token = DISCORD_TOK
   const gateway = startGateway(http, server.url.replace("http", "ws"), token);
   const ready = () => until(() => gateway.connected() && state.commands.length > 0);
 
-  function interact(content: Payload, { user = DISCORD_USER, chat = DISCORD_CHANNEL }: Speaker): FakeInteraction {
+  function interact(
+    content: Payload,
+    { user = DISCORD_USER, chat = DISCORD_CHANNEL, isDirect }: Speaker,
+  ): FakeInteraction {
     const at = Date.now();
     const id = `${((BigInt(at) - 1_420_070_400_000n) << 22n) + BigInt(interactions.size)}`;
     const member = { user: { id: user, username: `user${user}` }, roles: [], permissions: "0" };
-    const place = { guild_id: GUILD, channel_id: chat, channel: { id: chat, type: 0 }, member };
+    const sender = isDirect ? { user: member.user } : { guild_id: GUILD, member };
+    const place = { channel_id: chat, channel: { id: chat, type: isDirect ? 1 : 0 }, ...sender };
     const required = { application_id: DISCORD_APP, entitlements: [], authorizing_integration_owners: {} };
     const interaction = {
       id,

@@ -5,6 +5,7 @@ import { errorMessage, isExplained, stackOf, UserError } from "../../core/errors
 import type { Core } from "../../engine/core.ts";
 import { noteOwnerPresent } from "../../engine/presence.ts";
 import { shapeOf } from "../../operations/help.ts";
+import { noteOwnChat } from "../../operations/owners.ts";
 import { type Answer, type Context, firstWord, retryIfLocked, snapshotFor, told } from "../../operations/request.ts";
 import { MENU } from "../../operations/table.ts";
 import { cut } from "../../pages/frame.ts";
@@ -44,6 +45,7 @@ export function createChatDispatcher({ core, config, bot }: DispatcherOptions) {
     }
     if (!isOwner(incoming)) return {};
     noteOwnerPresent(core);
+    noteOwnChat(core, incoming);
     if (incoming.notText) return told("I read only text", "Type it, or add a caption.");
     if (!command.startsWith("/")) return executePlain(context, incoming.text);
     return execute(context, isPairing ? { line: "help" } : { line: incoming.text.slice(1), options: incoming.options });
@@ -66,7 +68,8 @@ export function createChatDispatcher({ core, config, bot }: DispatcherOptions) {
       if (!reply.later) return;
       if (!reply.page) incoming.typing?.();
       moveOn();
-      await reply.later(say, stopping);
+      // Live output and a model's answer can outlast the removal of the owner who asked.
+      await reply.later(async (next) => isOwner(incoming) && say(next), stopping);
     } catch (error) {
       if (stopping.aborted) return;
       const explained = explain(error);
