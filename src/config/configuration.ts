@@ -19,7 +19,7 @@ import type { JobDefinition } from "./job-schema.ts";
 import { type JobsFile, parseJobsInSteps, readJobsSource, readSettings } from "./jobs-file.ts";
 import { at } from "./problems.ts";
 import type { Program } from "./program-file.ts";
-import { createReloadQueue, reloadOnSave, reportingOnce } from "./reload.ts";
+import { createReloadQueue, reloadOnSave, reportingOnce, watchSecretFiles } from "./reload.ts";
 import { collectSecrets } from "./secret-values.ts";
 import { warningsOf } from "./warnings.ts";
 
@@ -170,15 +170,17 @@ class Configuration {
     // One edit can span both files, and be valid only once the second is saved.
     function* reloadBoth(): Steps {
       yield* reloadVariables();
+      secretFiles.follow();
       yield* reloadJobs();
     }
     const queue = createReloadQueue();
     const reload = () => queue.add(reloadBoth());
+    const secretFiles = watchSecretFiles(this.home, this.environment.values, reload);
     const followZoneAtOnce = this.#followZone;
     this.#followZone = () => queue.add(rebuildJobs());
     const stops = [reloadOnSave(jobs, reload, jobsError), reloadOnSave(env, reload, envError), queue.stop];
     return () => {
-      for (const stop of stops) stop();
+      for (const stop of [...stops, secretFiles.stop]) stop();
       this.#followZone = followZoneAtOnce;
     };
   }

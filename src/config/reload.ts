@@ -1,5 +1,7 @@
 import { errorMessage } from "../core/errors.ts";
+import type { Environment } from "../core/execution.ts";
 import type { Steps } from "../core/steps.ts";
+import { secretFilePaths } from "./secret-files.ts";
 import { watchFile } from "./watch-file.ts";
 
 /**
@@ -36,6 +38,21 @@ export function createReloadQueue() {
     },
     stop: () => clearImmediate(nextStep),
   };
+}
+
+/**
+ * Calls `reload` when a secret's file is replaced, so that the new value is used and masked. Call `follow` after each
+ * reload, since that may have named other files.
+ */
+export function watchSecretFiles(home: string, env: Environment, reload: () => void) {
+  const stops = new Map<string, () => void>();
+  function watchOnly(paths: string[]): void {
+    for (const [path, stop] of stops) if (!paths.includes(path) && stops.delete(path)) stop();
+    // Such a file may be meant for another program. Where it cannot be watched, it is still looked at now and then.
+    const ignore = () => {};
+    for (const path of paths) if (!stops.has(path)) stops.set(path, watchFile(path, reload, ignore));
+  }
+  return { follow: () => watchOnly(secretFilePaths(env, home)), stop: () => watchOnly([]) };
 }
 
 /** Calls `reload` once at the start and after each save. Returns a function that stops. */

@@ -1,7 +1,16 @@
 import { resolve } from "node:path";
 import { errorMessage, UserError } from "../core/errors.ts";
 import type { Environment } from "../core/execution.ts";
+import { isSecretName } from "../secrets/mask.ts";
 import { readTextFile } from "./text-file.ts";
+
+/** The files that hold the values of secret variables. */
+export function secretFilePaths(env: Environment, home: string): string[] {
+  return Object.entries(env).flatMap(([name, written]) => {
+    const holdsSecret = name.endsWith("_FILE") && isSecretName(name.slice(0, -"_FILE".length));
+    return holdsSecret && written?.trim() ? resolve(home, written.trim()) : [];
+  });
+}
 
 /** The content of the file that `NAME_FILE` names, which is how Docker and systemd hand over a secret. */
 export function secretFromFile(name: string, env: Environment, home: string): string | undefined {

@@ -79,6 +79,20 @@ test("a credential in a file is used and masked, and no command inherits it", as
   expect((await home.json("run", "a")).text).toBe("[] 17\n[masked]\n[masked]");
 });
 
+test("a secret's file that is replaced is used and masked, with no save of .env", async () => {
+  const jobs = `jobs:\n  a: { command: 'echo "length \${#GIVEN} $(cat key)"', env: { GIVEN: "\${SHOP_KEY}" } }`;
+  const { home, telegram } = await createStage(jobs, { DISCORD_BOT_TOKEN: "" });
+  home.write(".env", "SHOP_KEY_FILE=key\nMODEL_API_KEY_FILE=model\n");
+  for (const name of ["key", "model"]) home.write(name, `the-first-${name}`);
+  home.start();
+  telegram.say("/run a");
+  await telegram.waitFor("length 13 [masked]");
+  for (const name of ["key", "model"]) home.write(name, `the-rotated-${name}`);
+  expect((await telegram.waitFor("needs a restart")).text).toContain("MODEL_API_KEY");
+  telegram.say("/run a");
+  await telegram.waitFor("length 15 [masked]");
+});
+
 test("a variable whose file cannot be read is refused with that cause", async () => {
   const home = homeWith({ ".env": "SHOP_KEY_FILE=gone\n", "jobs.yaml": 'jobs:\n  a: { message: "${SHOP_KEY}" }' });
   expect((await home.cli("check")).stderr).toContain("SHOP_KEY_FILE gives it only if that file can be read");

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { loadEnvironment, reloadEnvironment, takeVariables } from "../../config/environment.ts";
 import { homePaths } from "../../config/home.ts";
-import { reloadOnSave, reportingOnce } from "../../config/reload.ts";
+import { reloadOnSave, reportingOnce, watchSecretFiles } from "../../config/reload.ts";
+import { collectSecrets } from "../../config/secret-values.ts";
 import { parseId } from "../../config/values.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
 import { atOnce } from "../../core/steps.ts";
-import { createMask } from "../../secrets/mask.ts";
 import { plural } from "../../text/text.ts";
 import { logToStderr } from "../../wiring/log.ts";
 import { startWorker } from "../../worker/worker.ts";
@@ -26,17 +26,23 @@ export async function worker({ home, name, concurrency = 8 }: WorkerRequest): Pr
   if (!queueUrl) {
     throw new UserError(`A worker needs the bot's WHILEAWAY_QUEUE_URL. Put it in ${homePaths(home).env}.`);
   }
-  const mask = createMask(environment.secrets);
+  const { mask, add: addSecret } = collectSecrets(environment.secrets, environment.values);
   maskFailuresWith(mask);
   const log: Log = (level, message) => logToStderr(level, mask(message));
   for (const warning of environment.warnings) log("warn", warning);
 
   const complain = (problem: string) => log("error", `${problem}\nThe last good variables stay.`);
-  const reload = reportingOnce(() => {
+  const takeNew = reportingOnce(() => {
     const names = takeVariables(environment, reloadEnvironment(home, environment));
+    environment.secrets.forEach(addSecret);
     if (names.length > 0) log("warn", `Restart the worker to use the new ${names.join(", ")}.`);
   }, complain);
-  reloadOnSave(homePaths(home).env, () => atOnce(reload()), complain);
+  const secretFiles = watchSecretFiles(home, environment.values, reload);
+  function reload(): void {
+    atOnce(takeNew());
+    secretFiles.follow();
+  }
+  reloadOnSave(homePaths(home).env, reload, complain);
 
   const stopping = once(stopSignal(), "abort");
   const running = startWorker({ name: parseId(name), concurrency, queueUrl, home, environment, log });
