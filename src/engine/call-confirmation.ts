@@ -63,7 +63,7 @@ export function withAChat(catalog: Catalog, channels: Channel[]): Channel[] {
 export function confirmerFor(core: Core, job: StoredJob, run: Run) {
   return (tool: string, input: string, signal: AbortSignal) => {
     const catalog = core.catalog();
-    const asker = findChannel(catalog, run.askedFrom ?? "");
+    const asker = findChannel(catalog, core.ledger.runs.get(run.id)?.askedFrom ?? "");
     const channels = withAChat(catalog, channelsOf(catalog, job).concat(asker ?? []));
     const call = { caller: job.name, tool, input, runId: run.id, until: core.clock.now() + job.timeoutMs };
     return confirmCall(core, call, distinctChannels(channels), signal);

@@ -1,3 +1,5 @@
+import { isShared } from "../../adapters/platforms.ts";
+import { type Catalog, channelsOf } from "../core/catalog.ts";
 import { followersOf, stepsAfter } from "../core/chain.ts";
 import type { StoredJob } from "../core/job.ts";
 import { isFailure, type Result } from "../core/result.ts";
@@ -15,9 +17,20 @@ const onceMoreKey = (jobId: string) => `once-more:${jobId}`;
 /** A message that another program sent says nothing about whether the job did its work. */
 const stopsChain = ({ status, evidence }: Result | Run) => isFailure(status) && !evidence.relayed;
 
+/** A group knows only of the jobs that post in one of its topics. An owner's own chat knows of them all. */
+function isKnownToReadersOf(catalog: Catalog, job: StoredJob, step: StoredJob): boolean {
+  const groupsOf = (one: StoredJob) =>
+    channelsOf(catalog, one)
+      .filter(isShared)
+      .map(({ address }) => address.split("/")[0]);
+  return groupsOf(job).every((group) => groupsOf(step).includes(group));
+}
+
 /** Adds to a failed result the names of the jobs that do not run because of it. */
 export function withStepsNotRun(core: Core, job: StoredJob, result: Result): Result {
-  const names = stopsChain(result) ? stepsAfter(core.catalog(), job.id).map(({ name }) => name) : [];
+  const catalog = core.catalog();
+  const steps = stopsChain(result) ? stepsAfter(catalog, job.id) : [];
+  const names = steps.map((step) => (isKnownToReadersOf(catalog, job, step) ? step.name : "another job"));
   if (names.length === 0) return result;
   const notRun = listed(names, NAMED_STEPS, (name) => oneLine(core.mask(name), 40));
   return { ...result, evidence: { ...result.evidence, notRun } };

@@ -63,7 +63,8 @@ export function describeNext(snapshot: Snapshot, job: Job, { pausedUntil, nextAt
   if (nextAt !== undefined)
     return phrase`${nextAt < snapshot.now ? "due since" : "next"} ${timeSpan(nextAt, snapshot)}`;
   if (job.schedule?.kind === "reboot") return "at the next boot";
-  if (job.after) return `after ${jobName(snapshot, job.after, 28)}`;
+  if (job.after)
+    return `after ${snapshot.catalog.jobs.has(job.after) ? jobName(snapshot, job.after, 28) : "another job"}`;
   if (job.schedule) return last ? "done" : "its time has passed";
   return runsElsewhere(job) ? "when it reports" : "when asked";
 }

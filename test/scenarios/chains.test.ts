@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "../support/fake-server.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.ts";
+import { createStage } from "../support/stage.ts";
 import { closing, homeWith, telegramHome } from "./cli-home.ts";
 
 /** `backup` runs until the file `go` appears or its home is gone. */
@@ -105,3 +106,16 @@ test.skipIf(!HAS_REDIS)(
     expect([logOf(home), logOf(nas)]).toEqual([["dump", "other", "prune"], ["backup"]]);
   },
 );
+
+test("a group is not told the names of a chain's private steps", async () => {
+  const { home, telegram } = await createStage(`channels: { me: "telegram:4242", team: "telegram:-100" }
+jobs:
+  build: { to: team, command: exit 1 }
+  diary: { after: build, command: echo hi }
+  publish: { to: team, after: diary, command: echo hi }
+`);
+  home.start();
+  for (const line of ["/run build", "/runbook publish", "/jobs"]) telegram.say(line, { chat: "-100" });
+  for (const text of ["Did not run: another job, publish.", "📖 publish", "2 jobs"]) await telegram.waitFor(text);
+  expect(telegram.messages.map(({ text }) => text).join()).not.toContain("diary");
+});
