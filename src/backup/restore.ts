@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { openConfiguration } from "../config/configuration.ts";
@@ -38,6 +47,10 @@ export function restore(home: string, file: string, now = Date.now()): Restored 
     for (const name of outsideStore) {
       const [there, ours] = [join(home, name), join(draft, name)];
       if (existsSync(there) && !readFileSync(there).equals(readFileSync(ours))) throw notEmpty(`another ${name}`);
+    }
+    // The configuration may name files of the home that no backup holds, such as a secret's.
+    for (const name of readdirSync(home)) {
+      if (!existsSync(join(draft, name))) symlinkSync(resolve(home, name), join(draft, name));
     }
     const unplanned = planNewJobs(draft, Date.parse(takenAt));
     const ledger = openLedger(join(draft, LEDGER));

@@ -103,6 +103,16 @@ jobs:
   expect(await home.json("runs", "wipe")).toHaveLength(1);
 });
 
+test("restore finds a secret's file in the home, and leaves it there", async () => {
+  const [old, home] = [homeWith("jobs:\n"), homeWith()];
+  old.write(".env", "MODEL_API_KEY_FILE=key\n");
+  await old.cli("backup", "b.tgz");
+  home.write("key", "the-models-key");
+  const { code, stdout } = await home.cli("restore", join(old.path, "b.tgz"));
+  expect([code, stdout]).toEqual([0, expect.not.stringContaining("does not load")]);
+  expect(readdirSync(home.path).sort()).toEqual([".env", ".whileaway", "jobs.yaml", "key"]);
+});
+
 test("neither command replaces what it should not, and a bad archive restores nothing", async () => {
   const old = homeWith("jobs:\n  a: { command: echo hi }\n");
   await old.cli("run", "a");
