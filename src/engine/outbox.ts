@@ -1,3 +1,4 @@
+import { isShared } from "../../adapters/platforms.ts";
 import { type Channel, channelsOf } from "../core/catalog.ts";
 import type { StoredJob } from "../core/job.ts";
 import type { Page } from "../core/page.ts";
@@ -18,6 +19,12 @@ export function postFor(core: Core, job: StoredJob, posting: Posting, wanted = (
 /** Queues a message from the bot itself, for the default channel unless others are given. */
 export function postNotice(core: Core, page: Page, channels = core.catalog().channels.slice(0, 1)): void {
   core.ledger.write(() => post(core, channels, { kind: "notice", page, createdAt: core.clock.now() }));
+}
+
+/** Where a notice that may name any job goes: the default channel, or a private one if the default is a group. */
+export function ownersChannels({ catalog }: Core): Channel[] {
+  const { channels } = catalog();
+  return [...channels.filter((channel) => !isShared(channel)), ...channels].slice(0, 1);
 }
 
 /** The channels that are neither down nor parked. */

@@ -7,7 +7,7 @@ import { type LongWait, waitingNotice, whoHoldsLock, whoHoldsPlaces } from "../p
 import { MINUTE_MS, SECOND_MS } from "../time/units.ts";
 import { type Core, type Stage, soonest } from "./core.ts";
 import { countMissed, isSwitchedOff, missQueued, tellMissed, tooLateAt, withdrawQueued } from "./missed.ts";
-import { postNotice } from "./outbox.ts";
+import { ownersChannels, postNotice } from "./outbox.ts";
 import { raiseWarning } from "./warnings.ts";
 
 const LONG_WAIT_MS = 5 * MINUTE_MS;
@@ -115,7 +115,7 @@ function warnOfLongWait(
   now: number,
 ): boolean {
   const { ledger } = core;
-  const channels = core.catalog().channels.slice(0, 1);
+  const channels = ownersChannels(core);
   const placeHolders = whoHoldsPlaces(ledger.runs.placeHolders().map(({ name }) => name));
   let isNews = false;
   const waits = queued.flatMap((waiting): LongWait[] => {

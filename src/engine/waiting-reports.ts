@@ -3,7 +3,7 @@ import { runsElsewhere } from "../kinds/kinds.ts";
 import type { WaitingReport } from "../ledger/reports.ts";
 import { tail } from "../text/text.ts";
 import { type Core, persist, type Stage } from "./core.ts";
-import { postNotice } from "./outbox.ts";
+import { ownersChannels, postNotice } from "./outbox.ts";
 import { type Reported, recordReport, resultOfReport } from "./report.ts";
 
 /**
@@ -22,7 +22,7 @@ export function createWaitingReports(core: Core, closed: AbortSignal): Stage {
     const save = () => {
       ledger.waitingReports.remove(id);
       if (isTaken && result) recordReport(core, job, result, reported);
-      else postNotice(core, unrecordedNotice(core, jobId, reported));
+      else postNotice(core, unrecordedNotice(core, jobId, reported), ownersChannels(core));
     };
     await persist(core, save, closed);
   }

@@ -9,7 +9,7 @@ import type { Job } from "../core/job.ts";
 import type { Block, Page } from "../core/page.ts";
 import { firstSlot, keyOf, type Plan, plannedSchedule } from "../core/plan.ts";
 import { act } from "../engine/actions.ts";
-import { postNotice } from "../engine/outbox.ts";
+import { ownersChannels, postNotice } from "../engine/outbox.ts";
 import { describePermissions, describeTask, isReminder, kindOf } from "../kinds/kinds.ts";
 import type { WatchTask } from "../kinds/watch/declaration.ts";
 import { cut, maskPage } from "../pages/frame.ts";
@@ -96,9 +96,9 @@ function checkRoomForAgent({ core }: Request): void {
   throw new UserError(problem, { code: "conflict", fix: "Remove some first." });
 }
 
-/** Tells the owner, in the default channel, what an agent has done. Call it in the change's transaction. */
+/** Tells the owner what an agent has done. Call it in the change's transaction. */
 export function announce({ core }: Request, page: Page): void {
-  postNotice(core, maskPage(page, core.mask));
+  postNotice(core, maskPage(page, core.mask), ownersChannels(core));
 }
 
 function announcementOf(request: Request, job: Job): Page {

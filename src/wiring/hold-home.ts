@@ -6,7 +6,6 @@ import type { Log } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { type HomeLock, holderOf, lockHome } from "../host/lock.ts";
 import { sleep, systemClock } from "../time/clock.ts";
-import { SECOND_MS } from "../time/units.ts";
 
 const TRY_AGAIN_MS = 250;
 /** A bot that is starting at the same moment needs this long to say that the lock is its own. */
@@ -38,9 +37,9 @@ export async function takeHome(home: string, log: Log, giveUp?: AbortSignal): Pr
 
 /**
  * Notices when `.whileaway/` is deleted under the running bot. The bot still has the ledger open, and so holds the last
- * copy of it: it writes that back, and locks the new folder to keep a second bot out. Returns a function that stops.
+ * copy of it: it writes that back, and locks the new folder to keep a second bot out. `look` is called on a timer.
  */
-export function watchStore({ home, chat }: Configuration, core: Core, startedAt: number): () => void {
+export function watchStore({ home, chat }: Configuration, core: Core, startedAt: number) {
   const paths = homePaths(home);
   let lock: HomeLock | undefined;
   let isWrittenBack = false;
@@ -59,16 +58,14 @@ export function watchStore({ home, chat }: Configuration, core: Core, startedAt:
     isWrittenBack = true;
   }
 
-  const timer = setInterval(() => {
+  function look(): void {
     try {
       core.ledger.checkInPlace();
     } catch (error) {
       core.trouble(error);
       Promise.resolve().then(writeBack).catch(core.trouble);
     }
-  }, SECOND_MS);
-  return () => {
-    clearInterval(timer);
-    lock?.release();
-  };
+  }
+
+  return { look, release: () => lock?.release() };
 }

@@ -16,6 +16,8 @@ import { connectWorkers } from "./workers.ts";
 
 /** Waiting for a locked ledger blocks everything, so the bot gives up soon and tries again later. */
 const BUSY_TIMEOUT_MS = 250;
+/** Looking at files is a large part of what an idle bot costs. Every write looks at them too. */
+const LOOK_AT_FILES_MS = 2000;
 
 export interface ServiceOptions {
   terminal: boolean;
@@ -72,14 +74,19 @@ async function start(config: Configuration, options: ServiceOptions, onStop: (cl
   }
   const engine = startEngine({ ...base, adapterOf: platforms.adapterOf, workers, aliveAt: lock.aliveAt, onSweep });
   const { core, problem } = engine;
-  // Asking for the catalog is what notices a reminder that the command line has added.
+  const store = watchStore(config, core, startedAt);
+  function lookAtFiles(): void {
+    store.look();
+    // Asking for the catalog is what notices a reminder that the command line has added.
+    core.catalog();
+  }
   const timers = [
     setInterval(engine.pulse, PULSE_MS),
-    setInterval(core.catalog, PULSE_MS),
+    setInterval(lookAtFiles, LOOK_AT_FILES_MS),
     setInterval(() => lock.signOfLife(clock.now()), MINUTE_MS),
   ];
+  onStop(store.release);
   onStop(() => timers.forEach(clearInterval));
-  onStop(watchStore(config, core, startedAt));
   onStop(engine.stop);
   onStop(config.onChange(engine.wake));
   onStop(watchConfiguration(config, core));

@@ -37,3 +37,13 @@ test("an edit that makes another channel the default is told once, in both chats
   expect((await telegram.waitFor("default channel is now another chat")).target).toBe("-100500");
   expect(telegram.messages.filter(({ text }) => text.includes("diary"))).toEqual([]);
 });
+
+test("a notice that quotes a job goes to a private chat when the default is a group", async () => {
+  const file = withChannels("family: telegram:-100500", "mine: telegram:4242");
+  const { home, telegram } = await createStage(file, { DISCORD_BOT_TOKEN: "" });
+  home.start();
+  await telegram.ready();
+  home.write("jobs.yaml", `${file}  broken: [\n`);
+  await home.cli("report", "diary", "--", "echo", "private words");
+  expect((await telegram.waitFor("private words")).target).toBe("4242");
+});
