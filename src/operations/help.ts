@@ -8,13 +8,19 @@ export function shapeOf(command: Named): CommandShape {
   return { name, summary, options: fieldsOf(command).filter((field) => !chat?.omit?.includes(field.name)) };
 }
 
+export function usageLine(command: Named): string {
+  const inOrder = shapeOf(command).options.map(({ name, required }) => (required ? `<${name}>` : `[${name}]`));
+  return `/${command.name} ${command.chat?.usage ?? inOrder.join(" ")}`.trim();
+}
+
 /** How to write a command. */
 export function usageOf(command: Named): Block[] {
   const { name, options } = shapeOf(command);
-  const parameters = options.map((option) => (option.required ? `<${option.name}>` : `[${option.name}]`));
+  const line = usageLine(command);
+  const typed = options.filter((option) => line.includes(option.name));
   return [
-    { line: { code: [`/${name}`, ...parameters].join(" ") } },
-    ...options.map((option) => ({ label: option.name, value: option.summary })),
+    { line: { code: line } },
+    ...typed.map((option) => ({ label: option.name, value: option.summary })),
     ...(command.example ? [{ note: ["For example ", { code: `/${name} ${command.example}` }] }] : []),
   ];
 }

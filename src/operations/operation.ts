@@ -71,6 +71,8 @@ interface Declaration<Shape extends z.ZodRawShape, Out, Needs> {
     group?: (typeof GROUPS)[number];
     /** Inputs that chat does not offer. */
     omit?: string[];
+    /** How to type it, where a sentence cannot give all its inputs in their order. Discord's options have them all. */
+    usage?: string;
     /** Its page is a list that Previous and Next turn. */
     paged?: boolean;
     /** Its page is no list, but can be so long that chat turns it like one. */

@@ -1,11 +1,10 @@
 import type { Configuration } from "../config/configuration.ts";
 import { ensureStore, homePaths } from "../config/home.ts";
 import { errorMessage } from "../core/errors.ts";
-import type { Log } from "../core/log.ts";
+import { type Log, logToStderr } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { openLedger } from "../ledger/ledger.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
-import { logToStderr } from "./log.ts";
 import { maskUrlKeys } from "./url-keys.ts";
 
 /** Opens a home's ledger for writing. The caller closes it. */

@@ -1,6 +1,6 @@
 import type { Configuration } from "../config/configuration.ts";
 import type { Adapter } from "../core/adapter.ts";
-import type { Log } from "../core/log.ts";
+import { type Log, logToStderr } from "../core/log.ts";
 import type { Core } from "../engine/core.ts";
 import { PULSE_MS, startEngine } from "../engine/engine.ts";
 import type { Context } from "../operations/request.ts";
@@ -9,7 +9,6 @@ import { DAY_MS, MINUTE_MS } from "../time/units.ts";
 import { listenToChats } from "./chats.ts";
 import { openCore } from "./core.ts";
 import { takeHome, watchStore } from "./hold-home.ts";
-import { logToStderr } from "./log.ts";
 import { createPlatforms } from "./platforms.ts";
 import { watchConfiguration } from "./reloading.ts";
 import { connectWorkers } from "./workers.ts";

@@ -9,7 +9,7 @@ import { jobSchema } from "../../src/config/job-schema.ts";
 import { settingsSchema } from "../../src/config/jobs-file.ts";
 import { SETTINGS } from "../../src/config/settings.ts";
 import { KINDS } from "../../src/kinds/kinds.ts";
-import { shapeOf } from "../../src/operations/help.ts";
+import { usageLine } from "../../src/operations/help.ts";
 import { fieldsOf, GROUPS } from "../../src/operations/operation.ts";
 import { MENU, OPERATIONS } from "../../src/operations/table.ts";
 import { openApi } from "../../src/surfaces/http/routes.ts";
@@ -31,14 +31,13 @@ const propertiesOf = (schema) =>
 
 test("chat commands", async () => {
   const row = (command) => {
-    const { name, summary, options } = shapeOf(command);
-    const usage = options.map((option) => (option.required ? `<${option.name}>` : `[${option.name}]`));
-    return [code([`/${name}`, ...usage].join(" ")), summary, command.example && code(`/${name} ${command.example}`)];
+    const { name, summary } = command;
+    return [code(usageLine(command)), summary, command.example && code(`/${name} ${command.example}`)];
   };
   await expectPage(
     "chat",
     "Reference: chat commands",
-    "[Chat commands](../commands.md) explains them, and [Inputs](inputs.md) says what each argument takes. Those in brackets are optional. Discord has a field for each. Elsewhere, write the command as its example does.",
+    "[Chat commands](../commands.md) explains them, and [Inputs](inputs.md) says what each argument takes. Those in brackets are optional. Discord has a field for each input. Elsewhere, write the command as its example does.",
     GROUPS.map((group) => [
       `## ${group}`,
       table(["Command", "Does", "Example"], MENU.filter(({ chat }) => chat.group === group).map(row)),

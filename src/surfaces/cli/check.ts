@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.ts";
+import { logToStderr } from "../../core/log.ts";
 import { plural } from "../../text/text.ts";
-import { logToStderr } from "../../wiring/log.ts";
 import { openHome } from "./open.ts";
 import { type Format, printJson } from "./print.ts";
 

@@ -2,6 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { homePaths } from "../../config/home.ts";
 import { errorMessage, UserError } from "../../core/errors.ts";
+import { logToStderr } from "../../core/log.ts";
 import { openDatabaseReadOnly } from "../../ledger/database.ts";
 import { createSql } from "../../ledger/sql.ts";
 import { type Input, type Operation, readInput } from "../../operations/operation.ts";
@@ -10,7 +11,6 @@ import { maskPage } from "../../pages/frame.ts";
 import type { Snapshot } from "../../pages/snapshot.ts";
 import type { Mask } from "../../secrets/mask.ts";
 import { NEVER_ABORTED } from "../../time/clock.ts";
-import { logToStderr } from "../../wiring/log.ts";
 import { maskUrlKeys } from "../../wiring/url-keys.ts";
 import { openHome, runningBot, takeSnapshot, withCore } from "./open.ts";
 import { printJson, printPage } from "./print.ts";

@@ -1,8 +1,8 @@
 import { chatOn, PLATFORMS } from "../../../adapters/platforms.ts";
 import { commandPlatforms } from "../../config/environment.ts";
 import { UserError } from "../../core/errors.ts";
+import { logToStderr } from "../../core/log.ts";
 import { formatDuration } from "../../time/duration.ts";
-import { logToStderr } from "../../wiring/log.ts";
 import { createPlatforms } from "../../wiring/platforms.ts";
 import { issuePairingCode } from "../chat/pairing.ts";
 import { openHome, runningBot, withCore } from "./open.ts";

@@ -1,6 +1,0 @@
-import type { Log } from "../core/log.ts";
-
-/** One line on stderr for each event. A service manager adds the time. */
-export const logToStderr: Log = (level, message) => {
-  console.error(level === "info" ? message : `${level === "warn" ? "warning" : "error"}: ${message}`);
-};
