@@ -22,6 +22,8 @@ export function parseLikeBrowser(text: string): Element {
 function createAdapter() {
   const { defaultTreeAdapter, html } = parse5();
   const namespaces = new Map<Element, html.NS>();
+  // parse5 makes a new string for each tag's name, which would add over a quarter to the tree's memory.
+  const names = new Map<string, string>();
   const dropped = new Element("");
   let mode = html.DOCUMENT_MODE.NO_QUIRKS;
   let depth = 0;
@@ -33,7 +35,8 @@ function createAdapter() {
     createDocumentFragment: () => dropped,
     createCommentNode: () => dropped,
     createElement(name: string, namespace: html.NS, attributes: Token.Attribute[]) {
-      const element = new Element(name, attributesOf(attributes));
+      if (!names.has(name)) names.set(name, name);
+      const element = new Element(names.get(name) ?? name, attributesOf(attributes));
       if (namespace !== html.NS.HTML) namespaces.set(element, namespace);
       return element;
     },
